@@ -1,0 +1,91 @@
+// Package lexical reads text without a model: its words, what it asks for, the
+// values that it states, and the fields and prose of a tool's result.
+//
+// [Derive] needs nothing but text, so that a verifier can check a
+// certificate's evidence alone. The rest reads with a [Lexicon], the word lists
+// of a bundle.
+package lexical
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Words splits prose or an identifier into lower-case runs of letters:
+// "getHTTPStatus_v2" gives get, http, status, v. In scripts without spaces,
+// each character is a word.
+func Words(text string) []string {
+	var words []string
+	runes := []rune(norm.NFKC.String(text))
+	start := 0
+	cut := func(end, next int) {
+		if end > start {
+			words = append(words, strings.ToLower(string(runes[start:end])))
+		}
+		start = next
+	}
+	for i, r := range runes {
+		switch {
+		case unspaced(r):
+			cut(i, i)
+			cut(i+1, i+1)
+		case !unicode.IsLetter(r) && !unicode.IsMark(r):
+			cut(i, i+1)
+		case i > start && hump(runes, i):
+			cut(i, i)
+		}
+	}
+	cut(len(runes), 0)
+	return words
+}
+
+// hump reports whether a new word of a camel-case name starts at i. The plural
+// of an acronym, as in "PRs", stays whole.
+func hump(runes []rune, i int) bool {
+	if !unicode.IsUpper(runes[i]) {
+		return false
+	}
+	lower := func(j int) bool { return j < len(runes) && unicode.IsLower(runes[j]) }
+	return lower(i-1) || lower(i+1) && (runes[i+1] != 's' || lower(i+2))
+}
+
+func unspaced(r rune) bool {
+	return r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+// Stem returns the English stem of a lower-case word. It leaves most words of
+// other languages as they are.
+func Stem(word string) string {
+	if len(word) < 3 || len(word) > 32 {
+		return word
+	}
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
+
+// Stems returns the distinct stems of text, in order, without the commonest
+// English function words.
+func Stems(text string) []string {
+	var stems []string
+	seen := map[string]bool{}
+	for _, word := range Words(text) {
+		if len(word) == 1 || slices.Contains(glue, word) {
+			continue
+		}
+		if stem := Stem(word); !seen[stem] {
+			seen[stem] = true
+			stems = append(stems, stem)
+		}
+	}
+	return stems
+}
+
+// glue is fixed, and no part of a bundle's word lists: evidence in old
+// certificates must derive the same way for good.
+var glue = strings.Fields("an and are as at be by for from in is it of on or that the this to with")
