@@ -1,0 +1,137 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+)
+
+// DefaultLimit is the largest message, in bytes, unless the operator sets another.
+const DefaultLimit = 32 << 20
+
+// maxOutline bounds what is kept of a message that is over the limit.
+const maxOutline = 4 << 10
+
+// ErrTooLarge is the cause of the fault in a message that is over the limit.
+var ErrTooLarge = errors.New("message is too large")
+
+// A Frame collects the bytes of one message. Past its limit it keeps only the
+// message's outline, with nested values emptied. That is enough to find the id,
+// which some servers write last, and to answer it with an error.
+type Frame struct {
+	limit int
+	data  []byte
+	over  bool
+
+	depth           int
+	quoted, escaped bool
+}
+
+// Over reports whether the message is over the limit.
+func (f *Frame) Over() bool { return f.over }
+
+// Blank reports whether the frame holds only white space.
+func (f *Frame) Blank() bool { return !f.over && len(bytes.TrimSpace(f.data)) == 0 }
+
+// Bytes returns what was collected, or nil if that is over the limit.
+func (f *Frame) Bytes() []byte {
+	if f.over {
+		return nil
+	}
+	return f.data
+}
+
+// Message parses the frame. Its error is always a [*Fault].
+func (f *Frame) Message() (*Message, error) {
+	if f.over {
+		return nil, faultIn(f.data, fmt.Errorf("%w: the limit is %d bytes (proxy.max_message_bytes)", ErrTooLarge, f.limit))
+	}
+	return Parse(f.data)
+}
+
+// FromServer is like Message, but turns a response that cannot be read into an
+// error response with its id, so that the client is not left waiting.
+func (f *Frame) FromServer() (*Message, error) {
+	m, err := f.Message()
+	if fault, ok := errors.AsType[*Fault](err); ok && fault.ID != nil && fault.Method == "" {
+		return Failure(fault.ID, CodeInternal, "the server's response was withheld: "+err.Error()), nil
+	}
+	return m, err
+}
+
+func (f *Frame) add(b []byte) {
+	if !f.over && len(f.data)+len(b) <= f.limit {
+		f.data = append(f.data, b...)
+		return
+	}
+	if !f.over {
+		whole := f.data
+		f.data, f.over = nil, true
+		f.outline(whole)
+	}
+	f.outline(b)
+}
+
+func (f *Frame) outline(b []byte) {
+	for _, c := range b {
+		before := f.depth
+		switch {
+		case f.escaped:
+			f.escaped = false
+		case f.quoted:
+			f.escaped, f.quoted = c == '\\', c != '"'
+		case c == '"':
+			f.quoted = true
+		case c == '{' || c == '[':
+			f.depth++
+		case c == '}' || c == ']':
+			f.depth--
+		}
+		if min(before, f.depth) <= 1 && len(f.data) < maxOutline {
+			f.data = append(f.data, c)
+		}
+	}
+}
+
+// Lines yields each line of r that is not blank, and then any error but [io.EOF].
+func Lines(r io.Reader, limit int) iter.Seq2[*Frame, error] {
+	return func(yield func(*Frame, error) bool) {
+		in := bufio.NewReaderSize(r, 64<<10)
+		for f := (&Frame{limit: limit}); ; {
+			piece, err := in.ReadSlice('\n')
+			f.add(bytes.TrimSuffix(piece, []byte("\n")))
+			if errors.Is(err, bufio.ErrBufferFull) {
+				continue
+			}
+			f.data = bytes.TrimPrefix(bytes.TrimSpace(f.data), bom)
+			if !f.Blank() && !yield(f, nil) {
+				return
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			f = &Frame{limit: limit}
+		}
+	}
+}
+
+var bom = []byte("\ufeff")
+
+// Line returns m on one line, with its newline. In valid JSON a line break can
+// only be white space, but a reader of lines would take the rest for a second
+// message, and some do so at a lone carriage return.
+func (m *Message) Line() []byte {
+	line := append(make([]byte, 0, len(m.Raw)+1), bytes.TrimSpace(m.Raw)...)
+	for i, c := range line {
+		if c == '\n' || c == '\r' {
+			line[i] = ' '
+		}
+	}
+	return append(line, '\n')
+}
