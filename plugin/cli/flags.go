@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/config"
+)
+
+// settingUsage describes the flags that several commands share. Each sets the
+// setting of the same name.
+var settingUsage = map[string]string{
+	"bundle":    "the policy `folder`",
+	"addr":      "listen on `HOST:PORT`",
+	"ledger":    "keep the ledger in PostgreSQL, at this `URL`",
+	"engine":    "evaluate policy on this `engine`: wasm or interpreter",
+	"grounding": "override the bundle's grounding `mode`: balanced, strict or off",
+	"matcher":   "override the bundle's `matcher`: embeddings, lexical, llm_verifier or hybrid",
+	"tls-cert":  "serve TLS with the certificate in this PEM `file`",
+	"tls-key":   "the PEM `file` of that certificate's key",
+}
+
+// settingFlags gives cmd the flags --state and --config, and those named.
+func settingFlags(cmd *cobra.Command, names ...string) {
+	flags := cmd.Flags()
+	flags.String("state", "", "the `folder` of keys and ledger (default ~/.local/state/groundwall)")
+	flags.String("config", "", "read settings from this `file` (default groundwall.yaml, if there is one)")
+	for _, name := range names {
+		if name == "shadow" {
+			flags.Bool(name, false, "record what would have happened, and let every call through")
+		} else {
+			flags.String(name, "", settingUsage[name])
+		}
+	}
+}
+
+// settings returns the settings of a running command.
+func settings(cmd *cobra.Command) (config.Config, error) {
+	file, _ := cmd.Flags().GetString("config")
+	return config.Load(config.Sources{Flags: cmd.Flags(), File: file})
+}
+
+// bundleSettings is [settings] for a command that needs a policy folder.
+func bundleSettings(cmd *cobra.Command) (config.Config, error) {
+	c, err := settings(cmd)
+	if err == nil && c.Bundle == "" {
+		err = errors.New("no policy folder is named\nhint: pass --bundle DIR; groundwall init DIR makes one")
+	}
+	return c, err
+}

@@ -1,0 +1,48 @@
+package record
+
+import "time"
+
+// Task is the body of an entry that opens a task (Turn 0) or extends it.
+type Task struct {
+	Turn    int       `json:"turn"`
+	Expires time.Time `json:"expires"`
+}
+
+// TaskText is the private part of a task entry. Only the first entry of a
+// task has Salt, Principal, Attributes and AllowedTools.
+type TaskText struct {
+	Request      string         `json:"request,omitempty"`
+	Selected     []string       `json:"selected,omitzero"`
+	Salt         string         `json:"salt,omitempty"`
+	Principal    string         `json:"principal,omitempty"`
+	Attributes   map[string]any `json:"attributes,omitempty"`
+	AllowedTools []string       `json:"allowed_tools,omitzero"`
+}
+
+// Revocation is the body of an entry that ends the entry's task.
+type Revocation struct {
+	Cause string `json:"cause"`
+}
+
+// The ways in which a held call is settled.
+const (
+	ByApprover    = "approver"    // someone with the approver's credential
+	ByUser        = "user"        // the caller says that its user confirmed the call
+	ByElicitation = "elicitation" // a trusted MCP client asked its user
+)
+
+// Approval is the body of an entry that settles a held call.
+type Approval struct {
+	Hold string `json:"hold"`
+	// Authority is the position of the entry that held the call.
+	Authority int64     `json:"authority"`
+	Approved  bool      `json:"approved"`
+	By        string    `json:"by"`
+	Expires   time.Time `json:"expires"`
+}
+
+// ApprovalText is the private part of an approval.
+type ApprovalText struct {
+	Approver string `json:"approver"`
+	Comment  string `json:"comment,omitempty"`
+}
