@@ -1,0 +1,70 @@
+//go:build !purego
+
+package minilm
+
+import "golang.org/x/sys/cpu"
+
+// supported lists the kernels that this processor runs, fastest first.
+func supported() []kernels {
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
+		return []kernels{portable}
+	case !cpu.X86.HasAVX512F:
+		return []kernels{avx2, portable}
+	default:
+		return []kernels{avx512, avx2, portable}
+	}
+}
+
+// The two sets do the same operations in the same order, so their results are
+// equal to the bit. Only the tile gains enough from wider registers to be
+// written twice.
+var (
+	avx2   = kernels{name: "avx2", tile: tileAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
+	avx512 = kernels{name: "avx512", tile: tileAVX512, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
+)
+
+func tileAVX512(out []float32, stride int, a matrix, panel, bias []float32) {
+	checkTile(out, stride, a, panel, bias)
+	tile8x32(&out[0], stride, &a.data[0], a.down, a.across, &panel[0], len(panel)/lanes, &bias[0])
+}
+
+func tileAVX2(out []float32, stride int, a matrix, panel, bias []float32) {
+	checkTile(out, stride, a, panel, bias)
+	for row := 0; row < tileRows; row += 4 {
+		for lane := 0; lane < lanes; lane += 16 {
+			tile4x16(&out[row*stride+lane], stride, &a.data[row*a.down], a.down, a.across, &panel[lane], len(panel)/lanes, &bias[row])
+		}
+	}
+}
+
+func softmaxAVX2(panel []float32, owners, askers []int32) {
+	_, _ = panel[len(owners)*lanes-1], askers[lanes-1]
+	for lane := 0; lane < lanes; lane += 8 {
+		softmax8(&panel[lane], &owners[0], len(owners), &askers[lane], scoreScale)
+	}
+}
+
+func addNormAVX2(panel, update []float32, norm affine) {
+	_, _, _, _ = panel[Width*lanes-1], update[Width*lanes-1], norm.weight[Width-1], norm.bias[Width-1]
+	for lane := 0; lane < lanes; lane += 8 {
+		addNorm8(&panel[lane], &update[lane], &norm.weight[0], &norm.bias[0], Width, normEpsilon)
+	}
+}
+
+func geluAVX2(panel []float32) { gelu8(&panel[0], len(panel)/8) }
+
+//go:noescape
+func tile8x32(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
+
+//go:noescape
+func tile4x16(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
+
+//go:noescape
+func softmax8(panel *float32, owners *int32, rows int, askers *int32, scale float32)
+
+//go:noescape
+func addNorm8(panel, update, gain, offset *float32, rows int, epsilon float32)
+
+//go:noescape
+func gelu8(values *float32, groups int)

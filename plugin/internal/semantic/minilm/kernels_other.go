@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package minilm
+
+// supported lists the kernels that this processor runs, fastest first.
+func supported() []kernels { return []kernels{portable} }

@@ -1,0 +1,116 @@
+package minilm
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+)
+
+// weights are views into the mapped file, which lives as long as they do.
+type weights struct {
+	words, places, segments []float32
+	norm                    affine
+	layers                  [depth]layer
+}
+
+type layer struct {
+	query, key, value, mix, attentionNorm affine
+	up, down, outputNorm                  affine
+}
+
+// An affine is a linear map (weight is outputs by inputs) or the gain and
+// offset of a layer norm.
+type affine struct{ weight, bias []float32 }
+
+func parseWeights(file []byte) (*weights, error) {
+	t, err := parseTensors(file)
+	if err != nil {
+		return nil, err
+	}
+	w := &weights{
+		words:    t.floats("embeddings.word_embeddings.weight", vocabSize, Width),
+		places:   t.floats("embeddings.position_embeddings.weight", positions, Width),
+		segments: t.floats("embeddings.token_type_embeddings.weight", 2, Width),
+		norm:     t.affine("embeddings.LayerNorm", Width),
+	}
+	for i := range w.layers {
+		name := fmt.Sprintf("encoder.layer.%d.", i)
+		w.layers[i] = layer{
+			query:         t.affine(name+"attention.self.query", Width, Width),
+			key:           t.affine(name+"attention.self.key", Width, Width),
+			value:         t.affine(name+"attention.self.value", Width, Width),
+			mix:           t.affine(name+"attention.output.dense", Width, Width),
+			attentionNorm: t.affine(name+"attention.output.LayerNorm", Width),
+			up:            t.affine(name+"intermediate.dense", inner, Width),
+			down:          t.affine(name+"output.dense", Width, inner),
+			outputNorm:    t.affine(name+"output.LayerNorm", Width),
+		}
+	}
+	if t.err != nil {
+		return nil, t.err
+	}
+	return w, nil
+}
+
+// tensors is a safetensors file: the length of a JSON header in 8 bytes, the
+// header, then little-endian data. It keeps the first error of its lookups.
+type tensors struct {
+	header map[string]struct {
+		Type    string `json:"dtype"`
+		Shape   []int  `json:"shape"`
+		Offsets [2]int `json:"data_offsets"`
+	}
+	data []byte
+	err  error
+}
+
+func parseTensors(file []byte) (*tensors, error) {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
+		return nil, errors.New("the built-in encoder needs a little-endian processor")
+	}
+	if len(file) < 8 {
+		return nil, errors.New("not a safetensors file")
+	}
+	size, rest := binary.LittleEndian.Uint64(file), file[8:]
+	if size > uint64(len(rest)) {
+		return nil, errors.New("not a safetensors file")
+	}
+	t := &tensors{data: rest[size:]}
+	if err := json.Unmarshal(rest[:size], &t.header); err != nil {
+		return nil, fmt.Errorf("safetensors header: %w", err)
+	}
+	return t, nil
+}
+
+func (t *tensors) affine(name string, shape ...int) affine {
+	return affine{weight: t.floats(name+".weight", shape...), bias: t.floats(name+".bias", shape[0])}
+}
+
+func (t *tensors) floats(name string, shape ...int) []float32 {
+	if t.err != nil {
+		return nil
+	}
+	count := 1
+	for _, n := range shape {
+		count *= n
+	}
+	entry := t.header[name]
+	start, end := entry.Offsets[0], entry.Offsets[1]
+	if entry.Type != "F32" || !slices.Equal(entry.Shape, shape) {
+		t.err = fmt.Errorf("no tensor %s of type F32 and shape %v", name, shape)
+		return nil
+	}
+	if start < 0 || end < start || end > len(t.data) || end-start != 4*count {
+		t.err = fmt.Errorf("tensor %s lies outside the file", name)
+		return nil
+	}
+	first := unsafe.Pointer(&t.data[start]) //nolint:gosec // Bounds are checked above, alignment below.
+	if uintptr(first)%4 != 0 {
+		t.err = fmt.Errorf("tensor %s is not aligned", name)
+		return nil
+	}
+	return unsafe.Slice((*float32)(first), count) //nolint:gosec // As above.
+}
