@@ -1,0 +1,194 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// readWait bounds a read, and connectWait a connection, to a server that does not answer.
+const (
+	readWait    = 15 * time.Second
+	connectWait = 5 * time.Second
+)
+
+// postgresStore keeps the log in the first schema of the connection's search path.
+type postgresStore struct {
+	readers *pgxpool.Pool
+	writer  *pgxpool.Pool // of one connection, so that readers cannot starve it
+}
+
+func openPostgres(ctx context.Context, url string) (*postgresStore, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The driver's message quotes the URL, and cannot always find the password in it.
+		return nil, errors.New("the ledger's URL is not valid: want postgres://USER@HOST:PORT/DATABASE, with special characters escaped and any files that it names readable")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectWait
+	}
+	if config.ConnConfig.RuntimeParams["application_name"] == "" {
+		config.ConnConfig.RuntimeParams["application_name"] = "groundwall"
+	}
+	one := config.Copy()
+	one.MaxConns, one.MinConns, one.MinIdleConns = 1, 0, 0
+	s := &postgresStore{}
+	if s.readers, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return nil, err
+	}
+	if s.writer, err = pgxpool.NewWithConfig(ctx, one); err != nil {
+		s.readers.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// limitWrite has the server free the lock of a gate that stalls or vanishes,
+// and makes the commit durable even where the server's default is not.
+const limitWrite = `SELECT set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', $2, true),
+	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+
+func (s *postgresStore) begin(ctx context.Context, m mode) (tx, error) {
+	t, err := s.connect(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	switch m {
+	case reading:
+	case viewing:
+		t.do(nil, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	case writing, loading:
+		hold := lockHold
+		if m == loading {
+			hold = time.Minute
+		}
+		t.do(nil, `BEGIN ISOLATION LEVEL READ COMMITTED`)
+		t.do(nil, limitWrite, fmt.Sprint(lockWait.Milliseconds()), fmt.Sprint(hold.Milliseconds()))
+		// The log's lock. Waiters are served in order, and readers pass.
+		t.do(nil, `LOCK TABLE head IN EXCLUSIVE MODE`)
+	}
+	return t, nil
+}
+
+func (s *postgresStore) connect(ctx context.Context, m mode) (*postgresTx, error) {
+	t, pool := &postgresTx{}, s.readers
+	if m >= writing {
+		pool = s.writer
+	}
+	switch m {
+	case reading:
+		t.ctx, t.cancel = context.WithTimeout(ctx, readWait)
+	case writing:
+		t.ctx, t.cancel = context.WithTimeout(ctx, lockWait+lockHold)
+	case viewing, loading:
+		t.ctx, t.cancel = context.WithCancel(ctx)
+	}
+	if t.conn, t.err = pool.Acquire(t.ctx); t.err != nil {
+		t.cancel()
+		return nil, t.err
+	}
+	return t, nil
+}
+
+const findHead = `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'head'`
+
+func (s *postgresStore) exists(ctx context.Context) (found bool, _ error) {
+	err := within(ctx, s, reading, func(t tx) error {
+		t.do(into(&found), findHead)
+		return nil
+	})
+	return found, err
+}
+
+func (s *postgresStore) create(ctx context.Context) error {
+	t, err := s.connect(ctx, writing)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	var found bool
+	t.do(nil, `BEGIN ISOLATION LEVEL READ COMMITTED`)
+	t.do(nil, `SELECT pg_advisory_xact_lock(hashtext('groundwall'))`)
+	t.do(into(&found), findHead)
+	if err := t.flush(); err != nil || found {
+		return err
+	}
+	for _, statement := range schema("bigint", `text COLLATE "C"`, "bytea", "", "") {
+		t.do(nil, statement)
+		_ = t.flush() // each needs those before it; commit returns the error
+	}
+	return t.commit()
+}
+
+func (*postgresStore) blank() string { return `NULL` }
+
+// scrub frees the old rows. Their bytes may stay in the server's files, its
+// write-ahead log and its backups, which a client cannot reach.
+func (s *postgresStore) scrub(ctx context.Context) error {
+	_, err := s.readers.Exec(ctx, `VACUUM entries`)
+	return err
+}
+
+func (*postgresStore) inspect(tx) ([]string, error) { return nil, nil }
+
+func (s *postgresStore) close() error {
+	s.writer.Close()
+	s.readers.Close()
+	return nil
+}
+
+// postgresTx sends what is queued as one pipeline.
+type postgresTx struct {
+	ctx    context.Context //nolint:containedctx // a transaction lives within one call
+	cancel context.CancelFunc
+	conn   *pgxpool.Conn
+	batch  pgx.Batch
+	err    error
+}
+
+func (t *postgresTx) do(each func(scanner) error, sql string, args ...any) {
+	queued := t.batch.Queue(sql, args...)
+	if each == nil {
+		return
+	}
+	queued.Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := each(rows.Scan); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}
+
+func (t *postgresTx) flush() error {
+	if t.err == nil && t.batch.Len() > 0 {
+		t.err = t.conn.SendBatch(t.ctx, &t.batch).Close()
+	}
+	t.batch = pgx.Batch{}
+	return t.err
+}
+
+func (t *postgresTx) commit() error {
+	if t.err != nil {
+		return t.err
+	}
+	t.do(nil, `COMMIT`) // the commit point
+	if err := t.flush(); err != nil {
+		return fmt.Errorf("%w: %w", ErrUncertain, err)
+	}
+	return nil
+}
+
+// end leaves it to the pool to close a connection that could not roll back.
+func (t *postgresTx) end() {
+	if t.conn.Conn().PgConn().TxStatus() != 'I' {
+		_, _ = t.conn.Exec(t.ctx, `ROLLBACK`)
+	}
+	t.conn.Release()
+	t.cancel()
+}

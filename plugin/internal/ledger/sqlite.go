@@ -1,0 +1,212 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+const (
+	databaseFile  = "ledger.db"
+	sqliteReaders = 8
+	scrubWait     = time.Minute
+)
+
+// sqliteStore keeps the log in one file, which several processes may share.
+type sqliteStore struct {
+	path    string
+	db      *sql.DB
+	writer  chan *sqliteConn // a nil connection is one that is not open yet
+	readers chan *sqliteConn
+}
+
+func openSQLite(folder string, readOnly bool) (*sqliteStore, error) {
+	path, err := filepath.Abs(filepath.Join(folder, databaseFile))
+	if err != nil {
+		return nil, err
+	}
+	// The store does its own waiting: see whileBusy.
+	query := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(0)", "synchronous(FULL)", "fullfsync(1)",
+		"secure_delete(1)", "journal_size_limit(67108864)", "wal_autocheckpoint(4000)", "trusted_schema(0)"}}
+	if readOnly {
+		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+			return nil, fmt.Errorf("%w in %s", ErrNoLedger, folder)
+		}
+		query.Set("mode", "ro")
+		if frozen(path) {
+			query.Set("immutable", "1")
+		}
+	} else if err := createFile(path, nil); err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, err // SQLite itself would make the file readable by all
+	}
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	db, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(0)
+	s := &sqliteStore{path: path, db: db, writer: make(chan *sqliteConn, 1), readers: make(chan *sqliteConn, sqliteReaders)}
+	s.writer <- nil
+	for range sqliteReaders {
+		s.readers <- nil
+	}
+	return s, nil
+}
+
+// frozen reports whether nobody has the database open and its folder is
+// read-only, so that SQLite could not make the files that a reader needs.
+func frozen(path string) bool {
+	if _, err := os.Stat(path + "-wal"); !errors.Is(err, os.ErrNotExist) {
+		return false
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".probe-*")
+	if err != nil {
+		return true
+	}
+	_, _ = probe.Close(), os.Remove(probe.Name())
+	return false
+}
+
+// whileBusy repeats f while another connection holds a lock that it needs.
+// SQLite's own handler sleeps for up to 100 ms, and starves beside a busy writer.
+func whileBusy(ctx context.Context, limit time.Duration, f func() error) error {
+	for start := time.Now(); ; {
+		err := f()
+		var failure *sqlite.Error
+		if busy := errors.Is(err, errLocked) || errors.As(err, &failure) && failure.Code()&0xff == codes.SQLITE_BUSY; !busy {
+			return err
+		}
+		if time.Since(start) > limit {
+			return fmt.Errorf("another process has held the ledger for over %s: %w", limit, err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(100*time.Microsecond + rand.N(time.Millisecond)): //nolint:gosec // jitter
+		}
+	}
+}
+
+var errLocked = errors.New("database is locked")
+
+func (s *sqliteStore) begin(ctx context.Context, m mode) (tx, error) {
+	t := &sqliteTx{ctx: ctx, pool: s.readers}
+	if m >= writing {
+		t.pool = s.writer
+	}
+	select {
+	case t.conn = <-t.pool:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	t.err = whileBusy(ctx, lockWait, func() error { return t.start(s.db, m) })
+	if err := t.err; err != nil {
+		t.end()
+		return nil, fmt.Errorf("%s: %w", s.path, err)
+	}
+	if m == writing {
+		t.deadline = time.Now().Add(lockHold)
+	}
+	return t, nil
+}
+
+const countTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'head'`
+
+func (s *sqliteStore) exists(ctx context.Context) (bool, error) {
+	var n int
+	err := within(ctx, s, reading, func(t tx) error {
+		t.do(into(&n), countTables)
+		return nil
+	})
+	return n > 0, err
+}
+
+func (s *sqliteStore) create(ctx context.Context) error {
+	if err := s.pragma(ctx, `journal_mode = WAL`); err != nil {
+		return err
+	}
+	return within(ctx, s, writing, func(t tx) error {
+		var n int
+		t.do(into(&n), countTables)
+		if err := t.flush(); err != nil || n > 0 {
+			return err
+		}
+		for _, statement := range schema("INTEGER", "TEXT", "BLOB", "STRICT", "STRICT, WITHOUT ROWID") {
+			t.do(nil, statement)
+		}
+		return t.commit()
+	})
+}
+
+// pragma sets something that cannot be set in a transaction.
+func (s *sqliteStore) pragma(ctx context.Context, setting string) error {
+	return whileBusy(ctx, lockWait, func() error {
+		_, err := s.db.ExecContext(ctx, "PRAGMA "+setting)
+		return err
+	})
+}
+
+// blank keeps the row's size, so that SQLite overwrites it where it lies. Rows
+// that shrink make it move their neighbours, and secure_delete does not clear
+// the copies of those, which may be erased later.
+func (*sqliteStore) blank() string { return `zeroblob(length(private))` }
+
+// scrub writes the log's pages over their old versions, and empties the log.
+func (s *sqliteStore) scrub(ctx context.Context) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	// With a time-out the checkpoint keeps writers out while short readers finish.
+	if _, err := conn.ExecContext(ctx, `PRAGMA busy_timeout = 20`); err != nil {
+		return err
+	}
+	return whileBusy(ctx, scrubWait, func() error {
+		var busy, frames, copied int
+		err := conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &copied)
+		if err == nil && busy != 0 {
+			time.Sleep(20 * time.Millisecond) // the writers' turn
+			return errLocked
+		}
+		return err
+	})
+}
+
+// inspect checks the one index, which reads would trust and no query can compare.
+func (*sqliteStore) inspect(t tx) (faults []string, _ error) {
+	t.do(func(scan scanner) error {
+		var line string
+		err := scan(&line)
+		if line != "ok" {
+			faults = append(faults, line)
+		}
+		return err
+	}, `PRAGMA integrity_check(claims)`)
+	return faults, t.flush()
+}
+
+func (s *sqliteStore) close() error {
+	for _, pool := range []chan *sqliteConn{s.readers, s.writer} {
+		for range cap(pool) {
+			(<-pool).close()
+		}
+	}
+	err := s.db.Close()
+	for _, pool := range []chan *sqliteConn{s.readers, s.writer} {
+		for range cap(pool) {
+			pool <- nil // later callers get an error from db, and do not wait
+		}
+	}
+	return err
+}
