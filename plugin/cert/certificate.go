@@ -101,7 +101,7 @@ func Open(token string, key KeyFunc, at time.Time) (*Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.validAt(at); err != nil {
+	if err := validAt("certificate", c.IssuedAt, c.ExpiresAt, at); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -187,12 +187,12 @@ func validTrace(trace []Span, turns int) bool {
 	return len(trace) <= MaxSpans
 }
 
-func (c *Certificate) validAt(at time.Time) error {
+func validAt(what string, issuedAt, expiresAt int64, at time.Time) error {
 	switch now := at.Unix(); {
-	case now >= c.ExpiresAt:
-		return reject(Expired, "the certificate expired at %s", timestamp(c.ExpiresAt))
-	case now < c.IssuedAt-clockSkew:
-		return reject(NotYetValid, "the certificate is not valid before %s", timestamp(c.IssuedAt))
+	case now >= expiresAt:
+		return reject(Expired, "the %s expired at %s", what, timestamp(expiresAt))
+	case now < issuedAt-clockSkew:
+		return reject(NotYetValid, "the %s is not valid before %s", what, timestamp(issuedAt))
 	}
 	return nil
 }
