@@ -1,8 +1,60 @@
 package config
 
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+)
+
 // Proxy holds the settings of the MCP proxy.
-type Proxy struct{}
+type Proxy struct {
+	// Headers go to a server at a URL, as "Name: value" with ${VARIABLE} expanded.
+	Headers []string `mapstructure:"headers"`
+	// Poll is the greatest age of the live definitions on which a call is
+	// judged. At zero the server's tools are listed before every call.
+	Poll time.Duration `mapstructure:"poll"`
+	// Elicit trusts the client to show a held call to its user, who may then approve it.
+	Elicit bool `mapstructure:"elicit"`
+	// Origins are the web origins, beside loopback ones, that may use the listener.
+	Origins []string `mapstructure:"origins"`
 
-func defaultProxy() Proxy { return Proxy{} }
+	// CacheTTL is how long results of deterministic, read-only tools are kept.
+	// At zero none are.
+	CacheTTL   time.Duration `mapstructure:"cache_ttl"`
+	CacheBytes int64         `mapstructure:"cache_bytes"`
 
-func (Proxy) validate() error { return nil }
+	MaxMessageBytes int `mapstructure:"max_message_bytes"`
+	// MaxSessions is how many processes of a command may run behind the listener.
+	MaxSessions int `mapstructure:"max_sessions"`
+	// ShutdownGrace is how long running calls get to finish.
+	ShutdownGrace time.Duration `mapstructure:"shutdown_grace"`
+}
+
+func defaultProxy() Proxy {
+	return Proxy{
+		Poll:            10 * time.Second,
+		CacheBytes:      64 << 20,
+		MaxMessageBytes: 32 << 20,
+		MaxSessions:     64,
+		ShutdownGrace:   25 * time.Second,
+	}
+}
+
+func (p Proxy) validate() error {
+	errs := []error{
+		positive("proxy.cache_bytes", p.CacheBytes),
+		positive("proxy.max_message_bytes", p.MaxMessageBytes),
+		positive("proxy.max_sessions", p.MaxSessions),
+		positive("proxy.shutdown_grace", p.ShutdownGrace),
+	}
+	if p.Poll < 0 || p.CacheTTL < 0 {
+		errs = append(errs, errors.New("proxy.poll and proxy.cache_ttl cannot be negative"))
+	}
+	for _, origin := range p.Origins {
+		if u, err := url.Parse(origin); err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host {
+			errs = append(errs, fmt.Errorf("proxy.origins has %q, but an origin looks like https://app.example.com, with no path", origin))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -103,7 +103,15 @@ func (b *Bridge) post(req *http.Request, id string) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp := streaming(out)
+	// Clients allow a JSON body more than an event, so stream only if there is a need.
+	var resp *http.Response
+	if first := out.next(); first != nil && first.IsResponse() {
+		_ = out.Close()
+		resp = whole(http.StatusOK, first)
+	} else {
+		out.unread = event(first)
+		resp = streaming(out)
+	}
 	if opening {
 		resp.Header.Set(wire.HeaderSession, id)
 	}
@@ -181,10 +189,21 @@ func empty(status int) *http.Response {
 }
 
 func refuse(status int, id []byte, err error) *http.Response {
+	return whole(status, wire.Failure(id, wire.CodeInvalidRequest, err.Error()))
+}
+
+func whole(status int, m *wire.Message) *http.Response {
 	resp := empty(status)
 	resp.Header.Set("Content-Type", wire.TypeJSON)
-	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(wire.Failure(id, wire.CodeInvalidRequest, err.Error()).Raw)), -1
+	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(m.Raw)), int64(len(m.Raw))
 	return resp
+}
+
+func event(m *wire.Message) []byte {
+	if m == nil {
+		return nil
+	}
+	return m.Event()
 }
 
 func streaming(body io.ReadCloser) *http.Response {

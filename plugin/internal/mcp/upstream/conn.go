@@ -78,14 +78,11 @@ func (c *Conn) Call(ctx context.Context, method string, params wire.Object) (wir
 }
 
 // Subscribe asks a stateless server to announce changes to its tools, and calls
-// changed for each. It returns when ctx or the subscription ends.
+// changed for each, and once when the server agrees, since a change may have
+// come just before. It returns when ctx or the subscription ends.
 func (c *Conn) Subscribe(ctx context.Context, meta wire.Object, changed func()) error {
 	params := wire.Object{}.With("_meta", meta).With("notifications", wire.Object{}.With("toolsListChanged", true))
-	_, err := c.call(ctx, "subscriptions/listen", params, func(m *wire.Message) {
-		if m.Method == ToolsChanged {
-			changed()
-		}
-	})
+	_, err := c.call(ctx, "subscriptions/listen", params, func(*wire.Message) { changed() })
 	return err
 }
 
@@ -136,7 +133,10 @@ func (c *Conn) Cancel(id json.RawMessage) {
 type Error struct {
 	Method string
 	Text   string
-	Status int // the HTTP status, if the server refused with one and no JSON-RPC error
+
+	// Status and Challenge are set if the server refused at the level of HTTP.
+	Status    int
+	Challenge string // its WWW-Authenticate header
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s: %.500s", e.Method, e.Text) }
@@ -146,8 +146,9 @@ func outcome(method string, m *wire.Message) (wire.Object, error) {
 		return m.Result, nil
 	}
 	text := strings.TrimPrefix(m.Error.Text("message"), "groundwall: ")
-	status, _ := strconv.Atoi(string(m.Error.Object("data").Get(statusKey)))
-	return nil, &Error{Method: method, Text: strings.Join(strings.Fields(text), " "), Status: status}
+	data := m.Error.Object("data")
+	status, _ := strconv.Atoi(string(data.Get(statusKey)))
+	return nil, &Error{Method: method, Text: strings.Join(strings.Fields(text), " "), Status: status, Challenge: data.Text(challengeKey)}
 }
 
 func (c *Conn) receive(m *wire.Message) {

@@ -203,7 +203,7 @@ func (out *stream) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		out.answered = m.IsResponse()
-		out.unread = wire.Event{Fields: []string{"event: message"}}.Append(nil, m)
+		out.unread = m.Event()
 	}
 	n := copy(p, out.unread)
 	out.unread = out.unread[n:]

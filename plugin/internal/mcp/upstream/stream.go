@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// statusKey holds the HTTP status in the data of an error that stands for one.
-	statusKey = "groundwall/status"
+	// These are in the data of an error response that stands for an HTTP status.
+	statusKey    = "groundwall/status"
+	challengeKey = "groundwall/challenge"
 
 	maxResumes = 5 // in a row, without an event
 	minRetry   = 100 * time.Millisecond
@@ -55,8 +56,9 @@ func (r *remote) ask(ctx context.Context, m *wire.Message) *wire.Message {
 		err = errors.New("the MCP server closed its reply without a response")
 	}
 	failure := wire.Failure(m.ID, wire.CodeInternal, err.Error())
-	if status, ok := errors.AsType[statusError](err); ok {
-		return failure.With("error", failure.Error.With("data", wire.Object{}.With(statusKey, int(status))))
+	if refusal, ok := errors.AsType[statusError](err); ok {
+		data := wire.Object{}.With(statusKey, refusal.status).With(challengeKey, refusal.challenge)
+		return failure.With("error", failure.Error.With("data", data))
 	}
 	return failure
 }
@@ -65,8 +67,8 @@ func (r *remote) ask(ctx context.Context, m *wire.Message) *wire.Message {
 func (r *remote) listen() {
 	for at := (position{retry: time.Second}); ; {
 		_, err := r.read(r.alive, http.MethodGet, nil, nil, &at)
-		status, _ := errors.AsType[statusError](err)
-		if status != 0 && status < http.StatusInternalServerError && status != http.StatusConflict {
+		refusal, ok := errors.AsType[statusError](err)
+		if ok && refusal.status < http.StatusInternalServerError && refusal.status != http.StatusConflict {
 			return // it has no such stream
 		}
 		if !at.pause(r.alive) {
@@ -115,7 +117,7 @@ func (r *remote) read(ctx context.Context, method string, send, awaited *wire.Me
 		}
 	}
 	if refused {
-		return nil, statusError(resp.StatusCode)
+		return nil, statusError{resp.StatusCode, resp.Header.Get("WWW-Authenticate")}
 	}
 	return nil, unread
 }
@@ -133,9 +135,12 @@ func (p *position) note(e wire.Event) {
 	}
 }
 
-type statusError int
+type statusError struct {
+	status    int
+	challenge string
+}
 
-func (s statusError) Error() string { return statusText(int(s)) }
+func (s statusError) Error() string { return statusText(s.status) }
 
 func statusText(status int) string {
 	text := fmt.Sprintf("the MCP server answered HTTP %d %s", status, http.StatusText(status))

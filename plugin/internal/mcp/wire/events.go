@@ -40,6 +40,9 @@ func (e Event) Append(b []byte, m *Message) []byte {
 	return append(b, '\n')
 }
 
+// Event returns m as a server-sent event.
+func (m *Message) Event() []byte { return Event{Fields: []string{"event: message"}}.Append(nil, m) }
+
 // events parses an event stream that arrives in pieces of any size.
 type events struct {
 	limit int

@@ -20,7 +20,7 @@ const (
 func Mirror(h http.Header, m *Message) {
 	h.Set(HeaderVersion, m.Meta().Text(MetaVersion))
 	h.Set(HeaderMethod, m.Method)
-	if name := subject(m); name != "" {
+	if name := Subject(m); name != "" {
 		h.Set(HeaderName, HeaderValue(name))
 	}
 }
@@ -28,7 +28,7 @@ func Mirror(h http.Header, m *Message) {
 // CheckMirror returns an error if those headers say something other than the
 // body does. We judge the body, and a router behind us may trust the headers.
 func CheckMirror(h http.Header, m *Message) error {
-	for _, pair := range [][2]string{{HeaderMethod, m.Method}, {HeaderName, subject(m)}} {
+	for _, pair := range [][2]string{{HeaderMethod, m.Method}, {HeaderName, Subject(m)}} {
 		for _, value := range h.Values(pair[0]) {
 			if pair[1] != "" && plainValue(value) != pair[1] {
 				return fmt.Errorf("header %s is %.80q but the body says %.80q", pair[0], value, pair[1])
@@ -38,7 +38,8 @@ func CheckMirror(h http.Header, m *Message) error {
 	return nil
 }
 
-func subject(m *Message) string {
+// Subject returns the tool, prompt, resource or MCP task that a request names.
+func Subject(m *Message) string {
 	switch {
 	case m.Method == "tools/call" || m.Method == "prompts/get":
 		return m.Params.Text("name")

@@ -45,6 +45,7 @@ type Message struct {
 	Params Object
 	Result Object // nil unless this is a successful response
 	Error  Object // nil unless this is an error response
+	Ours   bool   // made by [Failure]: it says nothing of what the server did
 
 	top Object
 }
@@ -151,7 +152,11 @@ func (m *Message) Meta() Object { return m.Params.Object("_meta") }
 func (m *Message) Stateless() bool { return m.Meta().Text(MetaVersion) >= "2026-07-28" }
 
 // With returns m with one top-level member set, as by [Object.With].
-func (m *Message) With(name string, value any) *Message { return build(m.top.With(name, value)) }
+func (m *Message) With(name string, value any) *Message {
+	edited := build(m.top.With(name, value))
+	edited.Ours = m.Ours
+	return edited
+}
 
 // Key returns an id in a form to compare: 1 and "1" differ, and two spellings
 // of one string do not.
@@ -180,7 +185,9 @@ func Success(id json.RawMessage, result Object) *Message {
 // Failure returns the response that gives id an error of our own. The id may be nil.
 func Failure(id json.RawMessage, code int, text string) *Message {
 	detail := Object{}.With("code", code).With("message", "groundwall: "+text)
-	return build(envelope().With("id", id).With("error", detail))
+	m := build(envelope().With("id", id).With("error", detail))
+	m.Ours = true
+	return m
 }
 
 func envelope() Object { return Object{}.With("jsonrpc", "2.0") }
