@@ -12,18 +12,27 @@ import (
 // ErrNotRecorded says that a replay asked something that the original decision did not.
 var ErrNotRecorded = errors.New("no answer was recorded")
 
-// A Tape holds the answers that impure builtins gave in one decision. Its zero
-// value records.
+// A Tape holds the answers that impure builtins gave in one decision. Each
+// question is put once, so an answer holds for the whole decision, and a replay
+// may ask in any order, on either engine. Its zero value records. A tape is not
+// safe for concurrent use.
 type Tape struct {
 	answers   []answer
+	places    map[question]int // in answers
 	replaying bool
 	volatile  bool
 }
 
+type question struct{ builtin, args string }
+
+// An answer with neither Answer nor Error was undefined.
 type answer struct {
 	Builtin string          `json:"builtin"`
 	Args    json.RawMessage `json:"args"`
-	Answer  json.RawMessage `json:"answer"`
+	Answer  json.RawMessage `json:"answer,omitempty"`
+	Error   *string         `json:"error,omitempty"`
+
+	err error // what Error says
 }
 
 // Replay returns a tape that gives the answers of [Tape.Answers] again.
@@ -32,7 +41,26 @@ func Replay(answers json.RawMessage) (*Tape, error) {
 	if len(answers) == 0 {
 		return t, nil
 	}
-	return t, json.Unmarshal(answers, &t.answers)
+	var stored []answer
+	if err := json.Unmarshal(answers, &stored); err != nil {
+		return nil, fmt.Errorf("recorded answers: %w", err)
+	}
+	for _, a := range stored {
+		// Whatever held the answers may have spaced or escaped them its own way.
+		var args any
+		err := canon.Unmarshal(a.Args, &args)
+		if err == nil {
+			a.Args, err = canon.Encode(args)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("recorded arguments of %s: %w", a.Builtin, err)
+		}
+		if a.Error != nil {
+			a.err = errors.New(*a.Error)
+		}
+		t.add(a)
+	}
+	return t, nil
 }
 
 // Answers returns what was recorded, or nil.
@@ -45,6 +73,36 @@ func (t *Tape) Answers() (json.RawMessage, error) {
 
 // Volatile reports whether an answer could change by itself.
 func (t *Tape) Volatile() bool { return t.volatile }
+
+func (t *Tape) add(a answer) {
+	if t.places == nil {
+		t.places = map[question]int{}
+	}
+	t.places[question{a.Builtin, string(a.Args)}] = len(t.answers)
+	t.answers = append(t.answers, a)
+}
+
+// play returns the answer on the tape. If there is none and the tape records,
+// it asks. Failures are kept too, so a decision that failed replays as such.
+func (t *Tape) play(builtin string, p purity, args any, ask func() ([]byte, error)) ([]byte, error) {
+	key, err := canon.Encode(args)
+	if err != nil {
+		return nil, err
+	}
+	t.volatile = t.volatile || p == volatile
+	if i, ok := t.places[question{builtin, string(key)}]; ok {
+		return t.answers[i].Answer, t.answers[i].err
+	}
+	if t.replaying {
+		return nil, ErrNotRecorded
+	}
+	a := answer{Builtin: builtin, Args: key}
+	if a.Answer, a.err = ask(); a.err != nil {
+		a.Answer, a.Error = nil, new(a.err.Error())
+	}
+	t.add(a)
+	return a.Answer, a.err
+}
 
 // run answers a call of e as JSON.
 func (e entry) run(ctx context.Context, args []any) ([]byte, error) {
@@ -59,23 +117,5 @@ func (e entry) run(ctx context.Context, args []any) ([]byte, error) {
 	if tape == nil || e.purity == pure {
 		return ask()
 	}
-	key, err := canon.Encode(args)
-	if err != nil {
-		return nil, err
-	}
-	key, _ = json.Marshal(json.RawMessage(key))
-	tape.volatile = tape.volatile || e.purity == volatile
-	for _, a := range tape.answers {
-		if a.Builtin == e.name && string(a.Args) == string(key) {
-			return a.Answer, nil
-		}
-	}
-	if tape.replaying {
-		return nil, fmt.Errorf("%s: %w", e.name, ErrNotRecorded)
-	}
-	text, err := ask()
-	if err == nil {
-		tape.answers = append(tape.answers, answer{e.name, key, text})
-	}
-	return text, err
+	return tape.play(e.name, e.purity, args, ask)
 }
