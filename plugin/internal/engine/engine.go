@@ -10,7 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
+
+	_ "github.com/groundwall/groundwall/plugin/internal/builtin" // registers our builtins, and puts OPA's on the tape
+	"github.com/groundwall/groundwall/plugin/internal/engine/guest"
 )
 
 // The kinds of engine.
@@ -28,7 +32,9 @@ var (
 	// ErrUndefined means that the query has no value for the input.
 	ErrUndefined = errors.New("the policy gave no result")
 	// ErrMemory means that an evaluation needed more than Options.MemoryLimit.
-	ErrMemory = errors.New("the policy ran out of memory")
+	ErrMemory = guest.ErrMemory
+
+	errNoWasm = errors.New("this build has no wasm engine, because it was made without cgo: use the interpreter")
 )
 
 // A Program is Rego with its data, and the question to ask of it.
@@ -53,8 +59,12 @@ func (o Options) withDefaults() (Options, error) {
 	switch {
 	case o.Kind != Wasm && o.Kind != Interpreter:
 		return o, fmt.Errorf("unknown engine %q: use %s or %s", o.Kind, Wasm, Interpreter)
-	case o.Timeout < 0 || o.MemoryLimit < 0:
-		return o, errors.New("the engine's timeout and memory limit cannot be negative")
+	case o.Kind == Wasm && defaultKind != Wasm:
+		return o, errNoWasm
+	case o.Timeout < 0:
+		return o, errors.New("the engine's timeout cannot be negative")
+	case o.MemoryLimit < 1<<20 || o.MemoryLimit > guest.MaxMemory:
+		return o, fmt.Errorf("the engine's memory limit is %d bytes: it must be from 1 MiB to 1 GiB", o.MemoryLimit)
 	}
 	return o, nil
 }
@@ -62,9 +72,12 @@ func (o Options) withDefaults() (Options, error) {
 // An Engine is a compiled Program. It is safe for concurrent use, and is freed
 // when it becomes unreachable.
 type Engine struct {
-	program     Program
-	options     Options
-	interpreter *interpreter
+	program Program
+	options Options
+	machine *machine // nil on the interpreter
+
+	// reference returns the interpreter, which Wasm may never need.
+	reference func() (*interpreter, error)
 }
 
 // Compile checks p and makes it ready to evaluate. Faults in the Rego come
@@ -74,28 +87,64 @@ func Compile(ctx context.Context, p Program, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	modules, err := parse(p.Modules)
+	lasting := context.WithoutCancel(ctx)
+	e := &Engine{program: p, options: o}
+	e.reference = sync.OnceValues(func() (*interpreter, error) {
+		policy, err := p.check(lasting)
+		if err != nil {
+			return nil, err
+		}
+		return policy.interpreter(lasting, p.Query)
+	})
+	if o.Kind == Wasm {
+		e.machine, err = compileMachine(ctx, p, o)
+	} else {
+		_, err = e.reference()
+	}
 	if err != nil {
 		return nil, err
 	}
-	policy, err := check(ctx, modules, p.Data)
-	if err != nil {
-		return nil, err
-	}
-	in, err := policy.interpreter(ctx, p.Query)
-	if err != nil {
-		return nil, err
-	}
-	return &Engine{program: p, options: o, interpreter: in}, nil
+	return e, nil
 }
 
 // Eval returns the query's value for input, both as JSON. Sets become sorted
 // arrays. A failed builtin is an error, as are ErrUndefined, ErrMemory and a
 // passed deadline. Builtins receive ctx.
 func (e *Engine) Eval(ctx context.Context, input []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, e.options.Timeout)
+	return evaluate(ctx, e.options, e.machine, 0, e.reference, input)
+}
+
+// evaluate runs one plan on m, if there is a machine.
+//
+// A plan runs on where the interpreter stops because it has its answer. So a
+// builtin that fails on Wasm does not yet prove that the decision fails: the
+// interpreter takes over and has the last word.
+func evaluate(ctx context.Context, o Options, m *machine, plan uint32,
+	reference func() (*interpreter, error), input []byte,
+) (out []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	return e.interpreter.eval(ctx, input)
+	defer func() {
+		if r := recover(); r != nil {
+			out, err = nil, fmt.Errorf("the policy crashed: %v", r)
+		} else if ctx.Err() != nil {
+			out, err = nil, fmt.Errorf("the policy was stopped: %w", ctx.Err())
+		}
+	}()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if m != nil {
+		out, err = m.eval(ctx, plan, input)
+		if !errors.Is(err, guest.ErrDeferred) || ctx.Err() != nil {
+			return out, err
+		}
+	}
+	in, err := reference()
+	if err != nil {
+		return nil, err
+	}
+	return in.eval(ctx, input)
 }
 
 // Kind returns Wasm or Interpreter.
@@ -104,15 +153,9 @@ func (e *Engine) Kind() string { return e.options.Kind }
 // Wasm compiles the program to a module with OPA's standard Wasm ABI, for
 // other hosts and tools. It works on either kind of engine.
 func (e *Engine) Wasm(ctx context.Context) ([]byte, error) {
-	modules, err := parse(e.program.Modules)
-	if err != nil {
-		return nil, err
-	}
-	policy, err := check(ctx, modules, e.program.Data)
+	policy, err := e.program.check(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return policy.portable(ctx, e.program.Query)
 }
-
-const defaultKind = Interpreter

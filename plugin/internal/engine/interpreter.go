@@ -25,7 +25,9 @@ func (p *policy) interpreter(ctx context.Context, query string) (*interpreter, e
 
 // eval leaves input undefined when it is nil.
 func (in *interpreter) eval(ctx context.Context, input []byte) ([]byte, error) {
-	var options []rego.EvalOption
+	// The rule index would pass over `deny if startswith(input.path, "/etc")`
+	// when the path is not a string, and so hide the failure.
+	options := []rego.EvalOption{rego.EvalRuleIndexing(false)}
 	if input != nil {
 		var document any
 		if err := util.UnmarshalJSON(input, &document); err != nil {
@@ -39,8 +41,6 @@ func (in *interpreter) eval(ctx context.Context, input []byte) ([]byte, error) {
 	}
 	results, err := in.query.Eval(ctx, options...)
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return nil, fmt.Errorf("the policy was stopped: %w", ctx.Err())
 	case err != nil:
 		return nil, err
 	case len(results) == 0:

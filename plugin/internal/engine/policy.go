@@ -20,6 +20,14 @@ type policy struct {
 	data     ast.Value
 }
 
+func (p Program) check(ctx context.Context) (*policy, error) {
+	modules, err := parse(p.Modules)
+	if err != nil {
+		return nil, err
+	}
+	return check(ctx, modules, p.Data)
+}
+
 // parse reports the syntax errors of all the files at once.
 func parse(sources map[string]string) (map[string]*ast.Module, error) {
 	modules := make(map[string]*ast.Module, len(sources))

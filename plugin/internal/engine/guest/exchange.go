@@ -1,0 +1,67 @@
+package guest
+
+import "github.com/open-policy-agent/opa/v1/ast"
+
+// Begin discards the last evaluation, and sets up the next call of the
+// module's "eval" to run a plan on input. Nil leaves the input undefined.
+func (h *Heap) Begin(plan uint32, input []byte) (err error) {
+	defer catch(&err)
+	h.sync()
+	clear(h.terms)
+	clear(h.origins)
+	h.pending = h.pending[:0]
+	h.put(atNext, h.word(atBase))
+	h.put(atPlan, plan)
+	h.put(atInput, 0)
+	if input != nil {
+		h.put(atInput, h.writeJSON(input))
+	}
+	return nil
+}
+
+// Result returns as JSON the one variable that the plan bound, or nil if the
+// plan was undefined. The JSON may be limit bytes long.
+func (h *Heap) Result(limit int) (out []byte, err error) {
+	defer catch(&err)
+	h.sync()
+	bindings := h.word(atResult)
+	if bindings == 0 {
+		return nil, nil
+	}
+	return h.appendJSON(make([]byte, 0, 512), h.item(bindings, 1), limit), nil
+}
+
+// A Builtin computes one call. A nil result is undefined.
+type Builtin func(name string, arguments []*ast.Term) (*ast.Term, error)
+
+// Serve answers the guest's call of its import "host". After an error, the
+// evaluation must be trapped.
+func (h *Heap) Serve(builtin Builtin) (err error) {
+	defer catch(&err)
+	h.sync()
+	switch request := h.word(atRequest); request {
+	case requestDefer:
+		return ErrDeferred
+	case requestMemory:
+		return ErrMemory
+	case requestCompare:
+		order := ast.NumberCompare(h.number(h.word(atArguments)), h.number(h.word(atArguments+4)))
+		h.put(atResult, uint32(min(max(order, -1), 1)+1)) //nolint:gosec // 0, 1 or 2
+		return nil
+	default:
+		arguments := make([]*ast.Term, 0, 4)
+		for at := uint32(atArguments); h.word(at) != 0; at += 4 {
+			arguments = append(arguments, h.read(h.word(at)))
+		}
+		name, _ := h.read(request).Value.(ast.String)
+		result, err := builtin(string(name), arguments)
+		if err != nil {
+			return err
+		}
+		h.put(atResult, 0)
+		if result != nil {
+			h.put(atResult, h.write(result.Value))
+		}
+		return nil
+	}
+}

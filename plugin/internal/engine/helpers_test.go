@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/engine/guest"
+)
+
+// kinds are the engines of this build.
+func kinds() []string {
+	if defaultKind == Wasm {
+		return []string{Interpreter, Wasm}
+	}
+	return []string{Interpreter}
+}
+
+func onEachKind(t *testing.T, test func(t *testing.T, kind string)) {
+	for _, kind := range kinds() {
+		t.Run(kind, func(t *testing.T) { test(t, kind) })
+	}
+}
+
+func needWasm(t testing.TB) {
+	t.Helper()
+	if defaultKind != Wasm {
+		t.Skip("this build has no wasm engine")
+	}
+}
+
+// program asks for the rule "main" of a package p with the given rules.
+func program(rules string) Program {
+	return Program{Modules: map[string]string{"p.rego": "package p\n" + rules}, Query: "data.p.main"}
+}
+
+func mustCompile(t testing.TB, p Program, o Options) *Engine {
+	t.Helper()
+	e, err := Compile(t.Context(), p, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// A comparison holds Wasm alone, with no interpreter to take over, against the
+// interpreter. It counts how the evaluations ended, so that a test can tell
+// agreement from deferring everything.
+type comparison struct {
+	values, undefined int
+	failed            int // on both
+	deferred          int // by Wasm, though the interpreter has an answer
+}
+
+// run returns the interpreter's outcome: its JSON, "undefined" or "error".
+func (c *comparison) run(t testing.TB, e *Engine, input []byte) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	in, err := e.reference()
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := outcome(in.eval(ctx, input))
+	out, err := e.machine.eval(ctx, 0, input)
+	switch got := outcome(out, err); {
+	case errors.Is(err, guest.ErrDeferred) && want == "error":
+		c.failed++
+	case errors.Is(err, guest.ErrDeferred):
+		c.deferred++
+	case got != want || got == "error":
+		t.Errorf("input %s\n       wasm: %s (%v)\ninterpreter: %s", input, got, err, want)
+	case got == "undefined":
+		c.undefined++
+	default:
+		c.values++
+	}
+	return want
+}
+
+func outcome(out []byte, err error) string {
+	switch {
+	case errors.Is(err, ErrUndefined):
+		return "undefined"
+	case err != nil:
+		return "error"
+	}
+	return string(out)
+}
