@@ -28,7 +28,7 @@ const (
 	Version = 1
 	// MaxSpans is the most spans that a trace holds. It keeps a certificate
 	// under 4 KB whatever the task.
-	MaxSpans = 16
+	MaxSpans = 8
 
 	// clockSkew is how far an issuer's clock may run ahead of a verifier's.
 	clockSkew = 60

@@ -65,7 +65,7 @@ class Evidence(_Object, frozen=True):
     grounding: Text
     mode: Text
     confidence: Annotated[float, Field(ge=0, le=1)]
-    trace: Annotated[list[Span], Field(max_length=16)] = []
+    trace: Annotated[list[Span], Field(max_length=8)] = []
     history: Text
     approval: str | None = None
 
