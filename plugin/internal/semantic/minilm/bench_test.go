@@ -14,7 +14,6 @@ import (
 
 // BenchmarkAgainstONNXRuntime encodes one text on one thread, in turns with
 // ONNX Runtime in fp32, and reports each side's best time and their ratio.
-// The Python that it finds needs the packages in testdata/requirements.txt.
 func BenchmarkAgainstONNXRuntime(b *testing.B) {
 	e, peer := open(b), startReference(b)
 	for _, k := range supported() {
@@ -43,12 +42,9 @@ func BenchmarkAgainstONNXRuntime(b *testing.B) {
 
 func startReference(b *testing.B) func(text string) time.Duration {
 	b.Helper()
-	python := os.Getenv("GROUNDWALL_TEST_PYTHON")
-	if python == "" {
-		python = testenv.Program(b, "python3")
-	}
+	python := testenv.Program(b, "python3")
 	if exec.CommandContext(b.Context(), python, "-c", "import onnxruntime, tokenizers").Run() != nil {
-		b.Skip("set GROUNDWALL_TEST_PYTHON to a Python that has testdata/requirements.txt installed")
+		b.Skip("onnxruntime is not installed; .ci/setup installs it")
 	}
 	cmd := exec.CommandContext(b.Context(), python, "testdata/reference.py", "serve")
 	cmd.Stderr = os.Stderr
