@@ -49,18 +49,19 @@ func (l *Ledger) writeIn(t tx, f func(*batch) error, streams []string) error {
 		return err
 	}
 	// Nobody is given this checkpoint before it is committed.
-	checkpoint := evidence.Sign(signer.Origin, &b.tree, key).Note
-	t.do(nil, `UPDATE head SET checkpoint = $1, edge = $2, clock = $3`, checkpoint, b.tree.Edge(), b.clock)
+	checkpoint := evidence.Sign(signer.Origin, &b.tree, key)
+	t.do(nil, updateHead, checkpoint.Note, b.tree.Edge(), b.clock)
 	if err := t.commit(); err != nil {
 		return err
 	}
-	p.checkpoint, p.tree, p.last, p.clock, p.control = checkpoint, b.tree, b.last, b.clock, b.control
+	p.checkpoint, p.tree, p.last, p.clock, p.control = checkpoint.Note, b.tree, b.last, b.clock, b.control
 	for name, seq := range b.heads {
 		if _, ok := p.heads[name]; ok {
 			p.heads[name] = seq
 		}
 	}
 	l.learn(b.control)
+	l.publisher.offer(checkpoint)
 	return nil
 }
 
@@ -95,6 +96,7 @@ func (b *batch) apply(entries []*prepared, expect map[string]int64) ([]Receipt, 
 }
 
 const (
+	updateHead   = `UPDATE head SET checkpoint = $1, edge = $2, clock = $3`
 	insertEntry  = `INSERT INTO entries (seq, hashes, leaf, private) VALUES ($1, $2, $3, $4)`
 	insertStream = `INSERT INTO streams (name, seq, clock) VALUES ($1, $2, $3)`
 	insertClaim  = `INSERT INTO claims (budget, seq, clock, total) VALUES ($1, $2, $3, $4)`

@@ -29,7 +29,7 @@ func (c control) with(e Entry) (_ *control, err error) {
 	case record.KindSeal:
 		c.seal = &record.Transfer{}
 		err = json.Unmarshal(e.Body, c.seal)
-	case record.KindMove:
+	case record.KindMove, record.KindRestore:
 		c.seal = nil
 	default:
 		err = fmt.Errorf("this release does not know what a %q entry asks of the ledger", e.Kind)

@@ -95,6 +95,19 @@ func (r *keyring) keep(purpose string, key ed25519.PrivateKey) error {
 	return nil
 }
 
+// copyTo gives another folder every key that it lacks.
+func (r *keyring) copyTo(other *keyring) error {
+	all, err := r.all()
+	for name, key := range all {
+		saved := other.save(name, key)
+		if errors.Is(saved, os.ErrExist) {
+			saved = other.keep("restored", key)
+		}
+		err = errors.Join(err, saved)
+	}
+	return err
+}
+
 func (r *keyring) save(name string, key ed25519.PrivateKey) error {
 	der, err := x509.MarshalPKCS8PrivateKey(key)
 	if err != nil {

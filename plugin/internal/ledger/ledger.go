@@ -31,6 +31,10 @@ type Options struct {
 	State string // the folder of the SQLite database and, by default, the keys
 	URL   string // of a PostgreSQL database; "" for SQLite
 	Keys  string // the folder of private keys; "" for STATE/keys
+	// Checkpoints is a folder or URL to which committed checkpoints are
+	// published. Failures go to Warn, and are tried again.
+	Checkpoints string
+	Warn        func(error)
 }
 
 func (o Options) keyring() *keyring {
@@ -54,7 +58,9 @@ func (o Options) store(ctx context.Context, readOnly bool) (store, error) {
 // processes may have the same ledger open.
 type Ledger struct {
 	*Reader
-	ring *keyring
+	options   Options
+	ring      *keyring
+	publisher *publisher
 
 	queue   chan *request
 	closing sync.RWMutex // held for writing to close queue
@@ -95,12 +101,19 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 		err = s.create(ctx)
 	}
 	if file, ok := s.(*sqliteStore); ok && err == nil {
-		err = file.refuseBackup(ctx)
+		err = file.refuseMarked(ctx)
+	}
+	var p *publisher
+	if err == nil {
+		p, err = startPublisher(o) //nolint:contextcheck // it outlives this call
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the ledger: %w", err), s.close())
 	}
-	l := &Ledger{Reader: &Reader{store: s}, ring: o.keyring(), queue: make(chan *request, maxQueue), stopped: make(chan struct{})}
+	l := &Ledger{
+		Reader: &Reader{store: s}, options: o, ring: o.keyring(), publisher: p,
+		queue: make(chan *request, maxQueue), stopped: make(chan struct{}),
+	}
 	go l.run() //nolint:contextcheck,gosec // the writer outlives this call
 	return l, nil
 }
@@ -145,5 +158,6 @@ func (l *Ledger) Close() error {
 	l.closed = true
 	close(l.queue)
 	<-l.stopped
+	l.publisher.close()
 	return l.Reader.Close()
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
 // readWait bounds a read, and connectWait a connection, to a server that does not answer.
@@ -122,6 +124,11 @@ func (s *postgresStore) create(ctx context.Context) error {
 		_ = t.flush() // each needs those before it; commit returns the error
 	}
 	return t.commit()
+}
+
+func (s *postgresStore) name() string {
+	c := s.writer.Config().ConnConfig
+	return evidence.Digest(fmt.Appendf(nil, "%s:%d/%s %s", c.Host, c.Port, c.Database, c.RuntimeParams["search_path"]))
 }
 
 func (*postgresStore) blank() string { return `NULL` }

@@ -35,6 +35,13 @@ func OpenReader(ctx context.Context, o Options) (*Reader, error) {
 	if err == nil {
 		if _, err = r.refresh(ctx); errors.Is(err, ErrDamaged) {
 			err = nil
+		} else if err == nil && r.Origin() == "" {
+			err = r.View(ctx, func(v *View) error {
+				if v.empty() { // its first use is under way, or failed
+					return fmt.Errorf("%w in that database", ErrNoLedger)
+				}
+				return nil
+			})
 		}
 	}
 	if err != nil {
@@ -138,12 +145,12 @@ func readStored(t tx, query string, args ...any) ([]evidence.Stored, error) {
 	return stored, err
 }
 
-func one(entries []Entry, err error) (Entry, error) {
+func one[T any](entries []T, err error) (none T, _ error) {
 	if err != nil {
-		return Entry{}, err
+		return none, err
 	}
 	if len(entries) == 0 {
-		return Entry{}, ErrNotFound
+		return none, ErrNotFound
 	}
 	return entries[0], nil
 }

@@ -122,11 +122,7 @@ func openExisting(ctx context.Context, o Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := r.Keys(ctx)
-	if err == nil && len(keys) == 0 {
-		err = fmt.Errorf("%w: the database is empty", ErrNoLedger)
-	}
-	if err := errors.Join(err, r.Close()); err != nil {
+	if err := r.Close(); err != nil {
 		return nil, err
 	}
 	return connect(ctx, o)

@@ -14,6 +14,8 @@ import (
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
 const (
@@ -141,12 +143,18 @@ func (s *sqliteStore) create(ctx context.Context) error {
 		if err := t.flush(); err != nil || n > 0 {
 			return err
 		}
-		for _, statement := range schema("INTEGER", "TEXT", "BLOB", "STRICT", "STRICT, WITHOUT ROWID") {
-			t.do(nil, statement)
-		}
+		s.define(t)
 		return t.commit()
 	})
 }
+
+func (*sqliteStore) define(t tx) {
+	for _, statement := range schema("INTEGER", "TEXT", "BLOB", "STRICT", "STRICT, WITHOUT ROWID") {
+		t.do(nil, statement)
+	}
+}
+
+func (s *sqliteStore) name() string { return evidence.Digest([]byte(s.path)) }
 
 // pragma sets something that cannot be set in a transaction.
 func (s *sqliteStore) pragma(ctx context.Context, setting string) error {

@@ -39,6 +39,8 @@ type store interface {
 	scrub(ctx context.Context) error
 	// inspect returns the faults that the database finds in its own files.
 	inspect(t tx) ([]string, error)
+	// name is a digest of where the store is.
+	name() string
 	close() error
 }
 

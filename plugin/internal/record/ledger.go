@@ -7,7 +7,7 @@ const (
 	KindMove    = "move"
 )
 
-// Control is the stream of key, seal and move entries. Only the ledger appends to it.
+// Control is the stream of key, restore, seal and move entries. Only the ledger appends to it.
 const Control = "ledger"
 
 // Key enrols a key, and retires the one that had its purpose until then.
@@ -31,10 +31,16 @@ type Erasure struct {
 	Reason  string     `json:"reason,omitempty"`
 }
 
+// What a ledger was restored from.
+const (
+	FromBackup   = "backup"
+	FromDatabase = "database" // it was put back by other means, or lost commits in a failover
+)
+
 // Restore says that the log went on from an earlier state, so that entries
 // which were once acknowledged may be missing before it.
 type Restore struct {
-	From   string `json:"from"` // "backup", or "database" when it was put back by other means
+	From   string `json:"from"`
 	Reason string `json:"reason,omitempty"`
 }
 
