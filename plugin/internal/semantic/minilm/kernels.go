@@ -113,12 +113,3 @@ func geluGo(panel []float32) {
 		panel[i] = x / 2 * float32(1+math.Erf(float64(x)/math.Sqrt2))
 	}
 }
-
-// checkTile panics unless a tile stays within its slices. Assembly has no
-// bounds checks of its own.
-func checkTile(out []float32, stride int, a matrix, panel, bias []float32) {
-	_ = out[(tileRows-1)*stride+lanes-1]
-	_ = a.data[(tileRows-1)*a.down+(len(panel)/lanes-1)*a.across]
-	_ = panel[lanes-1]
-	_ = bias[tileRows-1]
-}

@@ -20,22 +20,13 @@ func supported() []kernels {
 // equal to the bit. Only the tile gains enough from wider registers to be
 // written twice.
 var (
-	avx2   = kernels{name: "avx2", tile: tileAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
+	avx2   = kernels{name: "avx2", tile: tileByQuarters, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
 	avx512 = kernels{name: "avx512", tile: tileAVX512, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
 )
 
 func tileAVX512(out []float32, stride int, a matrix, panel, bias []float32) {
 	checkTile(out, stride, a, panel, bias)
 	tile8x32(&out[0], stride, &a.data[0], a.down, a.across, &panel[0], len(panel)/lanes, &bias[0])
-}
-
-func tileAVX2(out []float32, stride int, a matrix, panel, bias []float32) {
-	checkTile(out, stride, a, panel, bias)
-	for row := 0; row < tileRows; row += 4 {
-		for lane := 0; lane < lanes; lane += 16 {
-			tile4x16(&out[row*stride+lane], stride, &a.data[row*a.down], a.down, a.across, &panel[lane], len(panel)/lanes, &bias[row])
-		}
-	}
 }
 
 func softmaxAVX2(panel []float32, owners, askers []int32) {
@@ -56,9 +47,6 @@ func geluAVX2(panel []float32) { gelu8(&panel[0], len(panel)/8) }
 
 //go:noescape
 func tile8x32(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
-
-//go:noescape
-func tile4x16(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
 
 //go:noescape
 func softmax8(panel *float32, owners *int32, rows int, askers *int32, scale float32)
