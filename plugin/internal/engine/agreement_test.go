@@ -74,6 +74,8 @@ var agreements = []agreement{
 	{name: "a negated uneven path", rules: `main := [k | some k in input; not data.q[k]]`, input: `["yes","none"]`, want: `["none"]`},
 	{name: "a negated body in a loop", rules: "import future.keywords.not\nmain := [x | some x in input; not { x > 1 }]", input: `[2,0,3,1]`, want: `[0,1]`},
 	{name: "an awkward package name", rules: `main := data.q[input].allowed`, input: `"a\u0001\"é"`, want: `"odd"`},
+	{name: "data among rules", rules: `main := [k | data.mixed[k]]`, input: `1`, want: `["z","a"]`, deferred: true},
+	{name: "a function at a computed path", rules: `main := [x | x := data.mixed.a[input]]`, input: `"f"`, want: `[]`, deferred: true},
 	{name: "print is erased", rules: `main if print(1 / input)`, input: `0`, want: `true`},
 	{name: "no result", rules: `main if input`, input: `false`, want: "undefined"},
 }
@@ -83,7 +85,8 @@ func (a agreement) program(t testing.TB) Program {
 	p.Modules["yes.rego"] = "package q.yes\nallowed := true"
 	p.Modules["no.rego"] = "package q.no\nallowed := false"
 	p.Modules["odd.rego"] = `package q["a\u0001\"é"]` + "\n" + `allowed := "odd"`
-	if err := json.Unmarshal([]byte(`{"blocked":{"123":true},"list":["a","b"]}`), &p.Data); err != nil {
+	p.Modules["mixed.rego"] = "package mixed.a\nf(x) := x"
+	if err := json.Unmarshal([]byte(`{"mixed":{"z":1},"blocked":{"123":true},"list":["a","b"]}`), &p.Data); err != nil {
 		t.Fatal(err)
 	}
 	return p

@@ -65,7 +65,7 @@ func TestTest(t *testing.T) {
 		if len(results) != 17 || !maps.Equal(failed, want) {
 			t.Errorf("%d tests ran, and these failed: %q", len(results), failed)
 		}
-		if first := results[0]; first.File != "p.rego" || first.Line != 9 {
+		if first := results[0]; first.File != "p.rego" || first.Line != 10 {
 			t.Errorf("the first test is at %s:%d", first.File, first.Line)
 		}
 	})

@@ -101,10 +101,7 @@ func (f *function) control(s ir.Stmt) bool {
 	case *ir.CallDynamicStmt:
 		f.callDynamic(s)
 	case *ir.CallStmt:
-		for _, argument := range s.Args {
-			f.emit("%s", f.operand(argument))
-		}
-		f.emit("call %s local.tee %s i32.eqz br_if 0", f.callee(s.Func, len(s.Args)), f.local(s.Result))
+		f.call(s)
 	default:
 		return false
 	}
@@ -180,6 +177,17 @@ func (f *function) assignment(s ir.Stmt) bool {
 		return false
 	}
 	return true
+}
+
+func (f *function) call(s *ir.CallStmt) {
+	if fn := f.planned[s.Func]; fn != nil && len(fn.Params) != len(s.Args) {
+		f.emit("call $defer") // a computed path has led to a function, not a rule
+		return
+	}
+	for _, argument := range s.Args {
+		f.emit("%s", f.operand(argument))
+	}
+	f.emit("call %s local.tee %s i32.eqz br_if 0", f.callee(s.Func, len(s.Args)), f.local(s.Result))
 }
 
 // scan loops over a collection. An undefined statement in the body goes on to

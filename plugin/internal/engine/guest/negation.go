@@ -23,17 +23,16 @@ func Prepare(module *ast.Module) {
 
 // not leaves the current block if the negated block succeeds.
 func (f *function) not(s *ir.NotStmt) {
-	statements := s.Block.Stmts
-	if mark, ok := statements[len(statements)-1].(*ir.IsDefinedStmt); ok {
-		// The plan neither clears the mark for each turn of a loop, nor always
-		// reaches the statement that tests it.
-		f.emit("i32.const 0 local.set %s", f.local(mark.Source))
-		f.block(s.Block)
-		f.emit("local.get %s br_if 0", f.local(mark.Source))
+	mark, ok := s.Block.Stmts[len(s.Block.Stmts)-1].(*ir.IsDefinedStmt)
+	if !ok {
+		// This one is the planner's own, as it enumerates data that lies among
+		// rules. It does that in another order than the interpreter.
+		f.emit("call $defer")
 		return
 	}
-	// The planner's own negation, of a single lookup.
-	f.emit("block")
-	f.statements(statements)
-	f.emit("br 1 end")
+	// The plan neither clears the mark for each turn of a loop, nor always
+	// reaches the statement that tests it.
+	f.emit("i32.const 0 local.set %s", f.local(mark.Source))
+	f.block(s.Block)
+	f.emit("local.get %s br_if 0", f.local(mark.Source))
 }
