@@ -77,6 +77,8 @@ type Verdict struct {
 	ArgumentsSalt string `json:"arguments_salt,omitempty"`
 	// Hold identifies a call that waits for a person.
 	Hold string `json:"hold,omitempty"`
+	// Confirmable says that the user's own confirmation would release the held call.
+	Confirmable bool `json:"confirmable,omitempty"`
 	// Shadow is what the decision would have been, when shadow mode let the call through.
 	Shadow Decision `json:"shadow,omitempty"`
 }

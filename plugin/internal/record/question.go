@@ -66,7 +66,6 @@ type Overrides struct {
 	Grounding string `json:"grounding,omitempty"`
 	Matcher   string `json:"matcher,omitempty"`
 	Strategy  string `json:"strategy,omitempty"`
-	Shadow    bool   `json:"shadow,omitempty"`
 }
 
 // Settlement is a person's answer to a held call.
@@ -94,7 +93,6 @@ type Outcome struct {
 	// Grounding is the mode that applied: balanced, strict or off.
 	Grounding string   `json:"grounding,omitempty"`
 	Claims    []Demand `json:"claims,omitempty"`
-	Shadow    bool     `json:"shadow,omitempty"`
 	Freeze    bool     `json:"freeze,omitempty"`
 }
 

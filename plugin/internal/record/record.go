@@ -66,6 +66,8 @@ type Snapshot struct {
 	Revision string `json:"revision,omitempty"`
 	// Sequence is the publisher's count, which only a rollback may lower.
 	Sequence int64 `json:"sequence,omitempty"`
+	// Mark is the highest sequence that the bundle has had.
+	Mark int64 `json:"mark,omitempty"`
 	// Rollback is the stated reason for going back to a lower sequence.
 	Rollback string `json:"rollback,omitempty"`
 }

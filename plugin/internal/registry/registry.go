@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
@@ -19,7 +20,7 @@ type Registry struct {
 	Version string
 
 	tools  []*Tool
-	byName map[string][]*Tool // by id and by bare name
+	byName map[string][]*Tool // by each name that Lookup takes
 }
 
 // Errors of [Registry.Lookup].
@@ -88,8 +89,9 @@ func New(tools []*Tool) *Registry {
 	}
 	version := sha256.New()
 	for _, t := range r.tools {
-		r.byName[t.ID] = append(r.byName[t.ID], t)
-		r.byName[t.Name] = append(r.byName[t.Name], t)
+		for _, name := range []string{t.ID, t.Name, flatten(mcpPrefix + t.Server + "__" + t.Name)} {
+			r.byName[name] = append(r.byName[name], t)
+		}
 		for accepted := t; accepted != nil; accepted = accepted.Previous {
 			version.Write([]byte(accepted.ReviewHash + "\n"))
 		}
@@ -101,9 +103,26 @@ func New(tools []*Tool) *Registry {
 // Tools returns the tools, ordered by id. The slice must not be changed.
 func (r *Registry) Tools() []*Tool { return r.tools }
 
-// Lookup finds the tool that a call names, by id or by a bare name that is unique.
+// Coding agents call a tool mcp__SERVER__NAME, with its punctuation flattened.
+const mcpPrefix = "mcp__"
+
+func flatten(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '_'
+		}
+		return r
+	}, name)
+}
+
+// Lookup finds the tool that a call names: by id, by a bare name that is
+// unique, or as a coding agent spells it.
 func (r *Registry) Lookup(name string) (*Tool, error) {
-	switch found := r.byName[name]; len(found) {
+	found := r.byName[name]
+	if found == nil && strings.HasPrefix(name, mcpPrefix) {
+		found = r.byName[flatten(name)]
+	}
+	switch len(found) {
 	case 0:
 		return nil, ErrUnknown
 	case 1:

@@ -179,10 +179,9 @@ func (t *Tool) marshalFacts() ([]byte, error) {
 		*Tool
 		Tags      []string       `json:"tags"`
 		Grounding string         `json:"grounding,omitempty"`
-		Shadow    *bool          `json:"shadow,omitempty"`
 		Contract  map[string]any `json:"contract,omitempty"`
 		Budgets   []any          `json:"budgets,omitempty"`
-	}{t, append([]string{}, t.Review.Tags...), t.Review.Grounding, t.Review.Shadow, t.Review.Contract, t.Review.Budgets})
+	}{t, append([]string{}, t.Review.Tags...), t.Review.Grounding, t.Review.Contract, t.Review.Budgets})
 }
 
 // as returns v if it is a T, and otherwise T's zero value.

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+)
+
+// openLedgerGate opens a gate that has no policy of its own.
+func openLedgerGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
+	return gate.Open(cmd.Context(), c, gate.Hooks{Warn: warner(cmd), Progress: cmd.ErrOrStderr()})
+}
+
+// openGate opens a gate on the policy folder c.Bundle, and keeps up with that
+// folder until the command ends. The caller closes it.
+func openGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
+	g, err := openLedgerGate(cmd, c)
+	if err != nil {
+		return nil, err
+	}
+	follow, err := g.Load(cmd.Context())
+	if err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	go follow(cmd.Context(), func(err error) {
+		if err != nil {
+			warner(cmd)(fmt.Errorf("the changed bundle is refused, and the last good one stays in force: %w", err))
+		}
+	})
+	return g, nil
+}
+
+// prepare fetches the model ahead of the first call. Without it, calls that need it are refused.
+func prepare(cmd *cobra.Command, g *gate.Gate) {
+	if err := g.Prepare(cmd.Context()); err != nil && !errors.Is(err, context.Canceled) {
+		warner(cmd)(err)
+	}
+}
+
+func warner(cmd *cobra.Command) func(error) {
+	return func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err) }
+}

@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/groundwall/groundwall/plugin/internal/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+)
+
+// Situation is a question, and what builtins may consult to answer it. A
+// replay needs only the question and a tape.
+type Situation struct {
+	Question record.Question
+
+	Story ground.Story
+	// Reader keeps the analysis of Story between decisions. It may be nil.
+	Reader    *ground.Reader
+	Earlier   func(context.Context) ([]builtin.EarlierCall, error)
+	Verifiers *builtin.Verifiers
+	// Tape records or replays the answers of builtins. It may be nil.
+	Tape *builtin.Tape
+}
+
+// Decide puts a question to a snapshot's policy. It touches no ledger, and
+// grants nothing: live calls, labelled cases and replays all come through here.
+func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.Outcome, error) {
+	q := &s.Question
+	tool, err := find(snap, q.Name, q.Live)
+	if errors.Is(err, registry.ErrAmbiguous) {
+		refusal := call.Denial("", call.BadCall, "read", err.Error()+": name it as server/name")
+		return record.Outcome{Decision: call.Deny, Reasons: refusal.Reasons, Evidence: refusal.Evidence}, nil
+	}
+	input, err := policyInput(q, tool)
+	if err != nil {
+		return record.Outcome{}, err
+	}
+	if s.Reader == nil {
+		s.Reader = snap.Ground.NewReader()
+	}
+	output, err := snap.Engine.Eval(builtin.With(ctx, &builtin.Scene{
+		Registry:  snap.Registry,
+		Tool:      tool,
+		Arguments: q.Arguments,
+		Earlier:   s.Earlier,
+		Grounding: builtin.Grounding{Story: s.Story, Reader: s.Reader},
+		Verifiers: s.Verifiers,
+	}, s.Tape), input)
+	if err != nil {
+		return record.Outcome{}, err
+	}
+
+	var outcome record.Outcome
+	if err := canon.Unmarshal(output, &outcome); err != nil {
+		return record.Outcome{}, fmt.Errorf("the policy's answer has the wrong shape: %w", err)
+	}
+	// An ejected gate is anyone's Rego, so its answer is held to its own terms.
+	refused := outcome.Decision == call.Deny || outcome.Decision == call.Review
+	allowed := outcome.Decision == call.Allow && (tool != nil || q.Ask != record.AskCall)
+	if !(refused && len(outcome.Reasons) > 0 || allowed && len(outcome.Reasons) == 0) {
+		return record.Outcome{}, fmt.Errorf("the policy answered %q with %d reasons", outcome.Decision, len(outcome.Reasons))
+	}
+	return outcome, nil
+}
+
+// find returns the pinned tool that a call names: of its two accepted
+// definitions, the one that is live.
+func find(snap *snapshot.Snapshot, name, live string) (*registry.Tool, error) {
+	tool, err := snap.Registry.Lookup(name)
+	if accepted := tool.Accepting(live); accepted != nil {
+		return accepted, nil
+	}
+	return tool, err
+}
+
+// policyInput adds to a question what follows from the pinned tool.
+func policyInput(q *record.Question, tool *registry.Tool) ([]byte, error) {
+	input, err := json.Marshal(q)
+	if err != nil || tool == nil {
+		return input, err
+	}
+	facts, err := tool.Facts()
+	if err != nil {
+		return nil, err
+	}
+	input = append(append(input[:len(input)-1], `,"tool":`...), facts...)
+	if misfits := schemaErrors(q, tool); len(misfits) > 0 {
+		text, err := json.Marshal(misfits)
+		if err != nil {
+			return nil, err
+		}
+		input = append(append(input, `,"schema_errors":`...), text...)
+	}
+	return append(input, '}'), nil
+}
+
+func schemaErrors(q *record.Question, tool *registry.Tool) []string {
+	switch {
+	case q.Ask == record.AskCall && q.Arguments != nil:
+		return tool.CheckArguments(q.Arguments)
+	case q.Ask != record.AskResult || q.Failed || !tool.HasOutputSchema():
+		return nil
+	}
+	// The schema describes MCP's structured content, or else the whole result.
+	result, _ := q.Result.(map[string]any)
+	if structured, ok := result["structuredContent"]; ok {
+		return tool.CheckOutput(structured)
+	}
+	return tool.CheckOutput(q.Result)
+}
+
+// reading says what a decision depended on, beside its question.
+type reading struct{ actions, volatile bool }
+
+// ask completes d with the answer to its question, or with why there is none.
+func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decision) (read reading) {
+	s := Situation{Question: d.Question, Verifiers: g.verifiers, Tape: new(builtin.Tape)}
+	if h != nil {
+		s.Story, s.Reader = h.story, h.task.reader(p.compiled.Ground)
+		s.Earlier = func(context.Context) ([]builtin.EarlierCall, error) {
+			read.actions = true
+			return h.earlier(p.compiled.Registry), nil
+		}
+	}
+	outcome, err := Decide(ctx, p.compiled, s)
+	answers, tapeErr := s.Tape.Answers()
+	d.Outcome, d.Answers, read.volatile = &outcome, answers, s.Tape.Volatile()
+	if err = errors.Join(err, tapeErr); err != nil {
+		d.Outcome = nil
+		d.Refusal = append(d.Refusal, call.Reason{
+			Code: call.Unavailable, Stage: "policy", Message: "the policy could not be evaluated: " + err.Error(),
+		})
+	}
+	return read
+}

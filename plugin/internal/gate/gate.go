@@ -1,0 +1,161 @@
+// Package gate is the one implementation behind every entrance. It opens
+// tasks, decides calls, signs and spends certificates, and records all of it.
+//
+// Start at path.go, which is the path of a call. The decision itself is Rego:
+// policies/groundwall/gate/gate.rego.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/groundwall/groundwall/plugin/internal/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/engine"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+)
+
+// Errors that an entrance tells apart. Any other means that the gate could not do its work.
+var (
+	// ErrInvalid means that the request itself is at fault.
+	ErrInvalid = errors.New("invalid request")
+	// ErrNoTask means that a task is unknown, or takes no more turns.
+	ErrNoTask = errors.New("no open task")
+	// ErrNoHold means that no call waits under that hold.
+	ErrNoHold = errors.New("no such call is held")
+	// ErrForbidden means that the policy does not let this person settle the call.
+	ErrForbidden = errors.New("not permitted")
+)
+
+// Gate may be used concurrently, and beside other gates on the same ledger.
+type Gate struct {
+	config    config.Config
+	hooks     Hooks
+	ledger    *ledger.Ledger
+	options   snapshot.Options
+	verifiers *builtin.Verifiers
+
+	// What follows is a cache of the ledger. Each commit states what it relied
+	// on, and the ledger refuses it if that is out of date.
+	policy   atomic.Pointer[policy]
+	changing sync.Mutex // held while policy is replaced
+	restored atomic.Int64
+	tasks    *otter.Cache[string, *task]
+	tokens   *otter.Cache[string, tokenClaims]
+
+	announcing errgroup.Group
+}
+
+// Hooks connect a gate to its host. Any of them may be nil.
+type Hooks struct {
+	// Decided hears of every verdict.
+	Decided func(context.Context, Event)
+	// Warn hears of failures that no request is waiting for.
+	Warn func(error)
+	// Progress shows the download of a model.
+	Progress io.Writer
+	// Now is the clock by which tasks, certificates and approvals expire.
+	Now func() time.Time
+}
+
+// Event is a verdict with its circumstances.
+type Event struct {
+	// Step is verify, admit, redeem or result.
+	Step    string
+	Verdict call.Verdict
+	// Tool is the pinned tool's id, or "" if the call named none.
+	Tool      string
+	Task      string
+	Arguments map[string]any
+	// Entry is the verdict's position in the ledger, or [ledger.None].
+	Entry    int64
+	Policy   record.Snapshot
+	Duration time.Duration
+}
+
+// Open opens the ledger. The gate refuses every call until a policy is activated.
+func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
+	if hooks.Now == nil {
+		hooks.Now = time.Now
+	}
+	if hooks.Warn == nil {
+		hooks.Warn = func(error) {}
+	}
+	if hooks.Decided == nil {
+		hooks.Decided = func(context.Context, Event) {}
+	}
+	log, err := ledger.Open(ctx, ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys})
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{
+		config:    c,
+		hooks:     hooks,
+		ledger:    log,
+		options:   Options(c, hooks.Progress),
+		verifiers: builtin.NewVerifiers(c.Verifiers),
+		tasks:     newTaskCache(),
+		tokens:    otter.Must(&otter.Options[string, tokenClaims]{MaximumSize: cachedTokens}),
+	}
+	g.announcing.SetLimit(maxAnnouncements)
+	if err := g.refresh(ctx); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	return g, nil
+}
+
+// Options returns what snapshots run on under the settings c.
+func Options(c config.Config, progress io.Writer) snapshot.Options {
+	o := snapshot.Options{
+		Engine: engine.Options{Kind: c.Engine, Timeout: c.DecisionTimeout},
+		Models: semantic.New(c.Models, c.Cache, progress),
+	}
+	if c.Cache != "" {
+		o.Engine.CacheDir = filepath.Join(c.Cache, "wasm")
+	}
+	return o
+}
+
+// Close finishes what is under way, and closes the ledger.
+func (g *Gate) Close() error {
+	_ = g.announcing.Wait() // failures went to Warn
+	g.verifiers.Close()
+	return g.ledger.Close()
+}
+
+// Config returns the gate's settings.
+func (g *Gate) Config() config.Config { return g.config }
+
+// Ledger returns a reader of the gate's ledger.
+func (g *Gate) Ledger() *ledger.Reader { return g.ledger.Reader }
+
+// Models returns the models that the gate's snapshots use.
+func (g *Gate) Models() *semantic.Models { return g.options.Models }
+
+// Health returns why the gate could not allow a call now, or nil.
+func (g *Gate) Health(ctx context.Context) error {
+	if err := g.ledger.Ping(ctx); err != nil {
+		return fmt.Errorf("ledger: %w", err)
+	}
+	if _, err := g.Snapshot(ctx); err != nil {
+		return err
+	}
+	return g.checkAge(g.policy.Load())
+}
+
+func invalidf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+}

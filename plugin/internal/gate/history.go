@@ -1,0 +1,211 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/cert"
+	"github.com/groundwall/groundwall/plugin/internal/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+)
+
+// maxHistoryBytes is how much of a task grounding reads. Later results are
+// recorded but not read, which makes the history partial.
+const maxHistoryBytes = 64 << 20
+
+// history is a task up to one position in the ledger. It never changes: a
+// longer one shares its slices, and only appends to them.
+type history struct {
+	task   *task
+	id     string
+	at     record.Position
+	opened int64
+	bytes  int
+
+	salt              cert.Salt
+	principal         string
+	expires           time.Time
+	allowed, selected []string
+	story             ground.Story
+	contextHash       string
+	lastTurn          int64
+
+	actions  []action
+	outcomes []outcome
+
+	ended, frozen, partial bool
+}
+
+type action struct {
+	id string
+	call.Call
+}
+
+type outcome struct {
+	action string
+	failed bool
+}
+
+// extended returns h with all that the ledger has added since.
+func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, error) {
+	// Results are read first, so that none is seen without its action.
+	entries, err := log.Stream(ctx, record.TaskStream(h.id), h.at.Task)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := log.Stream(ctx, record.ActionsStream(h.id), h.at.Actions)
+	if err != nil {
+		return nil, err
+	}
+	next := *h
+	for _, e := range append(entries, actions...) {
+		if err := next.apply(e); err != nil {
+			return nil, err
+		}
+	}
+	if turns := next.story.Turns; len(turns) > len(h.story.Turns) {
+		texts := make([]string, len(turns))
+		for i, turn := range turns {
+			texts[i] = turn.Text
+		}
+		next.contextHash, err = cert.ContextHash(next.salt, next.principal, texts)
+	}
+	return &next, err
+}
+
+func (h *history) apply(e ledger.Entry) error {
+	if e.Kind == record.KindAction {
+		h.at.Actions = e.Seq
+	} else {
+		h.at.Task = e.Seq
+	}
+	h.bytes += len(e.Private)
+	switch {
+	case h.ended:
+		return nil
+	case e.Erased:
+	case e.Kind == record.KindTask:
+		return h.applyTurn(e)
+	case e.Kind == record.KindResult:
+		return h.applyResult(e)
+	case e.Kind == record.KindAction:
+		var body record.Action
+		var made call.Call
+		err := decode(e, &body, &made)
+		made.Tool = cmp.Or(body.Tool, made.Tool)
+		h.actions = append(h.actions, action{body.Action, made})
+		return err
+	}
+	// A revocation or an erasure ends the task, and so does a kind of entry
+	// that this version does not know.
+	*h = history{task: h.task, id: h.id, at: h.at, salt: h.salt, ended: true}
+	return nil
+}
+
+func (h *history) applyTurn(e ledger.Entry) (err error) {
+	var body record.Task
+	var text record.TaskText
+	if err := decode(e, &body, &text); err != nil {
+		return err
+	}
+	first := len(h.story.Turns) == 0
+	if first {
+		h.opened, h.expires = e.Seq, body.Expires
+		h.principal, h.allowed, h.story.Attributes = text.Principal, text.AllowedTools, text.Attributes
+		h.salt, err = cert.ParseSalt(text.Salt)
+	}
+	if first || text.Request != "" {
+		h.story.Turns, h.lastTurn = append(h.story.Turns, ground.Turn{Text: text.Request}), e.Seq
+	}
+	if text.Selected != nil {
+		h.selected = text.Selected
+	}
+	return err
+}
+
+func (h *history) applyResult(e ledger.Entry) error {
+	var body record.Result
+	var private record.Decision
+	if err := decode(e, &body, &private); err != nil {
+		return err
+	}
+	if body.Action != "" {
+		h.outcomes = append(h.outcomes, outcome{body.Action, body.Failed})
+	}
+	h.frozen = h.frozen || body.Froze
+	h.partial = h.partial || body.Partial || h.bytes > maxHistoryBytes
+	if q := private.Question; h.bytes <= maxHistoryBytes {
+		h.story.Results = append(h.story.Results, ground.Result{
+			Tool: body.Tool, Arguments: q.Arguments, Value: q.Result, Failed: body.Failed, AfterTurn: len(h.story.Turns) - 1,
+		})
+	}
+	return nil
+}
+
+// decode reads an entry's body and its private part.
+func decode(e ledger.Entry, body, private any) error {
+	if err := errors.Join(json.Unmarshal(e.Body, body), canon.Unmarshal(e.Private, private)); err != nil {
+		return fmt.Errorf("ledger entry %d: %w", e.Seq, err)
+	}
+	return nil
+}
+
+// facts returns what the policy is told of the task, for a call of tool.
+func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.TaskFacts {
+	excludes := func(names []string) bool {
+		return tool != nil && names != nil && !slices.ContainsFunc(names, func(name string) bool {
+			named, _ := tools.Lookup(name)
+			return named != nil && named.ID == tool.ID
+		})
+	}
+	facts := &record.TaskFacts{
+		ID:          h.id,
+		Principal:   h.principal,
+		Attributes:  h.story.Attributes,
+		Turns:       len(h.story.Turns),
+		Unreported:  len(h.actions) - len(h.outcomes),
+		Frozen:      h.frozen,
+		NotAllowed:  excludes(h.allowed),
+		NotSelected: excludes(h.selected),
+	}
+	if facts.Attributes == nil {
+		facts.Attributes = map[string]any{}
+	}
+	return facts
+}
+
+func (h *history) seen() string {
+	if h.partial {
+		return record.HistoryPartial
+	}
+	return record.HistoryComplete
+}
+
+// earlier returns the task's actions, with the tags that their tools have now.
+func (h *history) earlier(tools *registry.Registry) []builtin.EarlierCall {
+	outcomes := make(map[string]string, len(h.outcomes))
+	for _, o := range h.outcomes {
+		outcomes[o.action] = "ok"
+		if o.failed {
+			outcomes[o.action] = "failed"
+		}
+	}
+	calls := make([]builtin.EarlierCall, len(h.actions))
+	for i, a := range h.actions {
+		calls[i] = builtin.EarlierCall{Tool: a.Tool, Tags: []string{}, Arguments: a.Arguments, Outcome: cmp.Or(outcomes[a.id], "unknown")}
+		if tool, err := tools.Lookup(a.Tool); err == nil && tool.Review.Tags != nil {
+			calls[i].Tags = tool.Review.Tags
+		}
+	}
+	return calls
+}

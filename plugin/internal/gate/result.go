@@ -1,0 +1,169 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/record"
+)
+
+// MaxResultBytes is the size of the largest result that is recorded and checked.
+const MaxResultBytes = 16 << 20
+
+// Result is what a tool returned.
+type Result struct {
+	// Action is that of the verdict which let the call run.
+	Action string
+	// Value is a JSON value.
+	Value  any
+	Failed bool
+	// Partial says that the agent may read more than Value holds.
+	Partial bool
+}
+
+// Observation is text that the agent read outside any call, such as a resource.
+type Observation struct {
+	Source  string
+	Value   any
+	Partial bool
+}
+
+// Result checks the postconditions of an action, and adds its result to the
+// task's history. Unless the verdict allows, the agent should not see it.
+func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
+	event := Event{Step: "result", Entry: ledger.None}
+	start := g.hooks.Now()
+	if err := g.recordResult(ctx, r, &event); errors.Is(err, errNoAction) {
+		event.Verdict = call.Denial(event.Tool, call.GroundingWall, "wall", err.Error())
+	} else if err != nil {
+		event.Verdict = unavailable(event.Tool, err)
+		if g.config.Shadow {
+			event.Verdict.Decision, event.Verdict.Shadow = call.Allow, call.Deny
+		}
+	}
+	event.Duration = g.hooks.Now().Sub(start)
+	g.hooks.Decided(ctx, event)
+	return event.Verdict
+}
+
+func (g *Gate) recordResult(ctx context.Context, r Result, event *Event) error {
+	a, err := g.running(ctx, r.Action)
+	if err != nil {
+		return err
+	}
+	event.Tool, event.Task, event.Arguments = a.Tool, a.taskID, a.call.Arguments
+	err = g.consistently(ctx, a.task, func(h *history, first bool) error {
+		if !first { // perhaps someone else has reported it
+			if _, err := g.running(ctx, r.Action); err != nil {
+				return err
+			}
+		}
+		p := g.policy.Load()
+		if p == nil {
+			return errNoPolicy
+		}
+		body, decision := g.judgeResult(ctx, p, h, a, r)
+		stream := record.ActionStream(a.Action.Action)
+		e := entry{ledger.Draft{Kind: record.KindResult, Body: body, Streams: []string{stream}}, decision}
+		if h != nil {
+			e.Streams = append(e.Streams, record.TaskStream(h.id))
+		}
+		receipt, err := g.append(ctx, h, map[string]int64{stream: a.seq, record.SnapshotStream(p.Bundle): p.seq}, e)
+
+		event.Entry, event.Policy = receipt.Seq, p.Snapshot
+		event.Verdict = call.Verdict{
+			Decision: body.Decision, Tool: a.call.Tool, Action: r.Action,
+			Reasons: decision.Reasons(), Evidence: call.Evidence{Mode: "none"}, Suggestions: []string{},
+		}
+		if body.Shadow {
+			event.Verdict.Decision, event.Verdict.Shadow = call.Allow, body.Decision
+		}
+		return err
+	})
+	if err == nil {
+		g.readAhead(ctx, a.task)
+	}
+	return err
+}
+
+func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *running, r Result) (record.Result, *record.Decision) {
+	body := record.Result{
+		Action: r.Action, Tool: a.Tool, Snapshot: p.Hash, Decision: call.Deny,
+		Failed: r.Failed, Partial: r.Partial, Shadow: a.Shadow,
+	}
+	// During an upgrade, the result answers to the definition that was called.
+	request := Request{Call: a.call}
+	tool, _ := find(p.compiled, a.call.Tool, "")
+	if tool != nil && tool.BehaviorHash != a.BehaviorHash && tool.Previous != nil {
+		request.Live = tool.Previous.ManifestHash
+	}
+	d := &record.Decision{Question: g.question(request, tool, p, h)}
+	d.Question.Ask, d.Question.Failed = record.AskResult, r.Failed
+
+	if err := checkResult(r.Value); err != nil {
+		body.Partial = true
+		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Message: err.Error()}}
+	} else {
+		d.Question.Result = r.Value
+		g.ask(ctx, p, h, d)
+	}
+	if d.Outcome != nil {
+		body.Decision, body.Froze = d.Outcome.Decision, d.Outcome.Freeze && !a.Shadow
+	}
+	body.Codes = call.Codes(d.Reasons())
+	return body, d
+}
+
+func checkResult(v any) error {
+	text, err := canon.Encode(v)
+	if err != nil {
+		return fmt.Errorf("the result cannot be read: %w", err)
+	}
+	if len(text) > MaxResultBytes {
+		return fmt.Errorf("the result is over the limit of %d MiB", MaxResultBytes>>20)
+	}
+	return nil
+}
+
+// Observe adds text that the agent read to a task's history. Without a token it does nothing.
+func (g *Gate) Observe(ctx context.Context, token string, o Observation) error {
+	t, err := g.taskOf(ctx, token)
+	if t == nil {
+		return err
+	}
+	if checkResult(o.Value) != nil {
+		o.Value, o.Partial = nil, true
+	}
+	err = g.consistently(ctx, t, func(h *history, _ bool) error {
+		if err := g.checkOpen(h); err != nil {
+			return err
+		}
+		_, err := g.append(ctx, h, nil, entry{
+			ledger.Draft{
+				Kind: record.KindResult, Streams: []string{record.TaskStream(h.id)},
+				Body: record.Result{Decision: call.Allow, Partial: o.Partial},
+			},
+			record.Decision{Question: record.Question{Ask: record.AskResult, Name: o.Source, Result: o.Value}},
+		})
+		return err
+	})
+	if err == nil {
+		g.readAhead(ctx, t)
+	}
+	return err
+}
+
+// readAhead analyses what is new in a task, before the agent can act on it. A
+// failure costs nothing here: the next call meets it again, and is refused.
+func (g *Gate) readAhead(ctx context.Context, t *task) {
+	h, _ := g.historyOf(ctx, t, false)
+	if p := g.policy.Load(); h != nil && p != nil && !g.ungrounded(p) {
+		ctx, cancel := context.WithTimeout(ctx, g.config.DecisionTimeout)
+		defer cancel()
+		_ = t.reader(p.compiled.Ground).Read(ctx, h.story, g.matcher(p))
+	}
+}

@@ -1,0 +1,190 @@
+package snapshot
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+	"github.com/groundwall/groundwall/policies"
+)
+
+// reserved are the names below data.groundwall that the gate reads. Others are
+// free for a bundle's own use, unless they look like a slip of the pen.
+var reserved = []string{"pins", "tools", "settings", "words", "contracts", "shared", "approvals", "gate", "loaded"}
+
+// checkShape holds data.groundwall against the schemas in policies/schemas.
+func checkShape(data map[string]any) error {
+	known, err := loadSchemas()
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		switch {
+		case key == "gate" || key == "loaded":
+			problems = append(problems, registry.Problemf([]string{key}, "groundwall/%s is the gate's own, and takes no data", key))
+		case !slices.Contains(reserved, key):
+			if hint := misspelling(key); hint != "" {
+				problems = append(problems, registry.Problemf([]string{key}, "nothing reads groundwall/%s%s", key, hint))
+			}
+		case object(data[key]) == nil && data[key] != nil:
+			problems = append(problems, registry.Problemf([]string{key}, "groundwall/%s must be a mapping", key))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(object(data, "settings"))) {
+		if file, ok := known.settings[key]; ok {
+			problems = append(problems, known.check(file+"#/properties/"+key, data, "settings", key))
+		} else {
+			problems = append(problems, registry.Problemf([]string{"settings", key},
+				"unknown setting %q%s", key, registry.Nearest(key, maps.Keys(known.settings))))
+		}
+	}
+	for _, folder := range []string{"tools", "words"} {
+		for _, key := range slices.Sorted(maps.Keys(object(data, folder))) {
+			problems = append(problems, known.check(folder+".json", data, folder, key))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// misspelling returns a hint if name is nearly one of the reserved names.
+func misspelling(name string) string {
+	if len(name) < 4 || slices.Contains(reserved, name) {
+		return ""
+	}
+	return registry.Nearest(name, func(yield func(string) bool) {
+		for _, r := range reserved {
+			if r[:2] == strings.ToLower(name[:2]) && !yield(r) {
+				return
+			}
+		}
+	})
+}
+
+const schemaBase = "groundwall:///"
+
+// schemas compiles on demand, since most bundles use few of them.
+type schemas struct {
+	mu       sync.Mutex
+	compiler *jsonschema.Compiler
+	settings map[string]string // the file that describes each setting
+	keys     map[string]bool   // of every object, for hints
+}
+
+var loadSchemas = sync.OnceValues(func() (*schemas, error) {
+	s := &schemas{compiler: jsonschema.NewCompiler(), settings: map[string]string{}, keys: map[string]bool{}}
+	names, err := fs.Glob(policies.FS, "schemas/*.json")
+	for _, name := range names {
+		text, readErr := fs.ReadFile(policies.FS, name)
+		document, parseErr := canon.ParseDocument(text)
+		delete(object(document), "$id")
+		err = errors.Join(err, readErr, parseErr, s.compiler.AddResource(schemaBase+path.Base(name), document))
+		s.learnKeys(document)
+		if strings.HasPrefix(name, "schemas/settings.") {
+			for key := range object(document, "properties") {
+				s.settings[key] = path.Base(name)
+			}
+		}
+	}
+	return s, err
+})
+
+func (s *schemas) learnKeys(schema any) {
+	for key := range object(schema, "properties") {
+		s.keys[key] = true
+	}
+	for _, v := range object(schema) {
+		s.learnKeys(v)
+	}
+}
+
+// check validates data[folder][key] against the schema at ref.
+func (s *schemas) check(ref string, data map[string]any, folder, key string) error {
+	s.mu.Lock()
+	schema, err := s.compiler.Compile(schemaBase + ref)
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	var problems []error
+	for _, cause := range registry.Causes(schema.Validate(object(data, folder)[key])) {
+		at := append([]string{folder, key}, cause.InstanceLocation...)
+		if unknown, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
+			for _, name := range unknown.Properties {
+				hint := ""
+				if !s.keys[name] {
+					hint = registry.Nearest(name, maps.Keys(s.keys))
+				}
+				problems = append(problems, registry.Problemf(append(at, name), "unknown key %q%s", name, hint))
+			}
+		} else {
+			problems = append(problems, registry.Problemf(at, "%s: %s",
+				at[len(at)-1], cause.ErrorKind.LocalizedString(message.NewPrinter(language.English))))
+		}
+	}
+	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return errors.Join(problems...)
+}
+
+// checkBudgets refuses a budget that names a tool, tag or argument that is not
+// there, and so would limit nothing.
+func checkBudgets(data map[string]any, tools *registry.Registry) error {
+	var problems []error
+	ids, tags := map[string]bool{}, map[string]bool{}
+	for _, tool := range tools.Tools() {
+		ids[tool.ID] = true
+		for _, tag := range tool.Review.Tags {
+			tags[tag] = true
+		}
+		for i, budget := range tool.Review.Budgets {
+			at := []string{"tools", tool.Server, "tools", tool.Name, "budgets", strconv.Itoa(i)}
+			if object(budget)["tools"] != nil || object(budget)["tags"] != nil {
+				problems = append(problems, registry.Problemf(at, "a budget over several tools belongs in the settings"))
+			}
+			if sum, ok := object(budget)["sum"].(string); ok {
+				if problem := unknownArgument(tool, strings.Split(sum, ".")[0]); problem != "" {
+					problems = append(problems, registry.Problemf(append(at, "sum"), "%s", problem))
+				}
+			}
+		}
+	}
+	shared, _ := object(data, "settings")["budgets"].([]any)
+	for i, budget := range shared {
+		for key, known := range map[string]map[string]bool{"tools": ids, "tags": tags} {
+			for _, name := range texts(object(budget)[key]) {
+				if !known[name] {
+					problems = append(problems, registry.Problemf([]string{"settings", "budgets", strconv.Itoa(i), key},
+						"%q is not among the pinned tools or their tags%s", name, registry.Nearest(name, maps.Keys(known))))
+				}
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// unknownArgument says so if tool declares its arguments, and name is not one.
+func unknownArgument(tool *registry.Tool, name string) string {
+	schema := tool.InputSchema()
+	declared := object(schema, "properties")
+	for _, open := range []string{"allOf", "anyOf", "oneOf", "$ref", "patternProperties", "if"} {
+		if schema[open] != nil {
+			return ""
+		}
+	}
+	if _, ok := declared[name]; ok || len(declared) == 0 {
+		return ""
+	}
+	return tool.ID + " has no argument " + strconv.Quote(name) + registry.Nearest(name, maps.Keys(declared))
+}

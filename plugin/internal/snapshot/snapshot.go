@@ -1,0 +1,205 @@
+// Package snapshot turns a policy bundle into something that decides.
+//
+// A [Source] is read from a folder or from OPA. [Source.Freeze] checks it and
+// joins it with the gate's own Rego and defaults, into bytes that hold all
+// that can change a verdict. [Thaw] compiles such bytes, whether they were
+// frozen just now or years ago.
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	opa "github.com/open-policy-agent/opa/v1/version"
+
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/engine"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+	"github.com/groundwall/groundwall/plugin/internal/semantic"
+
+	_ "github.com/groundwall/groundwall/plugin/internal/builtin" // the gate's Rego calls them
+)
+
+const (
+	root          = "groundwall"
+	query         = "data.groundwall.gate.main"
+	frozenVersion = 1
+)
+
+// Snapshot is a compiled policy. It is immutable and safe for concurrent use.
+type Snapshot struct {
+	// Hash is that of the frozen bytes.
+	Hash     string
+	Registry *registry.Registry
+	Engine   *engine.Engine
+	Ground   *ground.Index
+	// Settings is data.groundwall.settings, with the defaults filled in.
+	Settings map[string]any
+
+	shadowed map[string]bool // by server
+}
+
+// Options say what a snapshot runs on.
+type Options struct {
+	Engine engine.Options
+	Models *semantic.Models
+}
+
+// frozen is the stored form of a snapshot.
+type frozen struct {
+	Version int `json:"version"`
+	// Bundle is the user's, and Gate what the binary added to it.
+	Bundle   part              `json:"bundle"`
+	Gate     part              `json:"gate"`
+	Versions map[string]string `json:"versions"`
+}
+
+type part struct {
+	Modules map[string]string `json:"modules"`
+	Data    map[string]any    `json:"data"`
+}
+
+// Freeze checks the source and returns its stored form.
+func (s *Source) Freeze() ([]byte, error) {
+	f, _, err := s.freeze()
+	if err != nil {
+		return nil, err
+	}
+	return f.encode()
+}
+
+// Compile is [Source.Freeze] and [Thaw] in one.
+func (s *Source) Compile(ctx context.Context, o Options) (_ *Snapshot, stored []byte, _ error) {
+	f, tools, err := s.freeze()
+	if err != nil {
+		return nil, nil, err
+	}
+	if stored, err = f.encode(); err != nil {
+		return nil, nil, err
+	}
+	snap, err := f.compile(ctx, canon.Sum(stored), tools, o)
+	return snap, stored, s.locate(err)
+}
+
+// Thaw compiles a stored snapshot.
+func Thaw(ctx context.Context, stored []byte, o Options) (*Snapshot, error) {
+	var f frozen
+	if err := canon.Unmarshal(stored, &f); err != nil {
+		return nil, fmt.Errorf("stored snapshot: %w", err)
+	}
+	if f.Version != frozenVersion {
+		return nil, fmt.Errorf("a snapshot of format %d needs a newer groundwall", f.Version)
+	}
+	tools, err := registry.Load(object(f.Bundle.Data, root))
+	if err != nil {
+		return nil, err
+	}
+	return f.compile(ctx, canon.Sum(stored), tools, o)
+}
+
+func (s *Source) freeze() (*frozen, *registry.Registry, error) {
+	tools, err := s.Registry()
+	if err != nil {
+		return nil, nil, err
+	}
+	bundle, shared, err := s.used(tools)
+	if err != nil {
+		return nil, nil, s.locate(err)
+	}
+	gate, err := builtIn()
+	if err != nil {
+		return nil, nil, err
+	}
+	if s.ejected() {
+		gate.Modules = map[string]string{}
+	}
+	gate.Data = merge(gate.Data, map[string]any{root: map[string]any{"loaded": map[string]any{"shared": shared}}})
+	return &frozen{frozenVersion, bundle, gate, map[string]string{"opa": opa.Version}}, tools, nil
+}
+
+func (f *frozen) encode() ([]byte, error) {
+	return canon.Encode(map[string]any{ // as a JSON value, a large registry is written in one pass
+		"version":  f.Version,
+		"bundle":   map[string]any{"modules": f.Bundle.Modules, "data": f.Bundle.Data},
+		"gate":     map[string]any{"modules": f.Gate.Modules, "data": f.Gate.Data},
+		"versions": f.Versions,
+	})
+}
+
+// program joins the two parts. Word lists are returned apart: like the
+// registry, they are for the host, and stay out of the engine's memory.
+func (f *frozen) program() (_ engine.Program, words map[string]any) {
+	data := merge(f.Gate.Data, f.Bundle.Data)
+	ours := maps.Clone(object(data, root))
+	words = object(ours, "words")
+	for _, key := range hostOnly {
+		delete(ours, key)
+	}
+	data[root] = ours
+	modules := maps.Clone(f.Bundle.Modules)
+	maps.Copy(modules, f.Gate.Modules)
+	return engine.Program{Modules: modules, Data: data, Query: query}, words
+}
+
+func (f *frozen) compile(ctx context.Context, hash string, tools *registry.Registry, o Options) (_ *Snapshot, err error) {
+	program, words := f.program()
+	snap := &Snapshot{
+		Hash:     hash,
+		Registry: tools,
+		Settings: object(program.Data, root, "settings"),
+		shadowed: map[string]bool{},
+	}
+	for server := range object(f.Bundle.Data, root, "tools") {
+		if shadow, ok := object(f.Bundle.Data, root, "tools", server)["shadow"].(bool); ok {
+			snap.shadowed[server] = shadow
+		}
+	}
+	if snap.Ground, err = ground.NewIndex(tools, snap.Settings, words, o.Models); err != nil {
+		return nil, err
+	}
+	if snap.Engine, err = engine.Compile(ctx, program, o.Engine); err != nil {
+		return nil, err
+	}
+	return snap, nil
+}
+
+// Subset returns the same policy over only the named tools, for judging cases
+// that each offer their own.
+func (s *Snapshot) Subset(names []string) (*Snapshot, error) {
+	tools, err := s.Registry.Subset(names)
+	if err != nil {
+		return nil, err
+	}
+	subset := *s
+	subset.Registry, subset.Ground = tools, s.Ground.Subset(tools)
+	return &subset, nil
+}
+
+// Shadowed reports whether the bundle puts a tool, pinned or not, in shadow mode.
+func (s *Snapshot) Shadowed(server, name string) bool {
+	if tool, err := s.Registry.Lookup(server + "/" + name); err == nil && tool.Review.Shadow != nil {
+		return *tool.Review.Shadow
+	}
+	if shadow, ok := s.shadowed[server]; ok {
+		return shadow
+	}
+	return s.Settings["shadow"] == true
+}
+
+// Test runs the bundle's Rego tests. They see all of its data.
+func (s *Source) Test(ctx context.Context, o engine.Options) ([]engine.TestResult, error) {
+	f, _, err := s.freeze()
+	if err != nil {
+		return nil, err
+	}
+	program, _ := f.program()
+	program.Data = merge(s.Data, program.Data)
+	for name, text := range s.Modules {
+		if isTest(name) {
+			program.Modules[name] = text
+		}
+	}
+	return engine.Test(ctx, program, o)
+}

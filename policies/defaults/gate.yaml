@@ -1,0 +1,19 @@
+# How much evidence a call needs: balanced, strict or off.
+grounding: balanced
+
+# Record what would have happened, and let every call through.
+shadow: false
+
+# The two causes of NOT_SELECTED.
+checks:
+  allowed_tools: true
+  selected: true
+
+# Budgets that several tools share.
+budgets: []
+
+# Other roots of data and Rego that contracts use.
+roots: []
+
+# The bundle brings its own groundwall/gate, from "groundwall init --eject".
+ejected: false

@@ -1,0 +1,3 @@
+package groundwall.gate.strategy
+
+runs := {"contract", "ground", "deep"}
