@@ -36,6 +36,12 @@ func openPostgres(ctx context.Context, url string) (*postgresStore, error) {
 	if config.ConnConfig.RuntimeParams["application_name"] == "" {
 		config.ConnConfig.RuntimeParams["application_name"] = "groundwall"
 	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		// Every lookup has an index. A plan that was made while the tables were
+		// small would scan them until the server next analyses them.
+		_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan`)
+		return err
+	}
 	one := config.Copy()
 	one.MaxConns, one.MinConns, one.MinIdleConns = 1, 0, 0
 	s := &postgresStore{}
@@ -70,8 +76,8 @@ func (s *postgresStore) begin(ctx context.Context, m mode) (tx, error) {
 		}
 		t.do(nil, `BEGIN ISOLATION LEVEL READ COMMITTED`)
 		t.do(nil, limitWrite, fmt.Sprint(lockWait.Milliseconds()), fmt.Sprint(hold.Milliseconds()))
-		// The log's lock. Waiters are served in order, and readers pass.
-		t.do(nil, `LOCK TABLE head IN EXCLUSIVE MODE`)
+		// The log's lock. Each later statement sees what its last holder committed.
+		t.do(nil, `SELECT FROM head FOR UPDATE`)
 	}
 	return t, nil
 }

@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
+	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/testenv"
+)
+
+func onBoth(b *testing.B, f func(*testing.B, place)) {
+	b.Run("sqlite", func(b *testing.B) { f(b, onSQLite) })
+	b.Run("postgres", func(b *testing.B) { f(b, onPostgres(testenv.Postgres(b))) })
+}
+
+// BenchmarkAppend has 32 clients write entries of the size of a verdict's.
+func BenchmarkAppend(b *testing.B) {
+	change := Change{
+		Entries: []Draft{{Kind: record.KindAuthority, Task: "t", Body: strings.Repeat("b", 450), Private: make([]byte, 700)}},
+		Expect:  map[string]int64{"snapshot/b": None, "task/t": None, record.Restores: None},
+	}
+	onBoth(b, func(b *testing.B, at place) {
+		for _, n := range []int{1, 2} {
+			b.Run(fmt.Sprint("gates=", n), func(b *testing.B) {
+				o := at(b)
+				gates := []*Ledger{open(b, o), open(b, o)}
+				var done atomic.Int64
+				var clients sync.WaitGroup
+				b.ResetTimer()
+				for i := range 32 {
+					clients.Go(func() {
+						for done.Add(1) <= int64(b.N) {
+							if _, err := gates[i%n].Append(b.Context(), change); err != nil {
+								b.Error(err)
+							}
+						}
+					})
+				}
+				clients.Wait()
+				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "entries/s")
+			})
+		}
+	})
+}
+
+// BenchmarkMillion fills one budget with a million claims, half of them within
+// its window, and sets a budget check and a full check beside those of ten thousand.
+func BenchmarkMillion(b *testing.B) {
+	onBoth(b, func(b *testing.B, at place) {
+		l, size := open(b, at(b)), 0
+		measure := func(claims int) (fits time.Duration, heap uint64, rate float64) {
+			claim := []record.Claim{{Key: "k", Amount: "0.01", Limit: "1e9", Window: 86400}}
+			for ; size < claims; size += 1000 {
+				d := Draft{Kind: record.KindAction, Time: time.Now().AddDate(0, 0, -2), Claims: claim, Private: []byte("text")}
+				if size >= 500_000 {
+					d.Time = time.Now()
+				}
+				add(b, l, slices.Repeat([]Draft{d}, 1000)...)
+			}
+			start := time.Now()
+			for range 2000 {
+				ok(b, l.Fits(b.Context(), claim))
+			}
+			fits, start = time.Since(start), time.Now()
+			ok(b, l.View(b.Context(), func(v *View) error {
+				_, err := v.Check(evidence.Audit{Report: func(d evidence.Damage) { b.Fatal(d) }}, func(e Entry, _ error) error {
+					if e.Seq%int64(claims/10) == 0 {
+						var m runtime.MemStats
+						runtime.GC()
+						runtime.ReadMemStats(&m)
+						heap = max(heap, m.HeapAlloc)
+					}
+					return nil
+				})
+				return err
+			}))
+			return fits / 2000, heap, float64(claims) / time.Since(start).Seconds()
+		}
+		fewFits, fewHeap, _ := measure(10_000)
+		fits, heap, rate := measure(1_000_000)
+		b.ReportMetric(float64(fits.Microseconds()), "budget-µs")
+		b.ReportMetric(float64(fits)/float64(fewFits), "budget-ratio")
+		b.ReportMetric(float64(heap)/float64(fewHeap), "heap-ratio")
+		b.ReportMetric(rate, "checked/s")
+	})
+}

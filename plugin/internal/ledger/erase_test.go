@@ -1,0 +1,113 @@
+package ledger
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/record"
+)
+
+// holding returns the files in a folder that have a text. Another process
+// reads them, since closing a database's file would drop this one's locks.
+func holding(t *testing.T, folder, text string) []string {
+	t.Helper()
+	grep := exec.CommandContext(t.Context(), "grep", "-rlaF", text, folder)
+	out, err := grep.Output()
+	if grep.ProcessState.ExitCode() != 1 {
+		ok(t, err)
+	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
+}
+
+func testErasure(t *testing.T, at place) {
+	ctx, o := t.Context(), at(t)
+	l := open(t, o)
+	old := note("b", "old")
+	old.Time = noon
+	add(t, l, Draft{Kind: record.KindSnapshot, Time: noon, Private: []byte("policy")}, note("a", "one"), note("b", "two"), note("a", "three"), old, note("c", "x"))
+	kept := sound(t, o).Checkpoint
+	_, err := l.Erase(ctx, Erasure{})
+	wantText(t, err, "must say which")
+	for i, step := range []struct {
+		Erasure
+		entries int64
+		left    string
+	}{
+		{Erasure{Tasks: []string{}}, 0, "policy one two three old x"},
+		{Erasure{Tasks: []string{"a"}, DryRun: true}, 2, "policy one two three old x"},
+		{Erasure{Tasks: []string{"a"}, Before: noon.Add(time.Hour)}, 0, "policy one two three old x"},
+		{Erasure{Tasks: []string{"a"}}, 2, "policy - two - old x"},
+		{Erasure{Tasks: []string{"a"}}, 0, "policy - two - old x"},
+		{Erasure{Before: noon.Add(time.Hour)}, 1, "policy - two - - x"},
+		{Erasure{Select: func(e Entry) bool { return string(e.Private) != "two" }}, 1, "policy - two - - -"},
+	} {
+		erased := must(l.Erase(ctx, step.Erasure))(t)
+		var left []string
+		for seq := range int64(6) {
+			if e := must(l.Entry(ctx, 3+seq))(t); e.Erased {
+				left = append(left, "-"+string(e.Private))
+			} else {
+				left = append(left, string(e.Private))
+			}
+		}
+		if got := strings.Join(left, " "); got != step.left || erased.Entries != step.entries {
+			t.Errorf("step %d erased %d and left %q", i, erased.Entries, got)
+		}
+		sound(t, o, kept)
+	}
+	if kind := must(l.Last(ctx, record.TaskStream("a")))(t).Kind; kind != record.KindErasure {
+		t.Errorf("the task's stream ends with a %s entry", kind)
+	}
+
+	for i := range 2 * maxLinks { // more tasks and entries than one erasure lists
+		add(t, l, slices.Repeat([]Draft{note(fmt.Sprint(min(i, maxLinks+1)), "text")}, 1+i/maxLinks*16)...)
+	}
+	if erased := must(l.Erase(ctx, Erasure{Before: time.Now()}))(t); erased.Entries != 1+maxLinks*18 {
+		t.Errorf("erased %d entries", erased.Entries)
+	}
+	sound(t, o, kept)
+}
+
+// Texts of all sizes share pages, and are erased in turn while another gate works.
+func TestNoFileKeepsErasedText(t *testing.T) {
+	ctx, o, random := t.Context(), onSQLite(t), rand.New(rand.NewPCG(3, 4))
+	l, other := open(t, o), open(t, o)
+	const tasks = 6
+	secret := func(task int) string { return fmt.Sprintf("<secret %d>", task) }
+	for range 60 {
+		var drafts []Draft
+		for range 20 {
+			task := random.IntN(tasks)
+			drafts = append(drafts, note(fmt.Sprint(task), strings.Repeat(secret(task), 1+random.IntN(1<<random.IntN(11)))))
+		}
+		add(t, other, drafts...)
+	}
+	var stop atomic.Bool
+	var load sync.WaitGroup
+	load.Go(func() {
+		for ; !stop.Load(); time.Sleep(time.Millisecond) {
+			if _, err := other.Append(ctx, Change{Entries: []Draft{note("other", "text")}}); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	defer load.Wait()
+	defer stop.Store(true)
+	for task := range tasks {
+		if len(holding(t, o.State, secret(task))) == 0 {
+			t.Fatalf("task %d's text is not there to begin with", task)
+		}
+		must(l.Erase(ctx, Erasure{Tasks: []string{fmt.Sprint(task)}}))(t)
+		if files := holding(t, o.State, secret(task)); len(files) > 0 {
+			t.Errorf("task %d's text is still in %v", task, files)
+		}
+	}
+	sound(t, o)
+}
