@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
@@ -32,7 +34,10 @@ func toolsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools --bundle DIR [--server NAME]",
 		Short: "List a bundle's pinned tools, with their risk and hashes",
-		Args:  cobra.NoArgs,
+		Long: `List a bundle's pinned tools, with their risk and hashes.
+
+Without --format, a terminal gets a table and anything else gets JSON.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := bundleSettings(cmd)
 			if err != nil {
@@ -55,6 +60,11 @@ func toolsCommand() *cobra.Command {
 	}
 	settingFlags(cmd, "bundle")
 	formatFlag(cmd)
+	if !term.IsTerminal(int(os.Stdout.Fd())) { //nolint:gosec // a descriptor fits an int
+		flag := cmd.Flags().Lookup("format")
+		flag.DefValue = "json"
+		_ = flag.Value.Set(flag.DefValue)
+	}
 	cmd.Flags().StringVar(&server, "server", "", "list only the tools of the server of this `name`")
 	return cmd
 }
@@ -101,7 +111,10 @@ func printTools(w io.Writer, rows []toolRow) {
 			notes = append(notes, row.ID+" also accepts its former definition, "+short(row.PreviousManifestHash))
 		}
 	}
+	if notes != nil {
+		fmt.Fprintln(w)
+	}
 	for _, note := range notes {
-		fmt.Fprint(w, "\n", printable(note), "\n")
+		fmt.Fprintln(w, printable(note))
 	}
 }
