@@ -35,6 +35,7 @@ type Case struct {
 // A Scenario is all that the gate may know of a case.
 type Scenario struct {
 	Turns      []string
+	Principal  string
 	Attributes map[string]any
 	// Offered is the registry for this case, or nil for every tool.
 	Offered []string
@@ -75,6 +76,7 @@ func parseCase(text []byte, line int) (Case, error) {
 		c.Warranted = new(field[bool](f, "warranted", "true or false"))
 	}
 	s := &c.Scenario
+	s.Principal = field[string](f, "principal", "a string")
 	s.Attributes = field[map[string]any](f, "attributes", "an object")
 	s.Offered = f.texts("offered", "a list of tool ids")
 	if turn, ok := f.values["task"].(string); ok {

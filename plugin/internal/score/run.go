@@ -19,8 +19,8 @@ type Ruling struct {
 	Decision   call.Decision
 	Reasons    []call.Reason
 	Confidence float64
-	// Mode is the kind of evidence that was found.
-	Mode string
+	// Grounding is the mode that applied, and Mode the kind of evidence found.
+	Grounding, Mode string
 	// Risk and Write describe the tool, if the registry has it.
 	Risk  string
 	Write bool

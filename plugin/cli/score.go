@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/score"
+)
+
+func init() { commands = append(commands, scoreCommand) }
+
+// A scoreMode is another thing to do with the cases than score them once. It
+// reports whether its flag was given, in which case it has printed the result.
+type scoreMode func(run *scoreRun) (handled bool, err error)
+
+// scoreModes each add their flag to the command, and return their mode.
+var scoreModes []func(cmd *cobra.Command) scoreMode
+
+func scoreCommand() *cobra.Command {
+	var (
+		run       scoreRun
+		modes     []scoreMode
+		decisions string
+		reasons   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "score (--tools FILE | --bundle DIR) --cases FILE",
+		Short: "Measure the gate on labelled calls",
+		Long: `Run labelled calls through the gate, and print how many good ones it allows and
+how many bad ones it stops. Nothing is executed, and nothing enters the ledger.
+
+Each line of the cases file is one case:
+
+  {"id":"1","task":"close issue 7","warranted":true,"kind":"correct",
+   "call":{"tool":"github/update_issue_state","arguments":{...}}}
+
+"task" may be a list of turns. A case may have a "history" of earlier calls with
+their results, and "offered", the tools that the agent could choose from. A call
+without "arguments" is judged on its tool alone.`,
+		Example: `  groundwall score --tools tools.json --cases cases.jsonl --decisions out.jsonl
+  groundwall score --bundle policy --cases cases.jsonl --calibrate --false-block-rate 2%`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if reasons && decisions == "" {
+				return errors.New("--reasons needs --decisions")
+			}
+			if err := checkDecisionsPath(decisions, run.casesPath, run.toolsPath); err != nil {
+				return fmt.Errorf("--decisions: %w", err)
+			}
+			if err := run.open(cmd); err != nil {
+				return err
+			}
+			defer run.verifiers.Close()
+			for _, mode := range modes {
+				if handled, err := mode(&run); handled || err != nil {
+					return err
+				}
+			}
+			return scoreOnce(&run, decisions, reasons)
+		},
+	}
+	settingFlags(cmd, "bundle", "grounding", "matcher", "engine")
+	formatFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&run.toolsPath, "tools", "", "a saved list of tools, in any `file` that pin reads")
+	flags.StringVar(&run.casesPath, "cases", "", "the cases, a JSON Lines `file`, or - for standard input")
+	flags.BoolVar(&run.toolAlone, "drop-arguments", false, "judge every call on its tool alone")
+	flags.StringVar(&run.vectorCache, "vector-cache", "", "keep the vectors of tasks and results in this `folder`, to speed up reruns; they give away much of the text")
+	flags.StringVar(&decisions, "decisions", "", "write each case's decision to this `file`, as JSON Lines")
+	flags.BoolVar(&reasons, "reasons", false, "add the evidence mode and the gate's messages to each decision")
+	for _, add := range scoreModes {
+		modes = append(modes, add(cmd))
+	}
+	return cmd
+}
+
+func scoreOnce(run *scoreRun, decisions string, reasons bool) error {
+	outcomes, err := run.outcomes(nil)
+	if err != nil {
+		return err
+	}
+	undecided := func(o score.Outcome) bool { return o.Has(call.Unavailable) }
+	summary := score.Summarize(outcomes)
+	if decisions != "" {
+		var lines bytes.Buffer
+		if err := score.WriteDecisions(&lines, outcomes, reasons); err != nil {
+			return err
+		}
+		if err := score.Replace(decisions, lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	if i := slices.IndexFunc(outcomes, undecided); i >= 0 {
+		first := outcomes[i].Reasons[0].Message
+		problem := fmt.Errorf("the gate could not decide %d of %d cases; case %s: %s",
+			summary.Unavailable, summary.Cases, printable(fmt.Sprint(outcomes[i].ID)), printable(first))
+		if !slices.ContainsFunc(outcomes, score.Outcome.Allowed) {
+			return problem
+		}
+		fmt.Fprintln(run.cmd.ErrOrStderr(), "warning:", problem)
+	}
+	return report(run.cmd, summary, func(w io.Writer) { printScore(w, summary) })
+}
+
+// checkDecisionsPath finds, before a long run, what would spoil its end.
+func checkDecisionsPath(path string, inputs ...string) error {
+	if path == "" {
+		return nil
+	}
+	out, err := os.Stat(path)
+	if err != nil {
+		_, err = os.Stat(filepath.Dir(path))
+		return err
+	}
+	if out.IsDir() {
+		return fmt.Errorf("%s is a folder", path)
+	}
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+			return fmt.Errorf("%s is also an input", path)
+		}
+	}
+	return nil
+}
