@@ -155,6 +155,35 @@ func TestGeneratedValues(t *testing.T) {
 	t.Logf("%d probes: %+v", len(probes), total)
 }
 
+// TestLargeCollections reaches the sizes at which the guest sorts late.
+func TestLargeCollections(t *testing.T) {
+	needWasm(t)
+	e := mustCompile(t, program(`
+		members contains x if some x in input.a
+		members contains [x] if some x in input.b
+		mixed[x].deep := 1 if some x in input.b
+		mixed[[[[[x]]]]] := 1 if some x in input.a
+		main := [members, members | {x | some x in input.b}, {x: 1 | some x in input.a}, mixed] if not input.clash
+		main := {k: i | some i, k in input.clash} if input.clash`), Options{})
+	g, tally := seeded(1), comparison{}
+	for n := range generatedCount() / 100 {
+		values := make([]any, g.IntN(400))
+		for i := range values {
+			if values[i] = fmt.Sprint(g.IntN(1 + n*n)); i%5 == 0 {
+				values[i] = []any{pick(g, oddStrings)}
+			}
+		}
+		input := map[string]any{"a": values, "b": values[len(values)/2:]}
+		if n%10 == 0 { // only the last key is repeated
+			input["clash"] = append(strings.Split("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", ""), "7")
+		}
+		tally.run(t, e, mustJSON(t, input))
+	}
+	if tally.deferred > 0 || tally.failed != generatedCount()/1000 {
+		t.Errorf("%+v", tally)
+	}
+}
+
 // FuzzInput holds the guest's reading, ordering and writing of JSON against
 // the interpreter's.
 func FuzzInput(f *testing.F) {

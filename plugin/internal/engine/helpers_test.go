@@ -70,7 +70,12 @@ func (c *comparison) run(t testing.TB, e *Engine, input []byte) string {
 	case errors.Is(err, guest.ErrDeferred):
 		c.deferred++
 	case got != want || got == "error":
-		t.Errorf("input %s\n       wasm: %s (%v)\ninterpreter: %s", input, got, err, want)
+		same := 0
+		for same < min(len(got), len(want)) && got[same] == want[same] {
+			same++
+		}
+		from := max(same-60, 0)
+		t.Errorf("input %.2000s\nfrom byte %d,\n       wasm: %.200s (%v)\ninterpreter: %.200s", input, from, got[from:], err, want[from:])
 	case got == "undefined":
 		c.undefined++
 	default:

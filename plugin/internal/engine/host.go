@@ -30,7 +30,7 @@ type host struct {
 // call implements guest.Builtin.
 func (h *host) call(name string, arguments []*ast.Term) (*ast.Term, error) {
 	declared, run := ast.BuiltinMap[name], topdown.GetBuiltin(name)
-	if declared == nil || run == nil || h.Cancelled() {
+	if declared == nil || run == nil || declared.Relation || h.Cancelled() {
 		return nil, guest.ErrDeferred
 	}
 	if h.builtin.Context == nil {
@@ -45,9 +45,6 @@ func (h *host) call(name string, arguments []*ast.Term) (*ast.Term, error) {
 			Capabilities: capabilities(),
 		}
 	}
-	if declared.Relation {
-		arguments = append(arguments, ast.VarTerm("output"))
-	}
 	var results []*ast.Term
 	err := run(h.builtin, arguments, func(result *ast.Term) error {
 		results = append(results, result)
@@ -56,8 +53,6 @@ func (h *host) call(name string, arguments []*ast.Term) (*ast.Term, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", guest.ErrDeferred, err)
-	case declared.Relation:
-		return ast.ArrayTerm(results...), nil
 	case len(results) == 0:
 		return nil, nil
 	case len(results) > 1:

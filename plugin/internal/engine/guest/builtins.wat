@@ -76,8 +76,9 @@
   (if (i32.eqz (i32.load offset=4 (local.get $b))) (then (return (local.get $a))))
   (local.set $a (call $copy (local.get $a) (global.get $set) (i32.load offset=4 (local.get $b))))
   (loop $next
-    (call $add (local.get $a) (call $item (local.get $b) (local.get $i)))
+    (call $gather (local.get $a) (call $item (local.get $b) (local.get $i)) (i32.const 0))
     (br_if $next (i32.lt_u (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.load offset=4 (local.get $b)))))
+  (call $settle (local.get $a))
   (local.get $a))
 
 (func $builtin.sort (param $v i32) (result i32)
@@ -140,3 +141,26 @@
 (func $builtin.endswith (param $s i32) (param $part i32) (result i32)
   (call $occurs (local.get $s) (local.get $part)
     (i32.sub (i32.load offset=4 (local.get $s)) (i32.load offset=4 (local.get $part)))))
+
+;; Every [path, value] within $v, parents first.
+(func $builtin.walk (param $v i32) (result i32)
+  (local $found i32)
+  (local.set $found (call $collection (global.get $array) (i32.const 8)))
+  (call $walk (local.get $found) (call $collection (global.get $array) (i32.const 0)) (local.get $v))
+  (local.get $found))
+
+(func $walk (param $found i32) (param $path i32) (param $v i32)
+  (local $new i32) (local $i i32) (local $n i32)
+  (local.set $new (call $collection (global.get $array) (i32.const 2)))
+  (call $append (local.get $new) (local.get $path))
+  (call $append (local.get $new) (local.get $v))
+  (call $append (local.get $found) (local.get $new))
+  (local.set $n (call $scan (local.get $v)))
+  (loop $next
+    (if (i32.lt_u (local.get $i) (local.get $n))
+      (then
+        (local.set $new (call $copy (local.get $path) (global.get $array) (i32.const 1)))
+        (call $append (local.get $new) (call $key (local.get $v) (local.get $i)))
+        (call $walk (local.get $found) (local.get $new) (call $element (local.get $v) (local.get $i)))
+        (local.set $i (i32.add (local.get $i) (i32.const 1)))
+        (br $next)))))

@@ -15,6 +15,10 @@
 (func $item_count (param $v i32) (result i32)
   (i32.shl (i32.load offset=4 (local.get $v)) (i32.eq (i32.load8_u (local.get $v)) (global.get $object))))
 
+;; The bytes of one element.
+(func $width (param $v i32) (result i32)
+  (select (i32.const 8) (i32.const 4) (i32.eq (i32.load8_u (local.get $v)) (global.get $object))))
+
 (func $item (param $v i32) (param $i i32) (result i32)
   (i32.load (i32.add (i32.load offset=8 (local.get $v)) (i32.shl (local.get $i) (i32.const 2)))))
 
@@ -98,7 +102,7 @@
 (func $gap (param $v i32) (param $i i32) (result i32)
   (local $count i32) (local $width i32) (local $at i32)
   (local.set $count (call $item_count (local.get $v)))
-  (local.set $width (select (i32.const 8) (i32.const 4) (i32.eq (i32.load8_u (local.get $v)) (global.get $object))))
+  (local.set $width (call $width (local.get $v)))
   (if (i32.eq (local.get $count) (i32.load offset=12 (local.get $v)))
     (then
       (i32.store offset=12 (local.get $v) (i32.add (i32.shl (local.get $count) (i32.const 1)) (i32.const 4)))

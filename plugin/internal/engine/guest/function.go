@@ -16,14 +16,15 @@ type function struct {
 	body      strings.Builder
 	result    ir.Local
 	locals    map[ir.Local]string
-	count     int       // of Wasm locals, parameters included
-	additions additions // within the current outermost block
+	count     int               // of Wasm locals, parameters included
+	additions additions         // within the current outermost block
+	gathering map[ir.Local]bool // the collections that may be out of order; see sort.wat
 }
 
 // translate returns fn's signature with its locals, and code that leaves its
 // value in $result.
 func (m *module) translate(fn *ir.Func) (signature, body string) {
-	f := &function{module: m, result: fn.Return, locals: map[ir.Local]string{}}
+	f := &function{module: m, result: fn.Return, locals: map[ir.Local]string{}, gathering: map[ir.Local]bool{}}
 	for _, parameter := range fn.Params {
 		f.local(parameter)
 	}
@@ -33,6 +34,7 @@ func (m *module) translate(fn *ir.Func) (signature, body string) {
 		_ = ir.Walk(f.additions, block) // its Visit never fails
 		f.block(block)
 	}
+	f.settle(fn.Return)
 	return fmt.Sprintf("(param%s) (result i32) (local%s) (local $result i32)",
 		strings.Repeat(" i32", len(fn.Params)), strings.Repeat(" i32", f.count-len(fn.Params))), f.body.String()
 }
@@ -75,6 +77,10 @@ func (f *function) statements(statements []ir.Stmt) {
 			statements = statements[l.length:]
 			continue
 		}
+		if f.comprehension(statements) {
+			statements = statements[2:]
+			continue
+		}
 		if s := statements[0]; !f.control(s) && !f.condition(s) && !f.assignment(s) {
 			panic(failure{fmt.Errorf("the plan has an unknown statement, %T", s)})
 		}
@@ -113,6 +119,9 @@ func (f *function) condition(s ir.Stmt) bool {
 	const wrongKind = "%s i32.load8_u i32.const %d i32.ne br_if 0"
 	switch s := s.(type) {
 	case *ir.DotStmt:
+		if source, ok := s.Source.Value.(ir.Local); ok {
+			f.settle(source)
+		}
 		f.emit("%s %s call $get local.tee %s i32.eqz br_if 0", f.operand(s.Source), f.operand(s.Key), f.local(s.Target))
 	case *ir.EqualStmt:
 		f.emit("%s br_if 0", f.differ(s.A, s.B))
@@ -141,42 +150,6 @@ func (f *function) differ(a, b ir.Operand) string {
 		return operands + " i32.ne"
 	}
 	return operands + " call $compare"
-}
-
-// assignment translates s if it is a statement that makes or changes a value.
-func (f *function) assignment(s ir.Stmt) bool {
-	const fresh = "i32.const %d i32.const %d call $collection local.set %s"
-	switch s := s.(type) {
-	case *ir.AssignVarStmt:
-		f.emit("%s local.set %s", f.operand(s.Source), f.local(s.Target))
-	case *ir.AssignVarOnceStmt:
-		f.emit("local.get %[1]s %[2]s call $once local.set %[1]s", f.local(s.Target), f.operand(s.Source))
-	case *ir.ResetLocalStmt:
-		f.emit("i32.const 0 local.set %s", f.local(s.Target))
-	case *ir.LenStmt:
-		f.emit("%s i32.load offset=4 i64.extend_i32_u call $integer local.set %s", f.operand(s.Source), f.local(s.Target))
-	case *ir.MakeArrayStmt:
-		f.emit(fresh, kindArray, s.Capacity, f.local(s.Target))
-	case *ir.MakeObjectStmt:
-		f.emit(fresh, kindObject, 2*f.additions[s.Target], f.local(s.Target))
-	case *ir.MakeSetStmt:
-		f.emit(fresh, kindSet, f.additions[s.Target], f.local(s.Target))
-	case *ir.ArrayAppendStmt:
-		f.emit("local.get %s %s call $append", f.local(s.Array), f.operand(s.Value))
-	case *ir.SetAddStmt:
-		f.emit("local.get %s %s call $add", f.local(s.Set), f.operand(s.Value))
-	case *ir.ObjectInsertStmt:
-		f.emit("local.get %s %s %s call $insert", f.local(s.Object), f.operand(s.Key), f.operand(s.Value))
-	case *ir.ObjectInsertOnceStmt:
-		f.emit("local.get %s %s %s call $seal call $insert", f.local(s.Object), f.operand(s.Key), f.operand(s.Value))
-	case *ir.ObjectMergeStmt:
-		f.emit("local.get %s local.get %s call $merge local.set %s", f.local(s.A), f.local(s.B), f.local(s.Target))
-	case *ir.ResultSetAddStmt:
-		f.emit("local.get $result local.get %s call $once local.set $result", f.local(s.Value))
-	default:
-		return false
-	}
-	return true
 }
 
 func (f *function) call(s *ir.CallStmt) {

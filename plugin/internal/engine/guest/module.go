@@ -15,6 +15,8 @@ var (
 	runtimeText string
 	//go:embed collections.wat
 	collectionsText string
+	//go:embed sort.wat
+	sortText string
 	//go:embed builtins.wat
 	builtinsText string
 )
@@ -72,7 +74,7 @@ func (m *module) text() string {
 	m.image.put(atBase, base)
 
 	var out strings.Builder
-	out.WriteString("(module\n" + runtimeText + collectionsText + builtinsText)
+	out.WriteString("(module\n" + runtimeText + collectionsText + sortText + builtinsText)
 	out.Write(m.code.Bytes())
 	fmt.Fprintf(&out, "(global $memo_size i32 (i32.const %d))\n", 4*len(m.bodies))
 	fmt.Fprintf(&out, "(table funcref (elem %s))\n", strings.Join(m.table, " "))
