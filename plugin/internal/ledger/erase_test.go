@@ -81,11 +81,13 @@ func TestNoFileKeepsErasedText(t *testing.T) {
 	l, other := open(t, o), open(t, o)
 	const tasks = 6
 	secret := func(task int) string { return fmt.Sprintf("<secret %d>", task) }
-	for range 60 {
+	for range 50 {
 		var drafts []Draft
 		for range 20 {
 			task := random.IntN(tasks)
-			drafts = append(drafts, note(fmt.Sprint(task), strings.Repeat(secret(task), 1+random.IntN(1<<random.IntN(11)))))
+			d := note(fmt.Sprint(task), strings.Repeat(secret(task), 1+random.IntN(1<<(4+random.IntN(7)))))
+			d.Body = strings.Repeat("b", 600) // so that a row can take more of its page when its text goes
+			drafts = append(drafts, d)
 		}
 		add(t, other, drafts...)
 	}

@@ -164,9 +164,9 @@ func (s *sqliteStore) pragma(ctx context.Context, setting string) error {
 	})
 }
 
-// blank keeps the row's size, so that SQLite overwrites it where it lies. Rows
-// that shrink make it move their neighbours, and secure_delete does not clear
-// the copies of those, which may be erased later.
+// blank keeps the row's size, so that SQLite overwrites it where it lies. A row
+// that changes size can make it move its neighbours, and secure_delete promises
+// nothing about the copies that a move leaves behind.
 func (*sqliteStore) blank() string { return `zeroblob(length(private))` }
 
 // scrub writes the log's pages over their old versions, and empties the log.
