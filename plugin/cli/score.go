@@ -87,8 +87,6 @@ func scoreOnce(run *scoreRun, decisions string, reasons bool) error {
 	if err != nil {
 		return err
 	}
-	undecided := func(o score.Outcome) bool { return o.Has(call.Unavailable) }
-	summary := score.Summarize(outcomes)
 	if decisions != "" {
 		var lines bytes.Buffer
 		if err := score.WriteDecisions(&lines, outcomes, reasons); err != nil {
@@ -98,16 +96,33 @@ func scoreOnce(run *scoreRun, decisions string, reasons bool) error {
 			return err
 		}
 	}
-	if i := slices.IndexFunc(outcomes, undecided); i >= 0 {
-		first := outcomes[i].Reasons[0].Message
-		problem := fmt.Errorf("the gate could not decide %d of %d cases; case %s: %s",
-			summary.Unavailable, summary.Cases, printable(fmt.Sprint(outcomes[i].ID)), printable(first))
-		if !slices.ContainsFunc(outcomes, score.Outcome.Allowed) {
-			return problem
-		}
-		fmt.Fprintln(run.cmd.ErrOrStderr(), "warning:", problem)
+	if err := refusedWith(call.Unavailable, outcomes); err != nil && !slices.ContainsFunc(outcomes, score.Outcome.Allowed) {
+		return err
 	}
+	// These more often mean a fault in the set-up than a bad call.
+	for _, code := range []call.Code{call.Unavailable, call.UnknownTool, call.BadCall} {
+		if err := refusedWith(code, outcomes); err != nil {
+			fmt.Fprintln(run.cmd.ErrOrStderr(), "warning:", err)
+		}
+	}
+	summary := score.Summarize(outcomes)
 	return report(run.cmd, summary, func(w io.Writer) { printScore(w, summary) })
+}
+
+// refusedWith describes the cases that were refused with code, if there are any.
+func refusedWith(code call.Code, outcomes []score.Outcome) error {
+	count, example := 0, ""
+	for _, o := range outcomes {
+		if i := slices.IndexFunc(o.Reasons, func(r call.Reason) bool { return r.Code == code }); i >= 0 {
+			if count++; count == 1 {
+				example = fmt.Sprintf("case %v: %s", o.ID, o.Reasons[i].Message)
+			}
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of %d cases were refused with %s; %s", count, len(outcomes), code, printable(example))
 }
 
 // checkDecisionsPath finds, before a long run, what would spoil its end.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
@@ -34,7 +35,8 @@ func Cases(name string, r io.Reader) iter.Seq2[Case, error] {
 			}
 			c, err := parseCase(written, line)
 			if err != nil {
-				yield(Case{}, fmt.Errorf("%s:%d: %w%s", name, line, err, layoutHint(written)))
+				cause := strings.TrimPrefix(err.Error(), "line 1: ") // of the one line that the parser saw
+				yield(Case{}, fmt.Errorf("%s:%d: %s%s", name, line, cause, layoutHint(written)))
 				return
 			}
 			if found = true; !yield(c, nil) {
