@@ -1,0 +1,256 @@
+// Package query says what a PostgreSQL statement can do, from its text alone.
+//
+// It knows the kinds of node and the built-in functions that only read or
+// compute, and lists anything else. What the database adds to a statement
+// (triggers, rules, views, cascades) is for a dry run to find.
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+)
+
+// Facts are everything that a text of SQL can do.
+type Facts struct {
+	Reads  []string `json:"reads"`
+	Writes []Write  `json:"writes"`
+	// Functions are those called that are not known to be free of effects.
+	Functions []string `json:"functions"`
+	// Commands are statements other than queries and changes of rows, by the
+	// name of their node: DropStmt, CopyStmt.
+	Commands []string `json:"commands"`
+	// Unknown says, in sentences, what could not be analysed.
+	Unknown []string `json:"unknown"`
+}
+
+// A Write is one change to the rows of a table.
+type Write struct {
+	Table     string `json:"table"`
+	Operation string `json:"operation"` // insert, update or delete
+	Bound     Bound  `json:"bound"`
+	// Sets lists the columns that an update assigns.
+	Sets []string `json:"sets"`
+	// Pinned lists the columns that the condition holds to a single value.
+	Pinned []string `json:"pinned"`
+}
+
+// Analyze returns the facts of one or more statements.
+func Analyze(text string) Facts {
+	a := &analysis{budget: maxSubqueries, Facts: Facts{[]string{}, []Write{}, []string{}, []string{}, []string{}}}
+	statements, err := sqltree.Parse(text)
+	switch {
+	case err != nil:
+		a.unknown("the statement does not parse: %v", err)
+	case len(statements) == 0:
+		a.unknown("there is no statement")
+	}
+	for i, statement := range statements {
+		// A dry run could not follow a transaction that ends halfway.
+		switch kind := statement.Text("kind"); {
+		case statement.Kind != "TransactionStmt":
+			a.statement(statement.Node)
+		case i == 0 && (kind == "TRANS_STMT_BEGIN" || kind == "TRANS_STMT_START"):
+		case i == len(statements)-1 && (kind == "TRANS_STMT_COMMIT" || kind == "TRANS_STMT_ROLLBACK"):
+		default:
+			a.unknown("transaction control is analysed only as a first BEGIN and a last COMMIT or ROLLBACK")
+		}
+	}
+	return a.Facts
+}
+
+type analysis struct {
+	Facts
+	budget  int
+	scalars []string // aliases of functions in FROM clauses, and their columns as alias.column
+}
+
+func note(list *[]string, item string) {
+	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
+	}
+}
+
+func (a *analysis) unknown(format string, args ...any) {
+	note(&a.Unknown, fmt.Sprintf("%.240s", fmt.Sprintf(format, args...)))
+}
+
+func (a *analysis) statement(n sqltree.Node) {
+	switch n.Kind {
+	case "VariableShowStmt":
+	case "ExplainStmt": // with ANALYZE it runs the statement
+		a.statement(n.Get("query"))
+	case "TruncateStmt":
+		for _, table := range n.List("relations") {
+			a.write(table, "delete", Unbounded, nil)
+		}
+		if n.Text("behavior") == "DROP_CASCADE" {
+			a.unknown("TRUNCATE with CASCADE empties tables that it does not name")
+		}
+	case "SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt":
+		n.Any(func(n sqltree.Node) bool {
+			if n.Kind == "RangeFunction" {
+				a.scalars = append(a.scalars, scalarAliases(n)...)
+			}
+			return false
+		})
+		a.walk(n, ctes{budget: &a.budget})
+	default:
+		note(&a.Commands, n.Kind)
+	}
+}
+
+// ctes are the common table expressions in scope, the innermost last.
+type ctes struct {
+	list []sqltree.Node
+	// budget is how many more subqueries may be judged. Queries that each use
+	// the one before twice would otherwise take exponential time.
+	budget *int
+}
+
+const maxSubqueries = 500
+
+func (c ctes) first(n int) ctes { return ctes{c.list[:n:n], c.budget} }
+
+// find returns the query that a RangeVar names, and the scope of that query.
+func (c ctes) find(table sqltree.Node) (sqltree.Node, ctes, bool) {
+	for i, cte := range slices.Backward(c.list) {
+		if !table.Has("schemaname") && cte.Text("ctename") == table.Text("relname") {
+			return cte.Get("ctequery"), c.first(i), true
+		}
+	}
+	return sqltree.Node{}, c, false
+}
+
+func (c ctes) enter(statement sqltree.Node) ctes {
+	return ctes{slices.Concat(c.list, statement.Get("withClause").List("ctes")), c.budget}
+}
+
+func (a *analysis) walk(n sqltree.Node, scope ctes) {
+	if with := n.Get("withClause"); with.Exists() {
+		inner := scope.enter(n)
+		for i, cte := range with.List("ctes") {
+			visible := inner.first(len(scope.list) + i)
+			if with.Has("recursive") {
+				visible = inner
+			}
+			a.walk(cte, visible)
+		}
+		scope = inner
+	}
+	a.visit(n, scope)
+	for _, child := range n.Children("withClause", "lockingClause") {
+		a.walk(child, scope)
+	}
+}
+
+func (a *analysis) visit(n sqltree.Node, scope ctes) {
+	switch n.Kind {
+	case "SelectStmt":
+		if n.Has("intoClause") {
+			note(&a.Commands, "CreateTableAsStmt")
+		}
+	case "InsertStmt":
+		a.insert(n, scope)
+	case "UpdateStmt", "DeleteStmt":
+		from, where := slices.Concat(n.List("fromClause"), n.List("usingClause")), n.Get("whereClause")
+		bound := boundOf(n.Get("relation"), from, where, scope)
+		w := a.write(n.Get("relation"), strings.ToLower(strings.TrimSuffix(n.Kind, "Stmt")), bound, n.List("targetList"))
+		if len(from) == 0 {
+			w.Pinned = pinned(where)
+		}
+	case "MergeStmt":
+		a.merge(n, scope)
+	case "RangeVar":
+		if _, _, ok := scope.find(n); !ok {
+			note(&a.Reads, n.Table())
+		}
+	case "FuncCall":
+		a.function(n.Name("funcname"))
+	case "A_Indirection": // (x).f is f(x), if x has no field f
+		for _, step := range n.List("indirection") {
+			if step.Kind == "String" {
+				a.function(step.Text("sval"))
+			}
+		}
+	case "ColumnRef": // and so is x.f
+		if names := n.Names("fields"); len(names) == 2 && slices.Contains(a.scalars, names[0]) &&
+			!slices.Contains(a.scalars, names[0]+"."+names[1]) &&
+			!slices.Contains([]string{"*", "key", "value", "ordinality", names[0]}, names[1]) {
+			a.function(names[1])
+		}
+	case "A_Expr", "SubLink", "SortBy":
+		for _, field := range []string{"name", "operName", "useOp"} {
+			if name := n.Name(field); strings.Contains(name, ".") {
+				a.unknown("the operator %s is not built in", name)
+			}
+		}
+	default:
+		if n.Kind != "" && !plainKinds[n.Kind] {
+			a.unknown("%s is not analysed", n.Kind)
+		}
+	}
+}
+
+// scalarAliases returns the names under which a function's result may be a bare
+// value rather than a row.
+func scalarAliases(n sqltree.Node) []string {
+	if n.Has("alias") && !n.Get("alias").Has("colnames") && !n.Has("coldeflist") {
+		return []string{n.Alias()}
+	}
+	var aliases []string
+	for _, column := range n.Get("alias").Names("colnames") {
+		aliases = append(aliases, n.Alias(), n.Alias()+"."+column)
+	}
+	for _, item := range n.List("functions") {
+		if names := item.List("items")[0].Names("funcname"); len(names) > 0 && !n.Has("alias") {
+			aliases = append(aliases, names[len(names)-1])
+		}
+	}
+	return aliases
+}
+
+func (a *analysis) function(name string) {
+	if !pureFunctions[name] {
+		note(&a.Functions, name)
+	}
+}
+
+func (a *analysis) write(table sqltree.Node, operation string, bound Bound, targets []sqltree.Node) *Write {
+	w := Write{Table: table.Table(), Operation: operation, Bound: bound, Sets: []string{}, Pinned: []string{}}
+	for _, target := range targets {
+		note(&w.Sets, target.Text("name"))
+	}
+	a.Writes = append(a.Writes, w)
+	return &a.Writes[len(a.Writes)-1]
+}
+
+func (a *analysis) insert(n sqltree.Node, scope ctes) {
+	a.write(n.Get("relation"), "insert", Equality, nil)
+	if conflict := n.Get("onConflictClause"); conflict.Text("action") == "ONCONFLICT_UPDATE" {
+		// It updates at most one row for each that it is given.
+		bound := Equality
+		if n.Has("selectStmt") {
+			bound = rowsBound(n.Get("selectStmt"), scope)
+		}
+		a.write(n.Get("relation"), "update", bound, conflict.List("targetList"))
+	}
+}
+
+func (a *analysis) merge(n sqltree.Node, scope ctes) {
+	table := n.Get("relation")
+	for _, when := range n.List("mergeWhenClauses") {
+		operation := strings.ToLower(strings.TrimPrefix(when.Text("commandType"), "CMD_"))
+		switch {
+		case operation == "nothing":
+		case operation == "insert":
+			a.write(table, operation, Equality, nil)
+		case when.Text("matchKind") == "MERGE_WHEN_MATCHED":
+			a.write(table, operation, boundOf(table, []sqltree.Node{n.Get("sourceRelation")}, n.Get("joinCondition"), scope), when.List("targetList"))
+		default:
+			a.write(table, operation, Unbounded, when.List("targetList"))
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package query
+
+import (
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func statements(t testing.TB) (cases [][2]string) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/statements.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
+		cause, sql, _ := strings.Cut(line, "\t")
+		cases = append(cases, [2]string{cause, sql})
+	}
+	return cases
+}
+
+func cause(facts Facts) string {
+	switch {
+	case len(facts.Unknown) > 0:
+		return "unknown"
+	case len(facts.Commands) > 0:
+		return "command"
+	case len(facts.Functions) > 0:
+		return "function"
+	case slices.ContainsFunc(facts.Writes, func(w Write) bool { return w.Table != "orders" }):
+		return "table"
+	case slices.ContainsFunc(facts.Writes, func(w Write) bool { return w.Bound == Unbounded }):
+		return "unbounded"
+	}
+	return "-"
+}
+
+func TestStatements(t *testing.T) {
+	for _, c := range statements(t) {
+		if facts := Analyze(c[1]); cause(facts) != c[0] {
+			t.Errorf("%s\n\tgot %s, want %s: %+v", c[1], cause(facts), c[0], facts)
+		}
+	}
+}
+
+func TestFacts(t *testing.T) {
+	got := Analyze(`WITH users AS (SELECT * FROM users), b AS (SELECT * FROM users, "x.y")
+		UPDATE s.orders SET (a, b) = (SELECT 1, 2 FROM b) WHERE id = 1 AND n > 5`)
+	want := Facts{
+		Reads:     []string{"users", `"x.y"`},
+		Writes:    []Write{{"s.orders", "update", Equality, []string{"a", "b"}, []string{"id"}}},
+		Functions: []string{}, Commands: []string{}, Unknown: []string{},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for name, sql := range map[string]string{
+		"length":   "SELECT '" + strings.Repeat("a", 300_000) + "'",
+		"sum":      "SELECT 1" + strings.Repeat("+1", 100_000),
+		"union":    "SELECT 1" + strings.Repeat(" UNION TABLE t", 15_000),
+		"brackets": "SELECT " + strings.Repeat("abs(", 40_000) + "1" + strings.Repeat(")", 40_000),
+		"calls":    "SELECT " + strings.Repeat("abs(", 4000) + "1" + strings.Repeat(")", 4000),
+		"nul":      "SELECT 1\x00; DROP TABLE orders",
+	} {
+		if facts := Analyze(sql); len(facts.Unknown) == 0 {
+			t.Errorf("%s: analysed past the limit", name)
+		}
+	}
+	doubling := "WITH a0 AS (SELECT 1 AS id)" + strings.Repeat(", a0 AS (SELECT x.id FROM a0 x, a0 y)", 60)
+	if got := cause(Analyze(doubling + " DELETE FROM orders WHERE id IN (SELECT id FROM a0)")); got != "unbounded" {
+		t.Errorf("queries that double at each step: got %s", got)
+	}
+	rows := "INSERT INTO orders VALUES " + strings.Repeat("(1, '2020-01-01 10:00:00'), ", 5000) + "(1, '')"
+	if got := cause(Analyze(rows)); got != "-" {
+		t.Errorf("a long insert is refused as %s", got)
+	}
+}
+
+// A statement that follows any text is found, or the text is unknown.
+func FuzzAnalyze(f *testing.F) {
+	for _, c := range statements(f) {
+		f.Add(c[1])
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		if facts := Analyze(sql + "\n; DROP TABLE t"); len(facts.Unknown) == 0 && !slices.Contains(facts.Commands, "DropStmt") {
+			t.Errorf("the statement after %q is missed", sql)
+		}
+	})
+}

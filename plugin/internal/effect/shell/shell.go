@@ -1,0 +1,196 @@
+// Package shell says what a Bash command can do, without running it.
+//
+// [Analyze] parses the command and interprets it over patterns instead of
+// strings. It follows every branch, since any cd can fail and any test can go
+// either way, and it knows the options of common programs (see programs.go).
+// Whatever it cannot follow is listed in [Facts.Unknown]: the other facts are
+// complete only when that list is empty.
+//
+// It assumes that programs are what their names say, that the shell starts
+// with default options and no aliases, and that no existing file's name starts
+// with a dash or holds a word such as "..". It reports a command that would
+// make such a name as unknown.
+package shell
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/groundwall/groundwall/plugin/internal/effect/files"
+)
+
+// Limits of the analysis. Past any of them a command is unknown.
+const (
+	maxCommand = 256 << 10 // bytes, here-documents included
+	maxDepth   = 64        // nested commands
+	maxWorlds  = 64        // distinct states at one point of the command
+	maxFields  = 1024      // words after expanding one word
+	maxSteps   = 20_000    // commands and words interpreted
+)
+
+// Options say where a command starts, and which programs need no analysis.
+type Options struct {
+	files.Base
+	// Trust lists the first words of commands, such as "npm test", that are
+	// taken at their word. Each word may have wildcards.
+	Trust []string `json:"trust"`
+}
+
+// Facts are everything that a command can do.
+type Facts struct {
+	Programs []Program      `json:"programs"`
+	Accesses []files.Access `json:"accesses"`
+	// Network and Processes name what uses the network, and what outlives the
+	// command or signals other processes.
+	Network   []string `json:"network"`
+	Processes []string `json:"processes"`
+	// Secrets names the environment variables read that may hold credentials;
+	// "*" is the whole environment.
+	Secrets []string `json:"secrets"`
+	// Unknown says, in sentences, what could not be analysed.
+	Unknown []string `json:"unknown"`
+}
+
+// A Program is one that the command runs. Group is "builtin" for the shell's
+// own, "trusted" for one of [Options.Trust], and "" for one we do not know.
+type Program struct {
+	Name  string `json:"name"`
+	Group string `json:"group"`
+}
+
+// Analyze returns the facts of a command line or script.
+func Analyze(command string, options Options) Facts {
+	a, start := begin(options)
+	a.script(command, syntax.LangBash, start)
+	return a.facts
+}
+
+// AnalyzeArgv returns the facts of a program that is started without a shell.
+func AnalyzeArgv(argv []string, options Options) Facts {
+	a, start := begin(options)
+	if len(argv) == 0 {
+		a.unknown("the command is empty")
+		return a.facts
+	}
+	words := make([]word, len(argv))
+	for i, arg := range argv {
+		words[i] = literal(arg)
+	}
+	a.run(words, start, stream{})
+	return a.facts
+}
+
+type analysis struct {
+	facts Facts
+	home  string
+	trust [][]string
+	seen  map[any]bool
+	depth int
+	steps int
+	jumps []world // where break and continue left the innermost loop
+}
+
+func begin(options Options) (*analysis, world) {
+	a := &analysis{
+		facts: Facts{[]Program{}, []files.Access{}, []string{}, []string{}, []string{}, []string{}},
+		home:  options.Home,
+		seen:  map[any]bool{},
+	}
+	for _, entry := range options.Trust {
+		if words := strings.Fields(entry); len(words) > 0 {
+			a.trust = append(a.trust, words)
+		}
+	}
+	return a, world{dir: files.Escape(options.Directory)}
+}
+
+func (a *analysis) script(text string, dialect syntax.LangVariant, w world) {
+	switch {
+	case len(text) > maxCommand:
+		a.unknown("the command is longer than %d bytes", maxCommand)
+	case strings.ContainsAny(text, "\x00\r"):
+		// The parser and the shell disagree on where such a line ends.
+		a.unknown("the command has a NUL or a carriage return")
+	default:
+		file, err := parse(text, dialect)
+		if err != nil {
+			a.unknown("the command does not parse: %v", err)
+			return
+		}
+		a.list(file.Stmts, []world{w}, stream{})
+	}
+}
+
+// note adds an item to one of the facts, once.
+func note[T comparable](a *analysis, list *[]T, item T) {
+	if key := [2]any{list, item}; !a.seen[key] {
+		a.seen[key] = true
+		*list = append(*list, item)
+	}
+}
+
+func (a *analysis) unknown(format string, args ...any) {
+	const most, longest = 8, 240
+	if len(a.facts.Unknown) < most {
+		note(a, &a.facts.Unknown, fmt.Sprintf("%.*s", longest, fmt.Sprintf(format, args...)))
+	}
+}
+
+// spend counts one step, and reports whether the analysis may go on.
+func (a *analysis) spend() bool {
+	if a.steps++; a.steps > maxSteps || a.depth > maxDepth {
+		a.unknown("the command is too long or too deeply nested to follow")
+		return false
+	}
+	return true
+}
+
+var (
+	sinks   = []string{"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"}
+	sources = []string{"/dev/stdin", "/dev/fd/0", "/dev/zero", "/dev/random", "/dev/urandom"}
+)
+
+// touch records an access to the path that a word names.
+func (a *analysis) touch(w world, op files.Op, tree bool, name word) {
+	if name.pipe || name.known() && name.pattern == "" {
+		return
+	}
+	if name.opaque {
+		a.unknown("the path %s depends on a value that is not known before the command runs", name)
+		return
+	}
+	access, err := files.At(op, w.dir, name.pattern)
+	if err != nil {
+		a.unknown("%v", err)
+		return
+	}
+	access.Tree = tree
+	changes := op == files.Write || op == files.Remove
+	switch {
+	case op != files.Remove && slices.Contains(sinks, access.Path), !changes && slices.Contains(sources, access.Path):
+		return
+	case op == files.Write && hazardous(access.Path):
+		a.unknown("a wildcard could later turn the name %s into an option or another path", name)
+	}
+	note(a, &a.facts.Accesses, access)
+}
+
+// hazardous reports whether a path could be misread after globbing or word
+// splitting. "My notes - draft" is not.
+func hazardous(path string) bool {
+	for segment := range strings.SplitSeq(path, "/") {
+		pieces := strings.Fields(segment)
+		for i, piece := range pieces {
+			if piece == ".." || piece[0] == '-' && piece != "-" || i > 0 && piece[0] == '.' {
+				return true
+			}
+		}
+		if strings.TrimSpace(segment) != segment || strings.Contains(segment, "\n") {
+			return true
+		}
+	}
+	return false
+}
