@@ -172,7 +172,7 @@ class Task:
     def observe(self, source: str, value: Any, *, partial: bool = False) -> None:
         """Record text that the agent read outside a call, such as a retrieved document."""
         value, lossy = _json.record(value)
-        body = {"source": source, "value": value, "partial": partial or lossy}
+        body = {"source": source, "result": value, "partial": partial or lossy}
         self.gate._send("POST", "observe", body, role="executor", token=self.token)
 
     def run(self, call: Any, execute: Callable[[], T]) -> T:

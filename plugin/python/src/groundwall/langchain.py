@@ -60,7 +60,7 @@ class GroundwallMiddleware(AgentMiddleware[_State, Any]):
                 _tell(Task(self._gate, saved["id"], saved["token"]), _since_last_answer(messages))
                 return {}
             except GateError as error:
-                if error.status not in (404, 409):  # the task is over, and the thread goes on in a new one
+                if error.status != 404:  # the task is over, and the thread goes on in a new one
                     raise
         attributes = self._attributes(runtime.context) if callable(self._attributes) else self._attributes
         first = next((message for message in messages if _is_users(message)), None)

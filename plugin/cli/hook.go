@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/hook"
+)
+
+func init() { commands = append(commands, hookCommand) }
+
+var hookAgents = "(" + strings.Join(hook.Agents(), " | ") + ")"
+
+func hookCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "hook " + hookAgents + " (--bundle DIR | --gate URL)",
+		Short: "Serve a coding agent's hooks",
+		Long: `Serve one hook event of Claude Code, Codex or Gemini CLI, from standard input.
+
+A prompt opens or extends the session's task, a tool call is judged, and a
+result is recorded. An allowed call prints nothing. Any failure exits with 2,
+which blocks. "hook install" puts this command in the agent's settings.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), hook.Deadline)
+			defer cancel()
+			cmd.SetContext(ctx)
+			done := make(chan error, 1)
+			go func() { done <- serveHook(cmd, args[0]) }() // so that nothing can outlast the deadline
+			select {
+			case err := <-done:
+				return err
+			case <-ctx.Done():
+				return fmt.Errorf("groundwall reached no verdict: %w", ctx.Err())
+			}
+		},
+	}
+	hookFlags(cmd)
+	cmd.AddCommand(hookInstallCommand(), hookUninstallCommand())
+	return cmd
+}
+
+func hookFlags(cmd *cobra.Command) {
+	settingFlags(cmd, "bundle", "shadow")
+	cmd.Flags().Lookup("config").Usage = "read settings from this `file`"
+	cmd.Flags().String("gate", "", "ask the gate that runs at this `URL`, with the tokens in --state")
+	cmd.Flags().String("principal", "", "the user's `name` in tasks (default the OS user)")
+	cmd.Flags().Bool("always-hold", false, "never turn a review into the agent's own prompt")
+}
+
+func serveHook(cmd *cobra.Command, name string) error {
+	agent, err := hook.Find(name)
+	if err != nil {
+		return err
+	}
+	text, err := canon.ReadAll(cmd.InOrStdin(), hook.MaxEventBytes)
+	if err != nil {
+		return err
+	}
+	event, err := agent.Parse(text)
+	if err != nil {
+		return err
+	}
+	h, closeGate, err := openHook(cmd)
+	if err != nil {
+		return err
+	}
+	reply, err := h.Serve(cmd.Context(), event)
+	if err := errors.Join(err, closeGate()); err != nil || reply == nil {
+		return err
+	}
+	return printJSON(cmd.OutOrStdout(), reply)
+}
+
+// hookSettings ignores a groundwall.yaml in the working folder, where the agent writes.
+func hookSettings(cmd *cobra.Command) (config.Config, error) {
+	file, _ := cmd.Flags().GetString("config")
+	return config.Load(config.Sources{Flags: cmd.Flags(), File: file, SkipLocalFile: true})
+}
+
+func openHook(cmd *cobra.Command) (_ *hook.Hook, closeGate func() error, _ error) {
+	c, err := hookSettings(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	h := &hook.Hook{State: c.State}
+	h.AlwaysHold, _ = cmd.Flags().GetBool("always-hold")
+	if h.Principal, _ = cmd.Flags().GetString("principal"); h.Principal == "" {
+		if u, err := user.Current(); err == nil {
+			h.Principal = u.Username
+		}
+	}
+	if h.Attributes, err = hookAttributes(cmd, c); err != nil {
+		return nil, nil, err
+	}
+
+	switch address, _ := cmd.Flags().GetString("gate"); {
+	case address != "" && cmd.Flags().Changed("shadow"):
+		return nil, nil, errors.New("--shadow does not reach a running gate\nhint: pass it to groundwall serve")
+	case address != "":
+		h.Gate, err = hook.NewRemote(address, c.State)
+		return h, func() error { return nil }, err
+	case c.Bundle == "":
+		return nil, nil, errors.New("the hook has no policy\nhint: pass --bundle DIR, or --gate URL")
+	}
+	g, err := openGate(cmd, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	h.Gate = g
+	return h, g.Close, nil
+}
+
+// hookAttributes tells contracts where the user lives, which of our files the
+// agent must not read, and which it must not change.
+func hookAttributes(cmd *cobra.Command, c config.Config) (map[string]any, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	file, _ := cmd.Flags().GetString("config")
+	attributes := map[string]any{"home": home}
+	for name, paths := range map[string][]string{
+		"gate_secrets": {c.State, c.Keys, cmp.Or(file, os.Getenv("GROUNDWALL_CONFIG"))},
+		"gate_files":   {program, c.Bundle, c.Cache},
+	} {
+		var list []any
+		for _, path := range paths {
+			if path == "" {
+				continue
+			}
+			if path, err = filepath.Abs(path); err != nil {
+				return nil, err
+			}
+			list = append(list, path)
+		}
+		attributes[name] = list
+	}
+	return attributes, nil
+}
