@@ -11,14 +11,15 @@ import (
 // settingUsage describes the flags that several commands share. Each sets the
 // setting of the same name.
 var settingUsage = map[string]string{
-	"bundle":    "the policy `folder`",
-	"addr":      "listen on `HOST:PORT`",
-	"ledger":    "keep the ledger in PostgreSQL, at this `URL`",
-	"engine":    "evaluate policy on this `engine`: wasm or interpreter",
-	"grounding": "override the bundle's grounding `mode`: balanced, strict or off",
-	"matcher":   "override the bundle's `matcher`: embeddings, lexical, llm_verifier or hybrid",
-	"tls-cert":  "serve TLS with the certificate in this PEM `file`",
-	"tls-key":   "the PEM `file` of that certificate's key",
+	"bundle":      "the policy `folder`",
+	"bundle-name": "the bundle's `name` in the ledger (default: the folder's absolute path)",
+	"addr":        "listen on `HOST:PORT`",
+	"ledger":      "keep the ledger in PostgreSQL, at this `URL`",
+	"engine":      "evaluate policy on this `engine`: wasm or interpreter",
+	"grounding":   "override the bundle's grounding `mode`: balanced, strict or off",
+	"matcher":     "override the bundle's `matcher`: embeddings, lexical, llm_verifier or hybrid",
+	"tls-cert":    "serve TLS with the certificate in this PEM `file`",
+	"tls-key":     "the PEM `file` of that certificate's key",
 }
 
 // settingFlags gives cmd the flags --state and --config, and those named.

@@ -14,6 +14,8 @@ import (
 
 	opa "github.com/open-policy-agent/opa/cmd"
 	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin"
 )
 
 // commands has a constructor from each file that holds a command.
@@ -26,6 +28,7 @@ const ourGroup, opaGroup = "groundwall", "opa"
 
 // Main runs the command that os.Args names, and returns its exit status.
 func Main() int {
+	plugin.Register()
 	root := rootCommand()
 	ctx := context.Background()
 	chosen, _, _ := root.Find(os.Args[1:])

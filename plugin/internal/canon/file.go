@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf16"
 )
 
@@ -59,8 +60,13 @@ func ParseFile(b []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+	switch start := string(bytes.TrimSpace(text[:min(len(text), 4096)])); {
+	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "["):
 		return ParseDocument(text)
+	case strings.HasPrefix(start, "```"):
+		return nil, errors.New("the file is wrapped in a Markdown fence: remove the ``` lines")
+	case strings.HasPrefix(start, "//"), strings.HasPrefix(start, "/*"):
+		return nil, errors.New("the file starts with a comment, and JSON has none")
 	}
 	return ParseYAML(text)
 }

@@ -57,6 +57,8 @@ func yamlRoot(text []byte) (root *yaml.Node, _ error) {
 		switch err := dec.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return root, nil
+		case err != nil && bytes.Contains(text, []byte("\n\t")):
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: ") + " (YAML is indented with spaces, not tabs)")
 		case err != nil:
 			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 		case document.Content[0].ShortTag() == "!!null":

@@ -97,7 +97,7 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 	if hooks.Decided == nil {
 		hooks.Decided = func(context.Context, Event) {}
 	}
-	log, err := ledger.Open(ctx, ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys})
+	log, err := ledger.Open(ctx, ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys, Checkpoints: c.Checkpoints, Warn: hooks.Warn})
 	if err != nil {
 		return nil, err
 	}

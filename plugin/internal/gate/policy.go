@@ -15,10 +15,12 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
-// ErrSuperseded means that a bundle is older than one that has been in force.
-var ErrSuperseded = errors.New("the bundle is superseded")
-
-var errNoPolicy = errors.New("no policy is in force")
+var (
+	// ErrSuperseded means that a bundle is older than one that has been in force.
+	ErrSuperseded = errors.New("the bundle is superseded")
+	// ErrNoPolicy means that no bundle has been activated.
+	ErrNoPolicy = errors.New("no policy is in force")
+)
 
 // policy is a snapshot with the entry that put it in force.
 type policy struct {
@@ -118,7 +120,7 @@ func (g *Gate) policyOf(ctx context.Context, bundle string) (*policy, error) {
 	case err != nil:
 		return nil, err
 	case head == ledger.None:
-		return nil, errNoPolicy
+		return nil, ErrNoPolicy
 	case current != nil && current.seq == head:
 		return current, nil
 	}
@@ -172,7 +174,7 @@ func (g *Gate) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	if p := g.policy.Load(); p != nil {
 		return p.compiled, nil
 	}
-	return nil, errNoPolicy
+	return nil, ErrNoPolicy
 }
 
 func (g *Gate) checkAge(p *policy) error {

@@ -64,7 +64,7 @@ func (g *Gate) recordResult(ctx context.Context, r Result, event *Event) error {
 		}
 		p := g.policy.Load()
 		if p == nil {
-			return errNoPolicy
+			return ErrNoPolicy
 		}
 		body, decision := g.judgeResult(ctx, p, h, a, r)
 		stream := record.ActionStream(a.Action.Action)

@@ -39,7 +39,7 @@ type trial struct {
 func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 	p := g.policy.Load()
 	if p == nil {
-		return nil, errNoPolicy
+		return nil, ErrNoPolicy
 	}
 	t := &trial{
 		gate: g, now: g.hooks.Now(), policy: p, history: h,

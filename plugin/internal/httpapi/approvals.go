@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"fmt"
+
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 )
@@ -19,11 +21,15 @@ func (a *API) deny(r *request) (any, error) { return a.settle(r, false) }
 func (a *API) settle(r *request, approve bool) (any, error) {
 	var body struct {
 		Comment string `json:"comment"`
+		Name    string `json:"name"`
 	}
 	if r.ContentLength != 0 {
 		if err := r.bind(&body); err != nil {
 			return nil, err
 		}
+	}
+	if r.who.Claims == nil && body.Name != "" { // a shared token names nobody, so its holder may
+		r.who.Name = fmt.Sprintf("%.200s (%s)", body.Name, r.who.Name)
 	}
 	return struct{}{}, a.gate.Settle(r.Context(), r.PathValue("id"), gate.Answer{
 		Approver: record.Approver{Name: r.who.Name, By: record.ByApprover, Claims: r.who.Claims},

@@ -106,23 +106,23 @@ func (s *Source) checkModule(m module, tools *registry.Registry, present map[str
 		public = contractRules
 	case m.in("approvals") && len(m.path) == 2:
 		public = approvalRules
-	case len(m.path) == 1 || slices.Contains(reserved, m.path[1]) || misspelling(m.path[1]) != "" || m.defines(contractRules):
+	case len(m.path) == 1 || slices.Contains(reserved, m.path[1]) || misspelling(m.path[1]) != "" || m.defines("deny", "review", "deny_result"):
 		return fault(m.Package, "the gate does not read this package; it reads groundwall.contracts.SERVER.TOOL, "+
 			"groundwall.shared, groundwall.shared.NAME and groundwall.approvals")
 	}
 	return errors.Join(m.checkRules(public), m.checkData(present), m.checkInput(tool, public != nil))
 }
 
-func (m module) defines(rules []string) bool {
-	return slices.ContainsFunc(m.Rules, func(r *ast.Rule) bool { return slices.Contains(rules, names(r.Ref())[0]) })
+func (m module) defines(rules ...string) bool {
+	return slices.ContainsFunc(m.Rules, func(r *ast.Rule) bool { return slices.Contains(rules, names(r.Head.Ref())[0]) })
 }
 
 func (m module) checkRules(public []string) error {
 	var problems []error
 	for _, rule := range m.Rules {
-		switch name := names(rule.Ref())[0]; {
+		switch name := names(rule.Head.Ref())[0]; {
 		case slices.Contains(public, name):
-			if rule.Head.RuleKind() != ast.MultiValue || len(rule.Ref()) > 1 {
+			if rule.Head.RuleKind() != ast.MultiValue || len(rule.Head.Ref()) > 1 {
 				problems = append(problems, fault(rule, "%s must be a set: write `%s contains … if`", name, name))
 			}
 		case public != nil && !strings.HasPrefix(name, "_") && len(rule.Head.Args) == 0:

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+)
+
+func init() { commands = append(commands, rollbackCommand) }
+
+func rollbackCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "rollback --bundle DIR --reason TEXT",
+		Short: "Put an older bundle in force, on the record",
+		Long: `Put a bundle in force whose metadata.sequence the ledger has already passed.
+
+Running gates follow at their next call. The sequences up to the highest so far
+stay refused, so the next bundle that is published needs a higher one. For
+gates that pull from a bundle server, pass the bundle's name in OPA's
+configuration as --bundle-name.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := bundleSettings(cmd)
+			if err != nil {
+				return err
+			}
+			source, err := snapshot.ReadDir(c.Bundle)
+			if err != nil {
+				return err
+			}
+			g, err := openLedgerGate(cmd, c)
+			if err != nil {
+				return err
+			}
+			defer g.Close()
+			if err := g.Rollback(cmd.Context(), source, reason); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "sequence %d is in force\n", source.Sequence)
+			return nil
+		},
+	}
+	settingFlags(cmd, "bundle", "bundle-name", "ledger")
+	cmd.Flags().StringVar(&reason, "reason", "", "why, in `words` that stay in the ledger for good")
+	return cmd
+}

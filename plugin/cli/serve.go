@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/logging"
+	"github.com/open-policy-agent/opa/v1/plugins"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin"
+)
+
+func init() { commands = append(commands, serveCommand) }
+
+const (
+	defaultAddr   = "127.0.0.1:8282"
+	shutdownGrace = 30 * time.Second
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve --bundle DIR [--addr HOST:PORT]",
+		Short: "Run the gate on a policy folder",
+		Long: `Run the gate on a policy folder, and follow the folder's changes.
+
+This is the plugin that "groundwall run --server" starts, with only its own
+listener: OPA's API is not served. The address defaults to ` + defaultAddr + `.
+The caller's credential is written to STATE/caller.token.`,
+		Args: cobra.NoArgs,
+		RunE: serve,
+	}
+	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key")
+	return cmd
+}
+
+func serve(cmd *cobra.Command, _ []string) error {
+	c, err := bundleSettings(cmd)
+	if err != nil {
+		return err
+	}
+	c.Addr = cmp.Or(c.Addr, defaultAddr)
+	logger := logging.New()
+	logger.SetOutput(cmd.ErrOrStderr())
+	manager, err := plugins.New(nil, "", inmem.New(), plugins.Logger(logger))
+	if err != nil {
+		return err
+	}
+	manager.Register(plugin.Name, plugin.Factory{}.New(manager, c))
+	if err := manager.Start(cmd.Context()); err != nil {
+		return err
+	}
+
+	<-cmd.Context().Done()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(cmd.Context()), shutdownGrace)
+	defer cancel()
+	manager.Stop(ctx)
+	return nil
+}
