@@ -34,7 +34,7 @@ var errTruncated = errors.New("only part of the body reached the gate: raise max
 // Only the gRPC protocol can change a query. A nil outcome leaves the request
 // to that policy, which allowed it.
 func (h Handler) authorize(ctx context.Context, check *authv3.CheckRequest, grpc bool) (_ *outcome, own compat.Result) {
-	routes, policy := h.Routes(), h.Policy()
+	routes, policy := h.Judges()
 	req := readCheck(check)
 	extensions := check.GetAttributes().GetContextExtensions()
 	req.server = extensions[serverKey]

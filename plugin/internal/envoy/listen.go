@@ -28,13 +28,12 @@ import (
 // largest call, so that a call over its limit gets a denial, not an RPC error.
 const maxMessageBytes = 32 << 20
 
-// A Handler answers Envoy. The gate and the user's policy belong to two OPA
-// plugins that start and stop apart, so each request looks them up.
+// A Handler answers Envoy.
 type Handler struct {
-	// Routes returns nil while there is no gate.
-	Routes func() *Routes
-	// Policy returns nil if the user has none.
-	Policy func() *compat.Policy
+	// Judges returns the gate's routes and the user's own policy, of which either
+	// may be nil. They belong to two OPA plugins that start and stop apart, so
+	// each request looks them up. With neither, everything is refused.
+	Judges func() (*Routes, *compat.Policy)
 	Log    logging.Logger
 }
 

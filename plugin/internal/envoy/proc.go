@@ -30,7 +30,8 @@ var errEnded = errors.New("the exchange is over")
 // Process follows one request. It ends the stream without an error only once
 // the response is over, since Envoy takes that as leave to go on unchecked.
 func (p processor) Process(stream procv3.ExternalProcessor_ProcessServer) (err error) {
-	x := &exchange{sender: sender{stream: stream}, routes: p.Routes()}
+	routes, _ := p.Judges()
+	x := &exchange{sender: sender{stream: stream}, routes: routes}
 	defer func() { x.outcome.close() }()
 	defer p.onPanic(func(r *reply) { err = errors.Join(x.reply(r), status.Error(codes.Internal, "internal error")) })
 

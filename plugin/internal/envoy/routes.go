@@ -159,7 +159,7 @@ func routerOf(reg *registry.Registry, server string) (*rest.Router, error) {
 // judge decides a request. The caller must close the outcome.
 func (r *Routes) judge(ctx context.Context, req *request) *outcome {
 	if r == nil {
-		return unavailable(fmt.Sprintf("the route names the server %.128q, but the groundwall plugin is not running", req.server))
+		return unavailable("this route needs the groundwall plugin, which is not running")
 	}
 	select {
 	case r.slots <- struct{}{}:

@@ -22,6 +22,9 @@ import (
 // A Policy is the user's rule, evaluated in OPA's own store. It is safe for
 // concurrent use.
 type Policy struct {
+	// Close ends the upkeep of its caches. Checks under way are not affected.
+	Close func()
+
 	config  *Config
 	manager *plugins.Manager
 	answers cache.InterQueryCache // of http.send and the like
@@ -33,9 +36,11 @@ type Policy struct {
 	query    rego.PreparedEvalQuery
 }
 
-// New returns the policy that c names. Its caches live until ctx ends.
-func New(ctx context.Context, m *plugins.Manager, c *Config) *Policy {
+// New returns the policy that c names. It must be closed.
+func New(m *plugins.Manager, c *Config) *Policy {
+	ctx, cancel := context.WithCancel(context.Background())
 	return &Policy{
+		Close:   cancel,
 		config:  c,
 		manager: m,
 		answers: cache.NewInterQueryCacheWithContext(ctx, m.InterQueryBuiltinCacheConfig()),
