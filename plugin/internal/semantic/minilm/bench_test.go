@@ -19,6 +19,9 @@ func BenchmarkAgainstONNXRuntime(b *testing.B) {
 	for _, k := range supported() {
 		e.kernels = k
 		for _, tokens := range []int{8, 32, 128, 256} {
+			if k.name == portable.name && tokens != 32 {
+				continue
+			}
 			text := strings.Repeat("move the ", tokens/2-1)
 			b.Run(fmt.Sprintf("%s/%d", k.name, tokens), func(b *testing.B) {
 				ours, theirs := math.Inf(1), math.Inf(1)

@@ -23,6 +23,7 @@ type pass struct {
 	hidden                 [inner * lanes]float32
 	scores                 [(maxBatch + tileRows) * lanes]float32
 
+	tokens int
 	owner  [maxBatch]int32     // each token's window
 	starts [maxBatch + 1]int32 // each window's first token, then the number of tokens
 }
@@ -43,8 +44,8 @@ func (w *weights) forward(ctx context.Context, k kernels, windows []window) erro
 		}
 		l := &w.layers[i]
 		for n := range panels {
-			k.linear(p.keys[n*lanes:], span, l.key, p.state[n][:])
-			k.linear(p.values[n*lanes:], span, l.value, p.state[n][:])
+			k.linear(p.keys[n*lanes:], span, l.key, p.state[n][:], p.used(n))
+			k.linear(p.values[n*lanes:], span, l.value, p.state[n][:], p.used(n))
 		}
 		for n := range panels {
 			p.attend(l, k, n)
@@ -76,45 +77,50 @@ func (p *pass) embed(w *weights, k kernels, windows []window) int {
 		}
 		owner++
 	}
-	p.starts[owner] = at
+	p.starts[owner], p.tokens = at, int(at)
 	// Spare lanes attend to the last window. Nothing attends to them.
 	for ; at%lanes != 0; at++ {
 		p.owner[at] = owner - 1
 	}
 	panels := int(at / lanes)
 	clear(p.update[:])
+	clear(p.hidden[:]) // What lingers in spare lanes would decay into slow subnormals.
 	for n := range panels {
 		k.addNorm(p.state[n][:], p.update[:], w.norm)
 	}
 	return panels
 }
 
+// used returns how many lanes of panel n hold tokens.
+func (p *pass) used(n int) int { return min(lanes, p.tokens-n*lanes) }
+
 // attend applies a layer's self-attention to panel n.
 func (p *pass) attend(l *layer, k kernels, n int) {
-	state, askers := p.state[n][:], p.owner[n*lanes:][:lanes]
+	state, askers, used := p.state[n][:], p.owner[n*lanes:][:lanes], p.used(n)
 	first, end := int(p.starts[askers[0]]), int(p.starts[askers[lanes-1]+1])
 	scores := p.scores[:(end-first)*lanes]
 
-	k.linear(p.query[:], lanes, l.query, state)
+	k.linear(p.query[:], lanes, l.query, state, used)
 	for f := 0; f < Width; f += headWidth {
 		query := p.query[f*lanes:][:headWidth*lanes]
 		for t := first; t < end; t += tileRows {
-			k.tile(p.scores[(t-first)*lanes:], lanes, matrix{p.keys[f*span+t:], 1, span}, query, noBias[:])
+			k.tile(p.scores[(t-first)*lanes:], lanes, matrix{p.keys[f*span+t:], 1, span}, query, noBias[:], used)
 		}
 		k.softmax(scores, p.owner[first:end], askers)
 		for row := f; row < f+headWidth; row += tileRows {
-			k.tile(p.context[row*lanes:], lanes, matrix{p.values[row*span+first:], span, 1}, scores, noBias[:])
+			k.tile(p.context[row*lanes:], lanes, matrix{p.values[row*span+first:], span, 1}, scores, noBias[:], used)
 		}
 	}
-	k.linear(p.update[:], lanes, l.mix, p.context[:])
+	k.linear(p.update[:], lanes, l.mix, p.context[:], used)
 	k.addNorm(state, p.update[:], l.attentionNorm)
 }
 
 // feed applies a layer's feed-forward network to panel n.
 func (p *pass) feed(l *layer, k kernels, n int) {
-	k.linear(p.hidden[:], lanes, l.up, p.state[n][:])
+	used := p.used(n)
+	k.linear(p.hidden[:], lanes, l.up, p.state[n][:], used)
 	k.gelu(p.hidden[:])
-	k.linear(p.update[:], lanes, l.down, p.hidden[:])
+	k.linear(p.update[:], lanes, l.down, p.hidden[:], used)
 	k.addNorm(p.state[n][:], p.update[:], l.outputNorm)
 }
 

@@ -28,8 +28,9 @@ type matrix struct {
 // kernels are the four loops in which the model spends its time.
 type kernels struct {
 	name string
-	// tile sets tileRows rows of out, stride apart, to a × panel + bias.
-	tile func(out []float32, stride int, a matrix, panel, bias []float32)
+	// tile sets tileRows rows of out, stride apart, to a × panel + bias. It
+	// may pass over all but the first used lanes.
+	tile func(out []float32, stride int, a matrix, panel, bias []float32, used int)
 	// softmax turns each lane of a panel of raw scores into weights. A row
 	// gets none unless its owner is the lane's asker.
 	softmax func(panel []float32, owners, askers []int32)
@@ -40,20 +41,20 @@ type kernels struct {
 }
 
 // linear sets the rows of out, stride apart, to f applied to a panel.
-func (k kernels) linear(out []float32, stride int, f affine, panel []float32) {
+func (k kernels) linear(out []float32, stride int, f affine, panel []float32, used int) {
 	inputs := len(panel) / lanes
 	for row := 0; row < len(f.bias); row += tileRows {
-		k.tile(out[row*stride:], stride, matrix{f.weight[row*inputs:], inputs, 1}, panel, f.bias[row:])
+		k.tile(out[row*stride:], stride, matrix{f.weight[row*inputs:], inputs, 1}, panel, f.bias[row:], used)
 	}
 }
 
 // portable runs anywhere, and is what the vector kernels are tested against.
 var portable = kernels{name: "portable", tile: tileGo, softmax: softmaxGo, addNorm: addNormGo, gelu: geluGo}
 
-func tileGo(out []float32, stride int, a matrix, panel, bias []float32) {
+func tileGo(out []float32, stride int, a matrix, panel, bias []float32, used int) {
 	for row := 0; row < tileRows; row += 2 {
 		upper, lower := a.data[row*a.down:], a.data[(row+1)*a.down:]
-		for lane := 0; lane < lanes; lane += 4 {
+		for lane := 0; lane < used; lane += 4 {
 			u0, u1, u2, u3 := bias[row], bias[row], bias[row], bias[row]
 			l0, l1, l2, l3 := bias[row+1], bias[row+1], bias[row+1], bias[row+1]
 			for i, j := lane, 0; i < len(panel); i, j = i+lanes, j+a.across {

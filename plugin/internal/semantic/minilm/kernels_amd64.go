@@ -24,9 +24,13 @@ var (
 	avx512 = kernels{name: "avx512", tile: tileAVX512, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
 )
 
-func tileAVX512(out []float32, stride int, a matrix, panel, bias []float32) {
+func tileAVX512(out []float32, stride int, a matrix, panel, bias []float32, used int) {
 	checkTile(out, stride, a, panel, bias)
-	tile8x32(&out[0], stride, &a.data[0], a.down, a.across, &panel[0], len(panel)/lanes, &bias[0])
+	if used <= lanes/2 {
+		tile8x16(&out[0], stride, &a.data[0], a.down, a.across, &panel[0], len(panel)/lanes, &bias[0])
+	} else {
+		tile8x32(&out[0], stride, &a.data[0], a.down, a.across, &panel[0], len(panel)/lanes, &bias[0])
+	}
 }
 
 func softmaxAVX2(panel []float32, owners, askers []int32) {
@@ -47,6 +51,9 @@ func geluAVX2(panel []float32) { gelu8(&panel[0], len(panel)/8) }
 
 //go:noescape
 func tile8x32(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
+
+//go:noescape
+func tile8x16(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
 
 //go:noescape
 func softmax8(panel *float32, owners *int32, rows int, askers *int32, scale float32)

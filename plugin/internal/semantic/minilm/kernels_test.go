@@ -24,7 +24,7 @@ var exercises = map[string]func(k kernels, r *rand.Rand) []float32{
 			a.down, a.across = 1, 80
 		}
 		out := noise(r, (tileRows+1)*stride, 1)
-		k.tile(out, stride, a, noise(r, rows*lanes, 1), noise(r, tileRows, 1))
+		k.tile(out, stride, a, noise(r, rows*lanes, 1), noise(r, tileRows, 1), lanes/(1+r.IntN(2)))
 		return out
 	},
 	"softmax": func(k kernels, r *rand.Rand) []float32 {

@@ -67,9 +67,6 @@ func Open(safetensors *os.File, vocab []byte) (*Encoder, error) {
 	return &Encoder{vocabulary: v, weights: w, kernels: supported()[0], cores: make(chan struct{}, runtime.GOMAXPROCS(0))}, nil
 }
 
-// Kernels names the code path that this processor takes.
-func Kernels() string { return supported()[0].name }
-
 // A window is a run of tokens that the model reads at once.
 type window struct {
 	tokens []int32

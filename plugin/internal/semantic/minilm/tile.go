@@ -3,10 +3,10 @@
 package minilm
 
 // tileByQuarters is the tile for processors whose registers cannot hold a whole one.
-func tileByQuarters(out []float32, stride int, a matrix, panel, bias []float32) {
+func tileByQuarters(out []float32, stride int, a matrix, panel, bias []float32, used int) {
 	checkTile(out, stride, a, panel, bias)
 	for row := 0; row < tileRows; row += 4 {
-		for lane := 0; lane < lanes; lane += 16 {
+		for lane := 0; lane < min(used, lanes); lane += 16 {
 			tile4x16(&out[row*stride+lane], stride, &a.data[row*a.down], a.down, a.across, &panel[lane], len(panel)/lanes, &bias[row])
 		}
 	}

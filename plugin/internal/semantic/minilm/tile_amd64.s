@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// Both tiles keep their whole result in registers. For each row of the panel
+// The tiles keep their whole result in registers. For each row of the panel
 // they broadcast one column of a and add its products.
 //
 //	DI out    R8  stride in bytes
@@ -82,6 +82,54 @@ loop:
 	STORE(Z10, Z11, 64)
 	STORE(Z12, Z13, 64)
 	STORE(Z14, Z15, 64)
+	VZEROUPPER
+	RET
+
+#define STORE_ONE(sum) \
+	VMOVUPS sum, (DI) \
+	ADDQ    R8, DI
+
+// func tile8x16(out *float32, stride int, a *float32, down, across int, panel *float32, rows int, bias *float32)
+TEXT ·tile8x16(SB), NOSPLIT, $0-64
+	ARGUMENTS
+	LEAQ         (SI)(R9*4), R12
+	LEAQ         (SI)(R9*8), R13
+	VBROADCASTSS 0(DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	VBROADCASTSS 16(DX), Z4
+	VBROADCASTSS 20(DX), Z5
+	VBROADCASTSS 24(DX), Z6
+	VBROADCASTSS 28(DX), Z7
+
+	PCALIGN $64
+loop:
+	VMOVUPS          (BX), Z8
+	PREFETCHT1       (R13)
+	VFMADD231PS.BCST (SI), Z8, Z0
+	VFMADD231PS.BCST (SI)(R9*1), Z8, Z1
+	VFMADD231PS.BCST (SI)(R9*2), Z8, Z2
+	VFMADD231PS.BCST (SI)(R11*1), Z8, Z3
+	VFMADD231PS.BCST (R12), Z8, Z4
+	VFMADD231PS.BCST (R12)(R9*1), Z8, Z5
+	VFMADD231PS.BCST (R12)(R9*2), Z8, Z6
+	VFMADD231PS.BCST (R12)(R11*1), Z8, Z7
+	ADDQ             R10, SI
+	ADDQ             R10, R12
+	ADDQ             $32, R13
+	ADDQ             $128, BX
+	DECQ             CX
+	JNZ              loop
+
+	STORE_ONE(Z0)
+	STORE_ONE(Z1)
+	STORE_ONE(Z2)
+	STORE_ONE(Z3)
+	STORE_ONE(Z4)
+	STORE_ONE(Z5)
+	STORE_ONE(Z6)
+	STORE_ONE(Z7)
 	VZEROUPPER
 	RET
 
