@@ -20,6 +20,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/auth"
 	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/envoy"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/httpapi"
 )
@@ -31,6 +32,7 @@ const Name = "groundwall"
 // soon as this package is imported.
 func Register() {
 	runtime.RegisterPlugin(Name, Factory{})
+	runtime.RegisterPlugin(EnvoyName, EnvoyFactory{})
 }
 
 // Factory makes the plugin, for programs that assemble OPA themselves.
@@ -70,8 +72,9 @@ type opaPlugin struct {
 	config  config.Config
 	metrics *metrics
 
-	gate atomic.Pointer[gate.Gate]
-	api  atomic.Pointer[httpapi.API]
+	gate   atomic.Pointer[gate.Gate]
+	api    atomic.Pointer[httpapi.API]
+	routes atomic.Pointer[envoy.Routes]
 
 	// stops undo what Start did, last first.
 	stops      []func(context.Context) error
@@ -110,6 +113,9 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	p.reportHealth(running)
 	p.background.Go(func() { p.watchHealth(running) })
+	if err := p.startEnvoy(running, g); err != nil {
+		return err
+	}
 
 	if p.config.Addr == "" {
 		p.manager.Logger().Warn("Groundwall's routes share OPA's listener. Keep agents away from OPA's own API, or set plugins.groundwall.addr.")

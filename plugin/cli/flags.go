@@ -20,6 +20,9 @@ var settingUsage = map[string]string{
 	"matcher":     "override the bundle's `matcher`: embeddings, lexical, llm_verifier or hybrid",
 	"tls-cert":    "serve TLS with the certificate in this PEM `file`",
 	"tls-key":     "the PEM `file` of that certificate's key",
+
+	"envoy-grpc-addr": "serve Envoy's ext_authz and ext_proc over gRPC on `HOST:PORT`",
+	"envoy-http-addr": "serve Envoy's ext_authz over HTTP on `HOST:PORT`",
 }
 
 // settingFlags gives cmd the flags --state and --config, and those named.

@@ -32,7 +32,8 @@ The caller's credential is written to STATE/caller.token.`,
 		Args: cobra.NoArgs,
 		RunE: serve,
 	}
-	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key")
+	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key",
+		"envoy-grpc-addr", "envoy-http-addr")
 	return cmd
 }
 
