@@ -6,10 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 )
 
@@ -33,34 +32,27 @@ type task struct {
 	analysis *ground.Reader
 }
 
-func newTaskCache() *otter.Cache[string, *task] {
-	return otter.Must(&otter.Options[string, *task]{
-		MaximumWeight: cachedTaskBytes,
-		Weigher: func(_ string, t *task) uint32 {
-			// However long a task is, a few like it fit.
-			return uint32(min(max(t.current.Load().bytes, 0), cachedTaskBytes/4)) + taskOverhead
-		},
+func newTaskCache() *memo.Cache[string, *task] {
+	return memo.New[string](memo.Options[*task]{
+		Capacity: cachedTaskBytes,
+		// However long a task is, a few like it fit.
+		Weight: func(t *task) int { return min(t.current.Load().bytes, cachedTaskBytes/4) + taskOverhead },
 	})
 }
 
 // task returns the task with an id, open or not.
 func (g *Gate) task(ctx context.Context, id string) (*task, error) {
-	if t, ok := g.tasks.GetIfPresent(id); ok {
-		return t, nil
-	}
-	unknown := fmt.Errorf("%w: the ledger has no task %.64q", ErrNoTask, id)
-	if !isID(id) {
-		return nil, unknown
-	}
-	t := new(task)
-	t.current.Store(&history{task: t, id: id, at: record.Position{Task: ledger.None, Actions: ledger.None}})
-	if h, err := t.catchUp(ctx, g.ledger.Reader); err != nil {
-		return nil, err
-	} else if h.at.Task == ledger.None {
-		return nil, unknown
-	}
-	t, _ = g.tasks.SetIfAbsent(id, t)
-	return t, nil
+	return g.tasks.Load(ctx, id, func(ctx context.Context) (*task, error) {
+		t := new(task)
+		t.current.Store(&history{task: t, id: id, at: record.Position{Task: ledger.None, Actions: ledger.None}})
+		if isID(id) {
+			// Others may be waiting for this load, so it outlives its own request.
+			if h, err := t.catchUp(context.WithoutCancel(ctx), g.ledger.Reader); err != nil || h.at.Task != ledger.None {
+				return t, err
+			}
+		}
+		return nil, fmt.Errorf("%w: the ledger has no task %.64q", ErrNoTask, id)
+	})
 }
 
 // historyOf returns the history of t, or nil if t is. Unless fresh is set, it

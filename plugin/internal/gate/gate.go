@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/groundwall/groundwall/plugin/internal/builtin"
@@ -23,6 +22,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/config"
 	"github.com/groundwall/groundwall/plugin/internal/engine"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
@@ -53,8 +53,8 @@ type Gate struct {
 	policy   atomic.Pointer[policy]
 	changing sync.Mutex // held while policy is replaced
 	restored atomic.Int64
-	tasks    *otter.Cache[string, *task]
-	tokens   *otter.Cache[string, tokenClaims]
+	tasks    *memo.Cache[string, *task]
+	tokens   *memo.Cache[string, tokenClaims]
 
 	announcing errgroup.Group
 }
@@ -108,7 +108,7 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 		options:   Options(c, hooks.Progress),
 		verifiers: builtin.NewVerifiers(c.Verifiers),
 		tasks:     newTaskCache(),
-		tokens:    otter.Must(&otter.Options[string, tokenClaims]{MaximumSize: cachedTokens}),
+		tokens:    memo.New[string](memo.Options[tokenClaims]{Capacity: cachedTokens}),
 	}
 	g.announcing.SetLimit(maxAnnouncements)
 	if err := g.refresh(ctx); err != nil {

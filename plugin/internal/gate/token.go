@@ -32,7 +32,7 @@ func (g *Gate) taskOf(ctx context.Context, token string) (*task, error) {
 	}
 	lookup := g.publicKey(ctx, "task")
 	// A signature is checked once. Its key may be revoked at any time.
-	if claims, ok := g.tokens.GetIfPresent(token); ok {
+	if claims, ok := g.tokens.Get(token); ok {
 		if key, err := lookup(claims.kid); err == nil && key != nil {
 			return g.task(ctx, claims.Task)
 		}
