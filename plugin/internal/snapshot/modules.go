@@ -18,10 +18,6 @@ import (
 var (
 	contractRules = []string{"deny", "review", "deny_result", "freeze", "claims"}
 	approvalRules = []string{"deny"}
-	inputKeys     = []string{
-		"question", "name", "tool", "arguments", "schema_errors", "live", "task", "history",
-		"overrides", "explain", "approval", "approver", "result", "failed",
-	}
 )
 
 // used returns the part of the source that joins a snapshot, and the names of
@@ -155,7 +151,7 @@ func (m module) checkInput(tool *registry.Tool, read bool) (err error) {
 	m.refs("input", func(ref ast.Ref, path []string) {
 		switch {
 		case !read || len(path) == 0:
-		case !slices.Contains(inputKeys, path[0]):
+		case !isInputKey(path[0]):
 			err = errors.Join(err, fault(ref[0], "there is no input.%s; a contract reads input.arguments, input.tool, input.task and input.result", path[0]))
 		case tool != nil && path[0] == "arguments" && len(path) > 1:
 			if problem := unknownArgument(tool, path[1]); problem != "" {

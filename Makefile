@@ -1,0 +1,41 @@
+# make demo    show the main job
+# make test    run the tests; those that lack a program or data say so and skip
+# make lint    run the linters and type checkers (.ci/setup installs them)
+# make bench   measure speed beside stock OPA
+
+TOOLS   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/groundwall-tools
+BUNDLES := $(wildcard bundles/*/) plugin/internal/starter/files
+PYTHON  := $(TOOLS)/venv/bin/python
+export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
+
+.PHONY: build demo test test-long test-race lint bench
+
+build:
+	@go build -ldflags='-s -w' -o bin/groundwall ./cmd/groundwall
+
+demo: build
+	@bundles/bank/demo.sh bin/groundwall
+
+test: build
+	go test -vet=off -timeout 30m ./...
+	@if [ -x $(PYTHON) ]; then $(PYTHON) -m pytest -q plugin/python; \
+	else echo "skipping the Python tests: .ci/setup installs what they need"; fi
+
+# The same tests at full size: every generated input, every kill.
+test-long:
+	GROUNDWALL_TEST_LONG=1 $(MAKE) test
+
+test-race:
+	go test -race -vet=off -timeout 30m ./plugin/...
+
+lint: build
+	go vet -tests=false ./...
+	golangci-lint run
+	bin/groundwall capabilities --current > bin/capabilities.json
+	for dir in policies/groundwall $(BUNDLES); do \
+		bin/groundwall check --strict --bundle --schema policies/schemas/input.json --ignore '*_test.rego' $$dir || exit; \
+	done
+	regal lint policies $(BUNDLES)
+	ruff check .
+	ruff format --check .
+	cd plugin/python && mypy

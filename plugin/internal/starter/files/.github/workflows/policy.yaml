@@ -1,0 +1,16 @@
+name: policy
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+      - run: go install github.com/groundwall/groundwall/cmd/groundwall@latest
+      - run: groundwall check --strict --bundle --schema .schemas/input.json .
+      - run: groundwall compile --bundle .
+      - run: groundwall cases --bundle .
