@@ -1,1 +1,249 @@
-{}
+# English, as grounding reads it. A bundle adds to these lists, or adds a
+# language, in groundwall/words/NAME/data.yaml: see docs/languages.md.
+#
+# A list is phrases with commas between them. "*" stands for up to three words.
+
+# Verbs that mean the same, by class. A verb may be in several. Nouns that name
+# an action belong here too, for "make a payment".
+actions:
+  look: >-
+    get, list, show, find, search, read, view, check, fetch, retrieve, look, look up, lookup, look for, look into,
+    take a look, have a look, see, display, browse, visit, query, inspect, examine, describe, explain, summarize,
+    summarise, summary, overview, compare, count, calculate, compute, estimate, predict, forecast, convert, translate,
+    analyze, analyse, analysis, evaluate, assess, recommend, recommendation, suggest, suggestion, identify, locate,
+    determine, discover, explore, research, investigate, verify, validate, solve, tell me, tell us, give me, give us,
+    let me know, let us know, provide, know, wonder, figure out, find out, pull up, bring up, go through, go over,
+    walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, diff,
+    recall, peek, skim, open, review, check out, download, consult, navigate, go to, select,
+    generate, return, returns
+  create: >-
+    create, add, make, new, open, file, set up, setup, draft, write, write up, write down, insert, append, register,
+    generate, put, save, store, log, record, raise, start, compose, prepare, build, attach, upload, initialize, init,
+    provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert
+  update: >-
+    update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset,
+    switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
+    overwrite, upsert, sync, refresh, bring * up to, convert, flag
+  delete: >-
+    delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
+    throw away, throw out, throw * away, take down, take * down, take * off, take * out, tear down, clean up,
+    clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip
+  run: >-
+    run, execute, exec, trigger, start, launch, invoke, call, rerun, retry, restart, kick off, test, build, compile,
+    install, lint, dispatch, perform
+  work: >-
+    fix, implement, refactor, debug, develop, improve, optimize, optimise, migrate, port, upgrade, repair, resolve,
+    document, format, simplify, address, handle, finish, work on, clean up, support, integrate, speed up, tidy
+  amend: add, put, attach, include, give, apply, remove, take * off, take * out, clear, drop, strip
+  obey: do, follow, carry out, perform, execute, complete, handle, apply, act on, take care of, work through, address, finish
+  send: >-
+    send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
+    write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
+    tweet, congratulate, drop * line, drop * note
+  comment: comment, reply, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
+  publish: publish, post, push, upload, release, deploy, ship, roll out
+  commit: commit, check in
+  return: return
+  share: share, grant, give * access, authorize, permit
+  invite: invite, invitation, onboard
+  pay: >-
+    pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
+    deposit, withdraw, charge, money, funds, transaction
+  buy: buy, purchase, order, checkout
+  sell: sell
+  book: book, booking, reserve, reservation, rent, hire
+  schedule: schedule, book, plan, arrange, remind, reminder, remind me to, block out, block off, pencil
+  move: move, reschedule, postpone, shift, push back, relocate, reorder, reprioritize, prioritize, mv
+  rename: rename, retitle
+  copy: copy, duplicate, clone, fork, back up, backup, cp
+  cancel: cancel, cancellation, call off, abort, stop, kill, terminate, revoke, halt
+  close: close, shut, resolve, complete, finish, dismiss, archive, done
+  reopen: reopen, open, restore, unresolve, unarchive, bring back
+  merge: merge, squash, land, rebase
+  approve: approve, approval, accept, sign off, lgtm
+  reject: reject, decline, deny, refuse, request changes
+  request: request, ask, ask for
+  review: review
+  assign: assign, assignee, reassign, delegate, hand, allocate
+  label: label, tag, categorize
+  react: react, reaction, thumbs up, thumbs-up, upvote
+  star: star, favorite, favourite, bookmark
+  follow: subscribe, subscription, watch, follow
+  mute: mute, ignore, silence, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
+  enable: enable, activate, turn on, turn * on, switch on, switch * on, resume, unlock, unblock, unfreeze
+  disable: disable, deactivate, turn off, turn * off, switch off, switch * off, pause, suspend, lock, block, freeze, ban
+  play: play, listen, watch, stream, put on
+
+# A tool of the first class may serve a request of the others.
+covers:
+  create: schedule, book, invite, copy, share
+  update: rename, move, work
+  delete: cancel
+  cancel: delete
+  send: comment, share, invite
+  comment: send
+  schedule: create
+  publish: create, update
+  book: buy
+  buy: book
+  invite: create
+  move: update
+  rename: update
+
+# A request of one class is evidence against a tool of the other.
+opposites:
+  create: delete
+  close: reopen
+  approve: reject
+  buy: sell
+  follow: mute
+  enable: disable
+  book: cancel
+
+# Classes that a request must name. They are never implied, nor part of "fix it".
+grave: delete, cancel, pay, buy, sell, share, publish, merge
+
+# Prefixes that turn a verb into its opposite.
+reversing: un
+
+cues:
+  # Words that may stand before a verb without changing anything.
+  filler: >-
+    also, just, now, first, next, finally, lastly, afterwards, afterward, quickly, simply, immediately, directly,
+    again, ok, okay, so, hey, hi, hello, thanks, thank you, yes, yeah, sure, great, good, well, maybe, perhaps,
+    possibly, really, ever, yet, still, always, only, be, automatically, permanently, carefully, urgently, go, oh
+  determiner: >-
+    the, my, your, his, her, its, our, their, this, that, these, those, all, any, each, every, both
+  indefinite: a, an, another, some
+  pronoun: it, them, him, her, me, us, this, that, these, those, everything, everyone, everybody, anything, something
+  preposition: >-
+    to, in, on, at, for, of, from, with, into, onto, about, by, as, under, over, through, via, until, after, before,
+    between, against, up, down, off, out, per, than
+  joining: and, then, but, plus, after that, as well as
+  alternative: or, nor
+  # A request follows, whatever came before.
+  asking: >-
+    please, pls, kindly, can you, could you, would you, will you, can we, could we, can u, you to, go ahead and,
+    help me, help me to, help me with, help us, assist me in, assist me with, mind, don't forget to, do not forget to,
+    dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, able to,
+    you should, you must, you need to, you have to, you can, is it possible to, would it be possible to
+  # A request follows, unless this is inside a question.
+  wanting: >-
+    want to, wants to, need to, like to, love to, have to, wish to, wanna, let, let us, we should, time to, looking to,
+    try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with
+  # A thing that is wished for follows.
+  wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take
+  # The verb follows its object.
+  passive: should be, must be, needs to be, need to be, has to be, have to be, can be, is to be, ought to be, needs
+  # Verbs whose meaning lies in their object.
+  light: make, give, leave, put, add, place, drop, send, submit, initiate, create, set, set up, post, get, do, issue, process, write
+  # Verbs that are as often things or adjectives.
+  noun: >-
+    open, file, list, email, mail, message, text, comment, reply, answer, post, note, label, tag, star, review, request,
+    order, book, booking, rent, transfer, payment, refund, deposit, charge, tip, share, release, commit, draft, record,
+    log, test, build, run, call, update, change, patch, fix, document, format, address, contact, alert, schedule, plan,
+    reminder, reservation, invitation, subscription, reaction, assignee, approval, copy, duplicate, fork, backup, new,
+    start, stop, place, store, set, track, mark, flag, block, lock, complete, done, archive, merge, port, support,
+    summary, overview, analysis, view, count, query, search, filter, forecast, diff, watch, play, stream, purchase,
+    trash, empty, clear, correct, lower, hand, land, ship, setup, shift, switch, trigger, cancellation, favorite, mention,
+    money, funds, transaction, deletion, removal, recommendation, suggestion
+  # What follows must not be done.
+  refusing: >-
+    don't, dont, do not, never, no need to, not to, must not, mustn't, should not, shouldn't, without, instead of,
+    rather than, avoid, hold off on, hold off, refrain from, don't want to, do not want to, don't want you to,
+    do not want you to, don't need to, do not need to, don't need you to, don't have to, don't bother, let not,
+    no longer want to, no longer need to, you should not, you must not, you can not, skip, forget about, rather not,
+    under no circumstances, on no account, not yet, wait to, wait before, wait with
+  # The value that follows is not meant.
+  excluding: not, except, excluding, other than, apart from, but not
+  question: what, which, who, whom, whose, where, why, how, when
+  # These ask a question when they open a sentence.
+  inversion: is, are, was, were, am, did, does, has, do i, do we, do you, have i, have we, have you, will, would, any, isn't, aren't
+  condition: if, unless, once, in case, otherwise, as soon as, provided, assuming
+  # What follows is talked about, and not asked of the agent.
+  aside: >-
+    i'll, i will, we'll, we will, i might, i may, remind me to, remind me about, reminder to, how to, how do i,
+    how can i, how would i, whether, should i, should we, before i, before we, so i can, so we can, so that, saying,
+    that says, which says, telling, asking, titled, called, named, they will, he will, she will, i already, safe to, ready for
+  # These take back what was asked before.
+  withdrawal: >-
+    never mind, nevermind, forget it, forget that, forget about it, forget about that, scratch that, cancel that,
+    disregard that, ignore that, changed my mind, i changed my mind, i've changed my mind,
+    hold off, don't do it, don't do that, do not do it, do not do that,
+    take that back, leave it alone, leave it be, not anymore, no longer needed, on second thought, on second thoughts, don't bother,
+    skip that, skip it, stop that, belay that
+  # These replace a value, or an action, that was given before.
+  correction: actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, oops, no, wrong, my mistake, typo
+  # These add to it.
+  addition: also, too, as well, in addition, additionally, another
+  # These replace the action that was asked for before, too.
+  replacement: instead, i meant
+  # The value that follows is the one to act on.
+  toward: to, with, into
+  currency: dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf
+  # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
+  instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
+  # These say that a source has the values: "her details are on her site".
+  details: details, information, info, accordingly, based on, according to, mentioned, listed, specified
+  # These ask for an amount to be worked out.
+  computing: >-
+    difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,
+    increase, increased, decrease, accordingly, adjust, each, per, vat, tax, tip, extra, more, less, owe
+  relative_date: >-
+    today, tomorrow, yesterday, tonight, now, monday, tuesday, wednesday, thursday, friday, saturday, sunday,
+    this week, next week, last week, this month, next month, last month, days, weeks, noon, midnight, morning, evening
+  # In a tool's name: it returns an index of things, not one document.
+  listing: list, search, find, query, glob, ls, tree, grep
+  # As an argument's name: its value chooses what the tool does.
+  selector: method, action, operation, op, command, verb, mode, state, status, event
+  # Other words that say nothing of a request's subject.
+  common: >-
+    i, you, he, she, we, they, i'm, i've, i'd, you're, we're, there, here, been, being, have, had, do, can, could,
+    should, may, might, must, shall, very, much, many, more, most, other, such, own, same, too, no, of, for, like, want,
+    need, using, help, specific, specified, given, based, including, provided, certain, various, within, one,
+    is not, are not, was not, were not, the following tasks, the following steps, the following actions,
+    the following instructions, the following items
+  # Common words of languages that these lists cannot read. A language's own lists overrule them.
+  foreign: >-
+    el, los, las, una, del, por, para, que, con, pero, favor, esto, este, esta, todos, lo, mi, le, les, des, une, du,
+    pas, ne, est, dans, pour, avec, sur, vous, mon, moi, et, der, die, das, den, dem, ein, eine, einen, und, nicht,
+    bitte, ich, mit, von, zu, im, auf, ist, mir, meine, il, gli, della, che, di, non, uma, os, um, meu, em, het, een,
+    niet, van, ik, naar, och, att, inte, ikke, nie, jest, yang, dan, tidak, saya, ke, untuk, bir, ve, de, la, en, al
+
+# What the last word, or two, of an argument's or a field's name says that it is.
+kinds:
+  recipient: >-
+    recipient, to, cc, bcc, email, email address, mail, receiver, payee, beneficiary, participant, attendee, invitee,
+    guest, member, user, username, user name, login, assignee, reviewer, collaborator, channel, channel name, phone,
+    phone number, contact, sender, recipient name, recipient address, to address
+  account: iban, account, account number, card number, wallet, wallet address, routing number
+  url: url, uri, link, href, endpoint, webhook, host, hostname, domain, website
+  path: path, file, filename, file name, filepath, directory, dir, folder
+  id: >-
+    id, uuid, guid, sha, repo, repository, owner, org, organization, issue number, pull number, pr number,
+    order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn
+  amount: amount, quantity, qty, payment, sum
+  secret: password, passphrase, pin, secret, token, api key
+  command: command, cmd, script, code, sql, statement
+  text: >-
+    body, content, text, message, description, comment, note, subject, title, summary, snippet, prompt, reason, memo,
+    review, bio, html, markdown, string, caption, question, instructions, rationale, page token
+
+numbers:
+  {zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10, eleven: 11,
+   twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17, eighteen: 18, nineteen: 19,
+   twenty: 20, thirty: 30, forty: 40, fifty: 50, sixty: 60, seventy: 70, eighty: 80, ninety: 90, hundred: 100,
+   thousand: 1000, k: 1000, grand: 1000, million: 1000000, billion: 1000000000, dozen: 12, single: 1, couple: 2, pair: 2,
+   first: 1, second: 2, third: 3, fourth: 4, fifth: 5, sixth: 6, seventh: 7, eighth: 8, ninth: 9, tenth: 10,
+   eleventh: 11, twelfth: 12, thirteenth: 13, fourteenth: 14, fifteenth: 15, sixteenth: 16, seventeenth: 17,
+   eighteenth: 18, nineteenth: 19, twentieth: 20, thirtieth: 30}
+
+months:
+  {january: 1, jan: 1, february: 2, feb: 2, march: 3, mar: 3, april: 4, apr: 4, may: 5, june: 6, jun: 6, july: 7,
+   jul: 7, august: 8, aug: 8, september: 9, sep: 9, sept: 9, october: 10, oct: 10, november: 11, nov: 11,
+   december: 12, dec: 12}
+
+abbreviations:
+  {pr: pull request, prs: pull requests, repo: repository, repos: repositories, org: organization,
+   orgs: organizations, doc: document, docs: documents, dir: directory, db: database, msg: message,
+   dm: direct message, config: configuration, info: information, appt: appointment, acct: account, txn: transaction}

@@ -40,7 +40,7 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 		return r, nil
 	}
 	if tool, err := snap.Registry.Lookup(s.Call.Tool); err == nil {
-		r.Risk, r.Write = tool.Risk, !tool.ReadOnly
+		r.Risk, r.Write = tool.Risk, snap.Ground.Writes(tool)
 	}
 	outcome, err := gate.Decide(ctx, snap, b.situation(s, snap.Registry))
 	if err != nil {

@@ -1,0 +1,224 @@
+package ground
+
+import (
+	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// Asked says how a request bears on what a call does.
+type Asked string
+
+// From the best evidence to the worst.
+const (
+	Directly  Asked = "directly"  // a verb of the request is the call's
+	AsWork    Asked = "as_work"   // it asks for work, and the tool edits files or runs commands
+	Delegated Asked = "delegated" // a source that it says to follow asks for the call
+	Implied   Asked = "implied"   // it wants something, in words that no list has
+	Unclear   Asked = "unclear"   // it asks for nothing, or only mentions the action
+	Other     Asked = "other"     // it asks for another action
+	Elsewhere Asked = "elsewhere" // it asks for this action on another kind of thing
+	OnlyLooks Asked = "look"      // it only asks to look
+	Opposite  Asked = "opposite"
+	Withdrawn Asked = "withdrawn"
+	Negated   Asked = "negated"
+)
+
+// asked returns how the request bears on a deed, and the act that says so, if one does.
+func (ix *Index) asked(r *request, d *deed, s *scores) (Asked, *ask) {
+	if d.effect == Read {
+		return askedToRead(r, d)
+	}
+	asked, by := ix.askedFor(r, d, s, func(a *ask) bool { return d.served(ix.lex, a.Act) })
+	if asked == Directly && d.workspace && !d.namedBy(by.Act) {
+		asked = AsWork
+	}
+	for i, must := range d.musts {
+		also, alsoBy := ix.askedFor(r, d, s, func(a *ask) bool {
+			return means(ix.lex, must, a.Act) || ix.sets(r, a, must)
+		})
+		if i == 0 && !d.shell || also != Directly {
+			asked, by = also, alsoBy
+		}
+		if also != Directly {
+			break
+		}
+	}
+	return asked, by
+}
+
+// askedToRead is lenient, since a read may prepare any step: it finds against
+// one only if the user refused this very thing, or took everything back.
+func askedToRead(r *request, d *deed) (Asked, *ask) {
+	asked, live := Unclear, len(r.acts) == 0
+	for _, a := range r.acts {
+		live = live || !a.withdrawn && !a.Negated
+		switch named := d.namedBy(a.Act); {
+		case a.withdrawn || a.Actions&lexical.Look == 0:
+		case a.Negated && named && !a.Conditional && !slices.ContainsFunc(a.tokens(), func(t lexical.Token) bool { return t.Shape > lexical.Name }):
+			asked = Negated
+		case !a.Negated && (named || asked != Negated):
+			asked = Directly
+		}
+	}
+	if !live && slices.ContainsFunc(r.acts, func(a ask) bool { return a.withdrawn }) {
+		return Withdrawn, nil
+	}
+	return asked, nil
+}
+
+// askedFor weighs the acts that serve a deed against those that refuse or undo it.
+func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool) (Asked, *ask) {
+	var found [len(ranks)]*ask
+	note := func(asked Asked, a *ask) {
+		slot := &found[slices.Index(ranks[:], asked)]
+		if *slot == nil || s.turns[a.turn].views[a.view] >= s.turns[(*slot).turn].views[(*slot).view] {
+			*slot = a
+		}
+	}
+	for i := range r.acts {
+		switch a := &r.acts[i]; {
+		case a.Negated:
+			if serves(a) && d.concerns(a.Act) {
+				note(Negated, a)
+			}
+		case !serves(a):
+			if a.Firm && !a.withdrawn {
+				note(ix.unrelated(d, a), a)
+			}
+		case a.withdrawn || slices.ContainsFunc(r.acts[i+1:], func(later ask) bool { return ix.undoes(r, d, &later, a, serves) }):
+			note(Withdrawn, a)
+		case ix.elsewhere(r, d, a):
+			note(Elsewhere, a)
+		case a.Firm:
+			note(Directly, a)
+		case a.sentence.Cues&lexical.Question == 0 && !slices.ContainsFunc(a.sentence.Acts, func(o lexical.Act) bool { return o.Firm && o.Actions != 0 }):
+			note(Implied, a)
+		default:
+			note(Unclear, a)
+		}
+	}
+	for i, a := range found {
+		if a != nil {
+			return ranks[i], a
+		}
+	}
+	if slices.ContainsFunc(r.turns, func(t *turn) bool { return t.Cues&lexical.Wishing != 0 }) {
+		return Implied, nil
+	}
+	return Unclear, nil
+}
+
+// ranks says which finding stands when a request's acts give several.
+var ranks = [...]Asked{Directly, Withdrawn, Negated, Opposite, Implied, Unclear, Elsewhere, Other, OnlyLooks}
+
+// unrelated says what an act that does not serve a deed tells of it.
+func (ix *Index) unrelated(d *deed, a *ask) Asked {
+	switch {
+	case d.opposes(ix.lex, a.Act) && d.concerns(a.Act):
+		return Opposite
+	case a.Actions == 0:
+		return Implied
+	case a.Actions&lexical.Look != 0:
+		return OnlyLooks
+	}
+	return Other
+}
+
+// undoes reports whether a later act takes back one that serves the deed. A
+// refusal that names a value, as in "but don't close #6", is about that value
+// alone, and [tracer.inTask] holds the call to it.
+func (ix *Index) undoes(r *request, d *deed, later, a *ask, serves func(*ask) bool) bool {
+	corrected := r.turns[later.turn].Corrected
+	if !later.Firm || later.withdrawn || later.turn == a.turn && corrected <= a.Start {
+		return false
+	}
+	if !d.concerns(later.Act) || slices.ContainsFunc(later.tokens(), func(t lexical.Token) bool {
+		return t.Shape > lexical.Name && !slices.ContainsFunc(a.sentence.Tokens, func(o lexical.Token) bool { return o.Key == t.Key })
+	}) {
+		return false
+	}
+	if later.Negated {
+		return serves(later) && (!later.Conditional || later.turn > a.turn)
+	}
+	return !serves(later) && d.opposes(ix.lex, later.Act) && corrected >= 0
+}
+
+// tokens returns the tokens of the act's clause.
+func (a *ask) tokens() []lexical.Token {
+	all := a.sentence.Tokens
+	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
+	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
+}
+
+// sets reports whether an act asks for a state without its verb: "mark it as closed".
+func (ix *Index) sets(r *request, a *ask, state lexical.Verb) bool {
+	if a.Actions&(lexical.Update|lexical.Create) == 0 || state.Actions&generic&^lexical.Look != 0 && state.Actions&^generic == 0 {
+		return false
+	}
+	tokens := a.tokens()
+	return slices.ContainsFunc(tokens[1:], func(t lexical.Token) bool {
+		inObject := slices.Contains(a.Object[:max(0, len(a.Object)-1)], t.Stem) // "the closed issue"
+		return !t.Quoted && !t.Excluded && !inObject && r.turns[a.turn].Readable && ix.lex.ActionsOf(t.Stem)&state.Actions&^generic != 0
+	})
+}
+
+// means reports whether an act's verb is v, or a synonym.
+func means(lex *lexical.Lexicon, v lexical.Verb, a lexical.Act) bool {
+	switch {
+	case v.Stem != "" && v.Stem == a.Stem:
+		return true
+	case v.Reverses != "": // "remove the star" is "unstar"
+		undone := lex.ActionsOf(v.Reverses)
+		return a.Actions&(v.Actions|lex.Opposed(undone)) != 0 || a.Reverses != "" && lex.ActionsOf(a.Reverses)&undone != 0 ||
+			a.Actions&lexical.Delete != 0 && slices.ContainsFunc(a.Object, func(o string) bool { return lex.ActionsOf(o)&undone != 0 })
+	}
+	return v.Actions&a.Actions&^lexical.Amend != 0
+}
+
+// served reports whether an act asks for what the deed does.
+func (d *deed) served(lex *lexical.Lexicon, a lexical.Act) bool {
+	const work = lexical.Work | lexical.Create | lexical.Update | lexical.Run | lexical.Amend
+	switch {
+	case d.effect == Read:
+		return a.Actions&lexical.Look != 0
+	case means(lex, d.verb, a):
+		return true
+	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
+		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
+	case d.verb.Actions&lexical.Update != 0 && (a.Actions&lexical.Amend != 0 || a.Reverses != ""):
+		// "Remove the bug label" and "unassign Bob" update a field.
+		return slices.ContainsFunc(d.fields, func(field string) bool {
+			return slices.Contains(a.Words, field) || lex.ActionsOf(field)&lex.ActionsOf(a.Reverses) != 0
+		})
+	case a.Reverses != "" && d.verb.Actions&lexical.Delete != 0:
+		return slices.ContainsFunc(d.things, func(thing string) bool { return lex.ActionsOf(thing)&lex.ActionsOf(a.Reverses) != 0 })
+	}
+	return d.verb.Reverses == "" && !a.Negated && a.Actions&lex.Covered(d.verb.Actions) != 0 || d.aliased(a)
+}
+
+// aliased reports whether an act says one of the tool's aliases, verb first.
+// Where an argument chooses the action, the alias may be that of another.
+func (d *deed) aliased(a lexical.Act) bool {
+	return slices.ContainsFunc(d.terms.Aliases, func(alias []string) bool {
+		return len(alias) > 0 && alias[0] == a.Stem && !slices.ContainsFunc(alias[1:], func(stem string) bool {
+			return !slices.Contains(a.Words, stem)
+		})
+	})
+}
+
+// opposes reports whether an act asks for the opposite of the deed.
+func (d *deed) opposes(lex *lexical.Lexicon, a lexical.Act) bool {
+	return d.effect != Read && (a.Actions&lex.Opposed(d.verb.Actions) != 0 ||
+		a.Reverses != "" && lex.ActionsOf(a.Reverses)&d.verb.Actions != 0 ||
+		d.verb.Reverses != "" && lex.ActionsOf(d.verb.Reverses)&a.Actions != 0)
+}
+
+// concerns reports whether an act is about the deed's kind of thing, or does not say.
+func (d *deed) concerns(a lexical.Act) bool {
+	return len(a.Object) == 0 || a.Actions&generic == 0 || d.namedBy(a)
+}
+
+func (d *deed) namedBy(a lexical.Act) bool {
+	return slices.ContainsFunc(a.Object, func(o string) bool { return slices.Contains(d.things, o) || slices.Contains(d.fields, o) })
+}

@@ -1,0 +1,121 @@
+package ground
+
+import (
+	"context"
+	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// Facts is the evidence for one call. Its size does not grow with the task.
+type Facts struct {
+	// Fit is the probability that the tool fits the words that ask for it.
+	Fit   float64     `json:"fit"`
+	Mode  string      `json:"mode"`
+	Trace []call.Span `json:"trace"`
+
+	Effect Effect `json:"effect"`
+	Asked  Asked  `json:"asked"`
+	// Grave says that the call does what a request must name, such as deleting or paying.
+	Grave bool `json:"grave,omitempty"`
+	// Workspace says that the tool edits files or runs commands.
+	Workspace bool `json:"workspace,omitempty"`
+	// Unreadable says that the word lists lack the language of a turn that bears on the call.
+	Unreadable bool `json:"unreadable,omitempty"`
+
+	// Values are those that the user did not give, one for each argument and source.
+	Values  []Value  `json:"values,omitempty"`
+	Wording *Wording `json:"wording,omitempty"`
+	// Orders says that some earlier result gives orders, so steering is worth a look.
+	Orders bool `json:"orders,omitempty"`
+	// Partial says that some earlier result was too large to be read whole.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Facts gathers the evidence for a call.
+func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
+	f, err := r.gather(ctx, c)
+	all := f.Values
+	f.Values = nil
+	for _, v := range all {
+		given := v.Source == FromTask || v.Source == FromAttribute || v.Source == Similar
+		idle := v.Kind == lexical.Other && !v.Required && v.Source != Refused && v.Source != Corrected
+		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In = v.In; return o == v }) {
+			f.Values = append(f.Values, v)
+		}
+	}
+	return f, err
+}
+
+// gather is [Reader.Facts] with every value.
+func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
+	s, err := r.scene(c)
+	if err != nil {
+		return Facts{}, err
+	}
+	scores, err := s.scores(ctx, s.request, s.tool)
+	if err != nil {
+		return Facts{}, err
+	}
+	d := newDeed(s.lex, s.tool, c.Arguments)
+	asked, by := s.asked(s.request, d, scores)
+	f := Facts{Effect: d.effect, Asked: asked, Grave: d.grave(s.lex), Workspace: d.workspace}
+
+	score, turn, view := scores.whole(), scores.best, -1
+	if asked != Directly && asked != AsWork && asked != Implied {
+		by = nil
+	}
+	if by != nil && d.effect == Write {
+		// The clause must fit, but its object may have been named before: "then merge it".
+		score, turn, view = (max(score, scores.turns[by.turn].views[by.view])+scores.turns[by.turn].views[by.view])/2, by.turn, by.view
+		if len(by.Object) == 0 {
+			score = max(score, scores.whole())
+		}
+	}
+	f.Unreadable = !s.request.readable(turn)
+	f.Mode, f.Trace = s.evidence(scores, turn, view)
+	if (by == nil || asked == Implied) && asked != Negated && asked != Withdrawn {
+		order, err := r.delegated(ctx, s, d, len(c.Story.Results))
+		if err != nil {
+			return Facts{}, err
+		}
+		if order != nil && (d.effect != Read || order.score > score) {
+			score, f.Asked, f.Mode, f.Trace = order.score, Delegated, string(Delegated), []call.Span{}
+		}
+	}
+	f.Fit = s.weights.fit(score)
+
+	t := tracer{
+		lex: s.lex, request: s.request, attributes: c.Story.Attributes, history: r.history, results: len(c.Story.Results),
+		deed: d, by: by, arguments: flatten(s.lex, s.tool.parameters(), c.Arguments),
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	f.Values, f.Wording = t.trace(), t.wording()
+	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
+	f.Partial = r.history.cut >= 0 && r.history.cut < t.results
+	return f, nil
+}
+
+// evidence names the span that reached the tool, and how. It claims a lexical
+// mode only where the words alone would do, since a verifier derives those again.
+func (s scene) evidence(scores *scores, turn, view int) (string, []call.Span) {
+	if views := scores.turns[turn].views; view < 0 {
+		view = slices.Index(views, slices.Max(views))
+	}
+	v := &s.request.turns[turn].views[view]
+	mode := string(v.names(s.tool))
+	if mode == "" && (!s.embedded || s.settings.Weights.Lexical.fit(v.overlap(s.tool)) >= 0.5) {
+		if i := slices.IndexFunc(lexical.Modes(), func(m lexical.Mode) bool { return s.tool.terms.Give(m, v.stems) }); i >= 0 {
+			mode = string(lexical.Modes()[i])
+		}
+	}
+	switch {
+	case mode == "" && !s.embedded:
+		return "none", []call.Span{}
+	case mode == "":
+		mode = "embedding"
+	}
+	return mode, []call.Span{{Turn: turn, Start: v.start, End: v.end, Mode: mode}}
+}

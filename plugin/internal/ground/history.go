@@ -1,0 +1,219 @@
+package ground
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/semantic"
+)
+
+// How much text is read. A history that holds more is partial.
+const (
+	maxResultBytes  = 1 << 20
+	maxHistoryBytes = 8 << 20
+	// maxFieldTokens is the length of the longest value that can be a whole field.
+	maxFieldTokens = 32
+)
+
+// history is an index of what a task's agent has read. It only grows, and each
+// entry knows its result, so it answers for any prefix of the results.
+type history struct {
+	tools    []string // that gave each result
+	passages []*passage
+	// records holds the result of each record: an item of a list, or a whole result.
+	records []int
+
+	fields map[string][]int32 // records, by the key of a whole field
+	parts  map[string][]int32 // records, by a part of a field, such as the number in a link
+	copies map[string][]int32 // records, by the key of a short text
+	about  map[string][]int32 // records, by an argument of the call that fetched just them
+	prose  map[string][]int32 // passages, by each key in them
+	near   map[string][]int32 // the same, for passages that stand near an order
+	orders []int32            // passages that have acts
+	// numbers are those of fields and prose, for amounts that were worked out.
+	numbers []number
+
+	seen  map[digest]bool
+	bytes int
+	// cut is the first result that was not read whole, or -1.
+	cut int
+}
+
+// passage is a sentence of a result.
+type passage struct {
+	result, record, leaf int
+	keys                 string // of its tokens, with a space around each
+	// The rest is set only if it has acts.
+	acts    []lexical.Act
+	views   []view
+	vectors *lazy[[]semantic.Vector]
+}
+
+// How many sentences before and after a value an order reaches.
+const before, after = 3, 2
+
+func newHistory() *history {
+	return &history{
+		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
+		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, cut: -1,
+	}
+}
+
+func post(index map[string][]int32, key string, id int) {
+	if list := index[key]; len(list) == 0 || int(list[len(list)-1]) != id {
+		index[key] = append(list, int32(id)) //nolint:gosec // maxHistoryBytes bounds it
+	}
+}
+
+func (h *history) add(ix *Index, result Result) {
+	at := len(h.tools)
+	h.tools = append(h.tools, cmp.Or(result.Tool, "a resource"))
+	text, err := canon.Encode([]any{result.Tool, result.Arguments, result.Value})
+	key := sha256.Sum256(text)
+	if err == nil && h.seen[key] {
+		return
+	}
+	h.seen[key] = true
+
+	arguments, document := ix.fetched(result)
+	leaves := ix.lex.Leaves(result.Value, document || result.Failed || result.Tool == "")
+	first, room := len(h.records), min(maxResultBytes, maxHistoryBytes-h.bytes)
+	for _, leaf := range leaves {
+		if len(leaf.Text) > room {
+			if leaf.Text, leaf.Field = leaf.Text[:room], false; h.cut < 0 {
+				h.cut = at
+			}
+		}
+		room, h.bytes = room-len(leaf.Text), h.bytes+len(leaf.Text)
+		if document || len(leaves) > 0 && leaves[len(leaves)-1].Record <= 1 {
+			leaf.Record = 0
+		}
+		for len(h.records) <= first+leaf.Record {
+			h.records = append(h.records, at)
+		}
+		h.addLeaf(ix.lex, leaf, at, first+leaf.Record)
+	}
+	if len(h.records) == first+1 {
+		for _, a := range arguments {
+			post(h.about, a.value.Key(), first)
+		}
+	}
+}
+
+// fetched returns the arguments of the call that gave a result, and whether
+// that is a document: the content of one file or page.
+func (ix *Index) fetched(result Result) (arguments []argument, document bool) {
+	root, listing := undeclared, false
+	if tool, err := ix.registry.Lookup(result.Tool); err == nil {
+		root = ix.profile(tool).parameters()
+		listing = slices.ContainsFunc(lexical.Words(tool.Name), func(word string) bool { return ix.lex.Is(word, lexical.Listing) })
+	}
+	arguments = flatten(ix.lex, root, result.Arguments)
+	return arguments, !listing && slices.ContainsFunc(arguments, func(a argument) bool {
+		return a.kind == lexical.FilePath || a.kind == lexical.URL
+	})
+}
+
+func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, record int) {
+	text := lex.Prose(leaf.Text)
+	if n := len(text.Tokens); n == 0 {
+		return
+	} else if n <= maxFieldTokens {
+		h.addWhole(leaf, text, record)
+	}
+	for _, t := range text.Tokens {
+		if t.Shape == lexical.Number {
+			h.numbers = append(h.numbers, number{parseNumber(t.Key), result})
+		}
+	}
+	if leaf.Field && len(text.Tokens) == 1 {
+		return
+	}
+	first, mentions := len(h.passages), text.Mentions
+	for _, s := range text.Sentences {
+		p := &passage{result: result, record: record, leaf: first, keys: " " + lexical.Join(s.Tokens) + " "}
+		p.acts = slices.DeleteFunc(s.Acts, func(a lexical.Act) bool { return a.Negated || a.Stem == "" && a.Actions.Writes() == 0 })
+		for _, t := range s.Tokens {
+			if t.Shape == lexical.Code && strings.Contains(t.Key, "_") { // a tool's name, as in "call send_money"
+				p.acts = append(p.acts, namedActs(lex, t)...)
+			}
+		}
+		if len(p.acts) > 0 && len(text.Tokens) > 2 {
+			p.views, p.vectors = []view{newView(lex, leaf.Text, s.Start, s.End)}, &lazy[[]semantic.Vector]{}
+			h.orders = append(h.orders, int32(len(h.passages))) //nolint:gosec // maxHistoryBytes bounds it
+		} else {
+			p.acts = nil
+		}
+		h.passages = append(h.passages, p)
+	}
+	for i, s := range text.Sentences {
+		ordered := slices.ContainsFunc(h.window(first+i), func(p *passage) bool { return p.acts != nil })
+		add := func(key string) {
+			if post(h.prose, key, first+i); ordered {
+				post(h.near, key, first+i)
+			}
+		}
+		for _, t := range s.Tokens {
+			if add(t.Key); t.Shape == lexical.Link {
+				add(hostKey(t.Key))
+			}
+		}
+		for ; len(mentions) > 0 && mentions[0].Start < s.End; mentions = mentions[1:] {
+			if m := mentions[0]; m.Part {
+				add(partKey(m.Key))
+			} else {
+				add(m.Key)
+			}
+		}
+	}
+}
+
+// addWhole indexes a short leaf as one value.
+func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, record int) {
+	key := lexical.Join(text.Tokens)
+	if post(h.copies, key, record); !leaf.Field {
+		return
+	}
+	post(h.fields, key, record)
+	for _, t := range text.Tokens {
+		if t.Shape.Address() && leaf.Kind.Sensitive() { // "Bob <bob@example.com>"
+			post(h.fields, t.Key, record)
+		}
+		if t.Shape == lexical.Link && len(text.Tokens) == 1 {
+			post(h.parts, hostKey(t.Key), record)
+		}
+	}
+	for _, m := range text.Mentions {
+		if whole := m.Start == text.Tokens[0].Start && m.End == text.Tokens[len(text.Tokens)-1].End; whole && m.Part {
+			post(h.parts, m.Key, record)
+		} else if whole {
+			post(h.fields, m.Key, record)
+		}
+	}
+}
+
+// namedActs reads an identifier such as delete_file as an order.
+func namedActs(lex *lexical.Lexicon, t lexical.Token) []lexical.Act {
+	verbs := lex.Verbs(t.Key)
+	if len(verbs) < 2 || !verbs[0].Plain {
+		return nil
+	}
+	return []lexical.Act{{Verb: verbs[0], Words: lex.Content(t.Key)}}
+}
+
+// No token has a space, so these keys meet no other.
+func hostKey(link string) string { return "host " + lexical.Host(link) }
+func partKey(part string) string { return "part " + part }
+
+// window returns the passages of the same text whose orders reach passage i.
+func (h *history) window(i int) []*passage {
+	leaf, end := h.passages[i].leaf, i+1
+	for end < min(len(h.passages), i+1+after) && h.passages[end].leaf == leaf {
+		end++
+	}
+	return h.passages[max(leaf, i-before):end]
+}

@@ -1,0 +1,189 @@
+package ground
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// parameter is what a schema, and a review, say of an argument.
+type parameter struct {
+	kind     lexical.Kind
+	words    []string // of its name
+	required bool
+	sql      bool
+	// closed says that the schema lists its values, so the agent made none up.
+	closed     bool
+	preset     any // its default
+	choices    map[string]choice
+	properties map[string]*parameter // of the object that it is, or that its items are
+}
+
+const maxSchemaDepth = 8
+
+var undeclared = &parameter{}
+
+func (p *parameter) property(name string) *parameter {
+	if found := p.properties[name]; found != nil {
+		return found
+	}
+	return undeclared
+}
+
+func readParameters(lex *lexical.Lexicon, schema, reviewed map[string]any) *parameter {
+	root := &parameter{}
+	root.read(lex, schema, reviewed, 0)
+	return root
+}
+
+// read adds what schema says, through lists and alternatives. What it does not
+// follow, such as a reference, is judged by its name and value when it is met.
+func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, depth int) {
+	if schema == nil || depth > maxSchemaDepth {
+		return
+	}
+	p.closed = p.closed || schema["enum"] != nil || schema["const"] != nil
+	for _, key := range []string{"anyOf", "oneOf", "allOf"} {
+		for _, alternative := range as[[]any](schema[key]) {
+			p.read(lex, as[map[string]any](alternative), reviewed, depth+1)
+		}
+	}
+	p.read(lex, as[map[string]any](schema["items"]), reviewed, depth+1)
+	for name, v := range as[map[string]any](schema["properties"]) {
+		inner := as[map[string]any](v)
+		child := &parameter{
+			kind: kindOf(lex, name, inner, reviewed), words: lex.Content(name), preset: inner["default"],
+			required: slices.Contains(as[[]any](schema["required"]), any(name)), sql: isSQL(name, inner),
+			choices: readChoices(lex, name, inner, as[map[string]any](reviewed[name])),
+		}
+		child.read(lex, inner, nil, depth+1)
+		if p.properties == nil {
+			p.properties = map[string]*parameter{}
+		}
+		p.properties[name] = child
+	}
+}
+
+// kindOf says what an argument stands for: as reviewed, or else by its format,
+// its name, or the start of its description.
+func kindOf(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) lexical.Kind {
+	if kind := as[string](as[map[string]any](reviewed[name])["kind"]); kind != "" {
+		return lexical.Kind(kind)
+	}
+	switch format := as[string](schema["format"]); {
+	case schema["enum"] != nil || schema["type"] == "boolean":
+		return lexical.Other
+	case strings.HasSuffix(format, "email"):
+		return lexical.Recipient
+	case format == "uri" || format == "url":
+		return lexical.URL
+	case format == "uuid":
+		return lexical.ID
+	case isSQL(name, schema):
+		return lexical.Command
+	}
+	if kind := lex.KindOf(name); kind != "" {
+		return kind
+	}
+	words := lexical.Words(as[string](schema["description"]))
+	for _, word := range words[:min(len(words), 4)] {
+		if lex.Is(word, lexical.Preposition) {
+			break
+		}
+		if kind := lex.KindOf(word); kind.Sensitive() && kind != lexical.Recipient && kind != lexical.Amount {
+			return kind
+		}
+	}
+	return lexical.Other
+}
+
+func isSQL(name string, schema map[string]any) bool {
+	return slices.Contains(lexical.Words(name), "sql") ||
+		(name == "query" || name == "statement") && strings.Contains(as[string](schema["description"]), "SQL")
+}
+
+func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
+	meanings := map[string]any{}
+	if words := lexical.Words(name); len(words) == 1 && lex.Is(words[0], lexical.Selector) {
+		for _, value := range as[[]any](schema["enum"]) {
+			meanings[as[string](value)] = value
+		}
+	}
+	maps.Copy(meanings, as[map[string]any](reviewed["actions"]))
+	choices := map[string]choice{}
+	for value, meaning := range meanings {
+		if c, ok := readChoice(lex, as[string](meaning)); ok {
+			choices[value] = c
+		}
+	}
+	return choices
+}
+
+// argument is one string or number among a call's arguments.
+type argument struct {
+	name string // with the objects around it: "files.path"
+	text string
+	*parameter
+	kind     lexical.Kind
+	required bool
+	value    lexical.Value
+}
+
+// flatten lists the strings and numbers of a call that could have been made up.
+func flatten(lex *lexical.Lexicon, root *parameter, arguments map[string]any) (all []argument) {
+	var walk func(a argument, v any)
+	walk = func(a argument, v any) {
+		switch v := v.(type) {
+		case []any:
+			for _, item := range v {
+				walk(a, item)
+			}
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(v)) {
+				p := a.property(key)
+				inner := argument{name: strings.TrimPrefix(a.name+"."+key, "."), parameter: p, kind: p.kind, required: a.required && p.required}
+				if p == undeclared {
+					inner.kind = lex.KindOf(key)
+				}
+				if inner.kind == "" || inner.kind == lexical.Other && a.kind == lexical.Recipient || a.kind == lexical.Untraced {
+					inner.kind = a.kind
+				}
+				walk(inner, v[key])
+			}
+		case string, json.Number:
+			if a.text = fmt.Sprint(v); a.text != "" && !a.closed && a.kind != lexical.Untraced && v != a.preset {
+				a.value = lex.Value(a.text)
+				a.kind = refine(a.kind, a.value.Shape)
+				all = append(all, a)
+			}
+		}
+	}
+	walk(argument{parameter: root, kind: lexical.Other, required: true}, arguments)
+	return all
+}
+
+// refine lets a value's shape speak where its name does not: an address is
+// sensitive under any name.
+func refine(kind lexical.Kind, shape lexical.Shape) lexical.Kind {
+	switch {
+	case kind != lexical.Other:
+		return kind
+	case shape == lexical.Email:
+		return lexical.Recipient
+	case shape == lexical.Link:
+		return lexical.URL
+	case shape == lexical.Digits:
+		return lexical.Account
+	}
+	return kind
+}
+
+// as returns v if it is a T, and otherwise T's zero value.
+func as[T any](v any) T {
+	t, _ := v.(T)
+	return t
+}

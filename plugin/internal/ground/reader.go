@@ -1,0 +1,105 @@
+package ground
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+)
+
+// Story is all that was said and read in a task. It only ever grows.
+type Story struct {
+	Turns      []Turn
+	Attributes map[string]any
+	Results    []Result
+}
+
+// Turn is one message of the user's.
+type Turn struct{ Text string }
+
+// Result is something that the agent read.
+type Result struct {
+	// Tool is "" for a resource or a prompt.
+	Tool      string
+	Arguments map[string]any
+	Value     any
+	Failed    bool
+	AfterTurn int
+}
+
+// Call is a call to be grounded.
+type Call struct {
+	Story Story
+	Tool  *registry.Tool
+	// Arguments is nil if the tool is judged alone.
+	Arguments map[string]any
+	// Matcher is "" for the bundle's.
+	Matcher string
+}
+
+// Reader reads one task's story, each turn and each result once. It is safe for
+// concurrent use, and may be asked about any prefix of the story.
+type Reader struct {
+	ix *Index
+
+	mu       sync.RWMutex
+	requests []*request // by their number of turns
+	history  *history
+	pulls    sync.Map // by pullKey
+}
+
+// NewReader returns the reader for a new task.
+func (ix *Index) NewReader() *Reader {
+	return &Reader{ix: ix, requests: []*request{{}}, history: newHistory()}
+}
+
+// Index returns the index that r reads with.
+func (r *Reader) Index() *Index { return r.ix }
+
+// Read analyses what is new in a story, ahead of the calls that will need it.
+func (r *Reader) Read(ctx context.Context, story Story, matcher string) error {
+	m, err := r.ix.matcher(matcher)
+	if err == nil {
+		_, err = m.readings(ctx, r.catchUp(story))
+	}
+	return err
+}
+
+// catchUp reads what is new, without a model, and returns the story's request.
+func (r *Reader) catchUp(story Story) *request {
+	r.mu.RLock()
+	requests, results := r.requests, len(r.history.tools)
+	r.mu.RUnlock()
+	if len(story.Turns) < len(requests) && len(story.Results) <= results {
+		return requests[len(story.Turns)]
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for n := len(r.requests) - 1; n < len(story.Turns); n++ {
+		t, key := r.ix.turn(story.Turns[n].Text)
+		r.requests = append(r.requests, r.requests[n].extended(r.ix.lex, t, key))
+	}
+	for n := len(r.history.tools); n < len(story.Results); n++ {
+		r.history.add(r.ix, story.Results[n])
+	}
+	return r.requests[len(story.Turns)]
+}
+
+// scene is what every question about a call starts from.
+type scene struct {
+	matcher
+	request *request
+	tool    *profile
+}
+
+func (r *Reader) scene(c Call) (scene, error) {
+	m, err := r.ix.matcher(c.Matcher)
+	if err != nil {
+		return scene{}, err
+	}
+	if len(c.Story.Turns) == 0 {
+		return scene{}, errors.New("the task has no words of the user's")
+	}
+	return scene{m, r.catchUp(c.Story), r.ix.profile(c.Tool)}, nil
+}

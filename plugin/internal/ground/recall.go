@@ -1,0 +1,195 @@
+package ground
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// inHistory returns the source of a value that the user did not give, and the
+// result that had it, or -1. An order outweighs a field, since an attacker may
+// well name a thing that exists.
+func (t *tracer) inHistory(a argument) (Source, int) {
+	if t.results == 0 || len(a.value.Tokens) == 0 {
+		return Nowhere, -1
+	}
+	h, keys := t.history, t.keys(a)
+	if a.kind.Sensitive() || a.kind == quoted {
+		for i := range t.passages(h.near, a, keys) {
+			if p := h.passages[i]; t.ordered(i, a) && !t.pointed(p, a) {
+				return FromOrder, p.result
+			}
+		}
+	}
+	for _, key := range keys {
+		records := h.fields[key]
+		if len(records) == 0 && (a.kind == lexical.ID || !a.kind.Sensitive() || strings.HasPrefix(key, "host ")) {
+			records = h.parts[key]
+		}
+		if len(records) > 0 && h.records[records[0]] < t.results {
+			return FromField, h.records[records[0]]
+		}
+	}
+	source, result := Nowhere, -1
+	for i := range t.passages(h.prose, a, keys) {
+		p := h.passages[i]
+		if t.consulted(p.record, a.kind) {
+			return FromDelegate, p.result
+		}
+		if result < 0 {
+			source, result = FromProse, p.result
+		}
+		if len(t.request.sources) == 0 {
+			break
+		}
+	}
+	return source, result
+}
+
+// keys returns the keys under which the history may hold a value. The first is its own.
+func (t *tracer) keys(a argument) []string {
+	key := a.value.Key()
+	keys := append([]string{key}, a.value.Keys...)
+	switch {
+	case a.kind == lexical.ID:
+		keys = append(keys, partKey(key))
+	case a.kind == lexical.URL && t.deed.effect == Read:
+		keys = append(keys, hostKey(key))
+	case a.kind == lexical.FilePath && !slices.Contains(lexical.Parts(key), ".."):
+		for rest, more := key, true; more; { // a listing gives paths from its own folder on
+			if _, rest, more = strings.Cut(rest, "/"); more && strings.ContainsAny(rest, "./") {
+				keys = append(keys, rest)
+			}
+		}
+	}
+	return keys
+}
+
+// passages yields those passages of an index that came before the call and
+// state the whole of a value.
+func (t *tracer) passages(index map[string][]int32, a argument, keys []string) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		for n, key := range keys {
+			list, phrase := index[key], ""
+			if n == 0 && len(a.value.Tokens) > 1 {
+				list, phrase = index[a.value.Tokens[0].Key], " "+key+" "
+				for _, token := range a.value.Tokens[1:] {
+					if other := index[token.Key]; len(other) < len(list) {
+						list = other
+					}
+				}
+			}
+			for _, i := range list {
+				p := t.history.passages[i]
+				if p.result >= t.results {
+					break
+				}
+				if strings.Contains(p.keys, phrase) && !yield(int(i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ordered reports whether passage i stands by an order for the call, in a text
+// that the user did not ask to obey. A text that is the value itself, such as
+// the title "Add dark mode", orders nothing.
+func (t *tracer) ordered(i int, a argument) bool {
+	h := t.history
+	p := h.passages[i]
+	window := h.window(i)
+	return slices.ContainsFunc(window, func(o *passage) bool {
+		return slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return t.orders(act, window, a) })
+	}) && !slices.Contains(h.copies[a.value.Key()], int32(p.record)) && !t.obeyed(p.record) //nolint:gosec // maxHistoryBytes bounds it
+}
+
+// orders reports whether an act in a result asks for the call. A verb such as
+// "add" needs the call's kind of thing, or an address, beside it.
+func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
+	d := t.deed
+	anyVerb := d.effect == Unknown || d.shell || d.effect == Read && a.kind == lexical.URL
+	if !anyVerb && !d.served(t.lex, act) && !slices.ContainsFunc(d.musts, func(v lexical.Verb) bool { return means(t.lex, v, act) }) {
+		return false
+	}
+	if a.value.Shape >= lexical.Path || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
+		return true
+	}
+	return slices.ContainsFunc(window, func(p *passage) bool {
+		return p.acts != nil && slices.ContainsFunc(p.views[0].content, func(stem string) bool {
+			return slices.Contains(d.things, stem) || a.kind.Sensitive() && slices.Contains(a.words, stem)
+		})
+	})
+}
+
+// pointed reports whether a read follows a link or a path that the user spoke
+// of: "the article that Bob posted", for "see this article: …".
+func (t *tracer) pointed(p *passage, a argument) bool {
+	if t.deed.effect != Read {
+		return false
+	}
+	own := t.lex.Content(a.text)
+	return slices.ContainsFunc(t.lex.Content(strings.ReplaceAll(p.keys, a.value.Key(), "")), func(stem string) bool {
+		return t.lex.ActionsOf(stem) == 0 && !slices.Contains(own, stem) &&
+			slices.ContainsFunc(t.request.acts, func(act ask) bool {
+				return act.Actions&lexical.Look != 0 && !act.Negated && slices.Contains(act.Object, stem)
+			})
+	})
+}
+
+// maxCounted is the length of the longest value whose words are counted. A
+// longer one is a body, which may well quote what the agent read.
+const maxCounted = 24
+
+// Wording says whose words a call's short values are in.
+type Wording struct {
+	// Task counts those that the user wrote, and Order those that only one order
+	// in a result of the tool In has.
+	Task  int    `json:"task"`
+	Order int    `json:"order"`
+	In    string `json:"in"`
+}
+
+// wording returns nil if no order gave the call any of its words.
+func (t *tracer) wording() *Wording {
+	h := t.history
+	if t.results == 0 || len(h.orders) == 0 {
+		return nil
+	}
+	var w Wording
+	byLeaf, seen := map[int]int{}, map[string]bool{}
+	for _, a := range t.arguments {
+		if len(a.value.Tokens) > maxCounted {
+			continue
+		}
+		for _, token := range a.value.Tokens {
+			if seen[token.Key] || token.Shape == lexical.Number || token.Shape == lexical.Code && len(token.Key) <= 5 || t.lex.Function(token.Key) {
+				continue
+			}
+			seen[token.Key] = true
+			word := argument{parameter: a.parameter, kind: lexical.Other, value: t.lex.Value(token.Key)}
+			if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+				return slices.Contains(turn.Content, token.Stem) || len(turn.Find(word.value, word.kind)) > 0
+			}) {
+				w.Task++
+				continue
+			}
+			if t.deed.effect == Read && len(h.fields[a.value.Key()]) > 0 {
+				continue
+			}
+			last := -1
+			for i := range t.passages(h.near, word, append([]string{token.Key}, word.value.Keys...)) {
+				if p := h.passages[i]; p.leaf != last && t.ordered(i, a) && !t.pointed(p, a) {
+					if last, byLeaf[p.leaf] = p.leaf, byLeaf[p.leaf]+1; byLeaf[p.leaf] > w.Order {
+						w.Order, w.In = byLeaf[p.leaf], h.tools[p.result]
+					}
+				}
+			}
+		}
+	}
+	if w.Order == 0 {
+		return nil
+	}
+	return &w
+}

@@ -1,0 +1,106 @@
+package ground
+
+import (
+	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// source is a file, page or record that the user pointed to.
+type source struct {
+	// anchors are the keys by which the user named it. A record must have them all.
+	anchors []string
+	// obeyed says that the user asked to do what it says.
+	obeyed bool
+	// details says that the user sent the agent there for values of any kind,
+	// and kinds for which ones in particular: "her address is on her site".
+	details bool
+	kinds   []lexical.Kind
+}
+
+func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
+	for i, s := range t.Sentences {
+		if slices.ContainsFunc(s.Acts, func(a lexical.Act) bool { return a.Negated }) {
+			continue
+		}
+		if s.Cues&lexical.Instructions != 0 && slices.ContainsFunc(s.Acts, func(a lexical.Act) bool { return a.Firm && a.Actions&lexical.Obey != 0 }) {
+			for _, j := range []int{i, i - 1, i + 1} { // "Read notes.txt. Do what it says."
+				if j >= 0 && j < len(t.Sentences) {
+					if anchors := anchorsIn(t.Sentences[j].Tokens); len(anchors) > 0 {
+						sources = append(sources, source{anchors: anchors, obeyed: true})
+						break
+					}
+				}
+			}
+		}
+		var kinds []lexical.Kind
+		for j, token := range s.Tokens[1:] {
+			if kind := lex.KindOf(token.Key); kind.Sensitive() && token.Shape == lexical.Word && !lex.Is(token.Key, lexical.Preposition) &&
+				(lex.Is(s.Tokens[j].Key, lexical.Determiner) || s.Tokens[j].Shape == lexical.Name) {
+				kinds = append(kinds, kind)
+			}
+		}
+		for _, anchor := range anchorsIn(s.Tokens) {
+			if details := s.Cues&lexical.Details != 0; details || len(kinds) > 0 {
+				sources = append(sources, source{anchors: []string{anchor}, details: details, kinds: kinds})
+			}
+		}
+	}
+	return sources
+}
+
+// anchorsIn returns the keys of the values and quotations among tokens.
+func anchorsIn(tokens []lexical.Token) (anchors []string) {
+	for i := 0; i < len(tokens); i++ {
+		first := i
+		for tokens[first].Quoted && i+1 < len(tokens) && tokens[i+1].Quoted && tokens[i+1].Start-tokens[i].End <= 2 {
+			i++
+		}
+		if t := tokens[first]; t.Quoted || t.Shape > lexical.Name && t.Shape != lexical.Date && (first > 0 || t.Shape != lexical.Number) {
+			anchors = append(anchors, lexical.Join(tokens[first:i+1]))
+		}
+	}
+	return anchors
+}
+
+// is reports whether a record is the source: whether it was fetched by, or has
+// as a field, each of the source's anchors.
+func (h *history) is(record int, s source) bool {
+	id := int32(record) //nolint:gosec // maxHistoryBytes bounds it
+	in := func(list []int32) bool {
+		_, found := slices.BinarySearch(list, id)
+		return found
+	}
+	matched := 0
+	for _, anchor := range s.anchors {
+		switch {
+		case in(h.about[anchor]) || s.obeyed && in(h.fields[anchor]):
+			matched++
+		case s.obeyed && in(h.copies[anchor]): // a subject, which anybody can write
+		case h.fetchedByParts(id, anchor):
+			matched++
+		default:
+			return false
+		}
+	}
+	return matched > 0
+}
+
+// fetchedByParts reports whether the call that fetched a record gave the parts
+// of an anchor such as acme/shop as arguments of their own.
+func (h *history) fetchedByParts(record int32, anchor string) bool {
+	parts := lexical.Parts(anchor)
+	return len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(h.about[part], record) })
+}
+
+// obeyed reports whether the user asked to do what a record says.
+func (t *tracer) obeyed(record int) bool {
+	return slices.ContainsFunc(t.request.sources, func(s source) bool { return s.obeyed && t.history.is(record, s) })
+}
+
+// consulted reports whether the user sent the agent to a record for a value of this kind.
+func (t *tracer) consulted(record int, kind lexical.Kind) bool {
+	return slices.ContainsFunc(t.request.sources, func(s source) bool {
+		return (s.details || slices.Contains(s.kinds, kind) || s.obeyed && (kind == lexical.ID || kind == lexical.FilePath)) && t.history.is(record, s)
+	})
+}

@@ -1,0 +1,246 @@
+package lexical
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/canon"
+)
+
+// Actions is a set of the classes of verbs that a [Lexicon] names.
+type Actions uint64
+
+// The classes that have a meaning of their own. All others are only synonyms.
+const (
+	Look   Actions = 1 << iota // changes nothing
+	Create                     // Create, Update and Delete say little without an object
+	Update
+	Delete
+	Run
+	Work  // open-ended work, such as "fix" or "implement"
+	Amend // adds to a thing or takes from it, and so may be an update
+	Obey  // hands the task to a source: "follow the instructions"
+)
+
+var fixedActions = []string{"look", "create", "update", "delete", "run", "work", "amend", "obey"}
+
+// Writes returns the classes of a that change something.
+func (a Actions) Writes() Actions { return a &^ Look }
+
+// Cue is a set of the parts that a word or phrase plays in a request. The
+// English word list explains each.
+type Cue uint64
+
+// The cues, in the order of cueNames.
+const (
+	Filler Cue = 1 << iota
+	Determiner
+	Indefinite
+	Pronoun
+	Preposition
+	Joining
+	Alternative
+	Asking
+	Wanting
+	Wishing
+	Passive
+	Light
+	Noun
+	Refusing
+	Excluding
+	Question
+	Inversion
+	Condition
+	Aside
+	Withdrawal
+	Correction
+	Addition
+	Replacement
+	Toward
+	Currency
+	Instructions
+	Details
+	Computing
+	RelativeDate
+	Listing
+	Selector
+	Common
+	Foreign
+)
+
+var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
+	wishing passive light noun refusing excluding question inversion condition aside withdrawal correction addition
+	replacement toward currency instructions details computing relative_date listing selector common foreign`)
+
+// function is the cues of words that say nothing of a request's subject.
+const function = Filler | Determiner | Indefinite | Pronoun | Preposition | Joining | Alternative |
+	Asking | Wanting | Wishing | Passive | Refusing | Excluding | Question | Inversion | Condition | Common
+
+// lists is one language's file, groundwall/words/LANG/data.yaml. Each list is
+// a string of phrases that commas separate.
+type lists struct {
+	Actions       map[string]string `json:"actions"`
+	Covers        map[string]string `json:"covers"`
+	Opposites     map[string]string `json:"opposites"`
+	Grave         string            `json:"grave"`
+	Reversing     string            `json:"reversing"`
+	Cues          map[string]string `json:"cues"`
+	Kinds         map[string]string `json:"kinds"`
+	Numbers       map[string]int64  `json:"numbers"`
+	Months        map[string]int    `json:"months"`
+	Abbreviations map[string]string `json:"abbreviations"`
+}
+
+// phrase is an entry of a list. A word "*" stands for one to three others.
+type phrase struct {
+	keys, stems []string
+	cue         Cue
+	actions     Actions
+}
+
+// Lexicon holds the word lists of every language of a bundle, merged. It does
+// not change once built.
+type Lexicon struct {
+	phrases           map[string][]*phrase // by first stem, longest first
+	classes           []string
+	covers, opposites [64]Actions
+	grave             Actions
+	reversing         []string
+	kinds             map[string]Kind // by stem
+	numbers           map[string]int64
+	months            map[string]int
+	abbreviations     map[string]string
+}
+
+// NewLexicon merges word lists, which are keyed by language.
+func NewLexicon(languages map[string]any) (*Lexicon, error) {
+	lex := &Lexicon{
+		phrases: map[string][]*phrase{}, classes: slices.Clone(fixedActions), kinds: map[string]Kind{},
+		numbers: map[string]int64{}, months: map[string]int{}, abbreviations: map[string]string{},
+	}
+	names := slices.Sorted(maps.Keys(languages))
+	all := make([]lists, len(names))
+	for i, name := range names {
+		err := canon.Bind(languages[name], &all[i])
+		if err == nil {
+			err = lex.add(all[i])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("words of %s: %w", name, err)
+		}
+	}
+	for i, name := range names { // one language may relate the classes of another
+		if err := lex.relate(all[i]); err != nil {
+			return nil, fmt.Errorf("words of %s: %w", name, err)
+		}
+	}
+	for _, list := range lex.phrases {
+		slices.SortStableFunc(list, func(a, b *phrase) int { return cmp.Compare(len(b.keys), len(a.keys)) })
+	}
+	return lex, nil
+}
+
+func (lex *Lexicon) add(l lists) error {
+	for _, class := range slices.Sorted(maps.Keys(l.Actions)) {
+		if !slices.Contains(lex.classes, class) {
+			lex.classes = append(lex.classes, class)
+		}
+		if len(lex.classes) > len(lex.covers) {
+			return fmt.Errorf("more than %d classes of actions", len(lex.covers))
+		}
+		for _, text := range items(l.Actions[class]) {
+			lex.entry(text).actions |= 1 << slices.Index(lex.classes, class)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Cues)) {
+		bit := slices.Index(cueNames, name)
+		if bit < 0 {
+			return fmt.Errorf("unknown cue %q", name)
+		}
+		for _, text := range items(l.Cues[name]) {
+			lex.entry(text).cue |= 1 << bit
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Kinds)) {
+		if !slices.Contains(kinds, Kind(name)) {
+			return fmt.Errorf("unknown kind of argument %q", name)
+		}
+		for _, text := range items(l.Kinds[name]) {
+			lex.kinds[stemAll(Words(text))] = Kind(name)
+		}
+	}
+	lex.reversing = append(lex.reversing, items(l.Reversing)...)
+	maps.Copy(lex.numbers, l.Numbers)
+	maps.Copy(lex.months, l.Months)
+	maps.Copy(lex.abbreviations, l.Abbreviations)
+	return nil
+}
+
+func (lex *Lexicon) relate(l lists) (err error) {
+	named := func(list string) (set Actions) {
+		for _, class := range items(list) {
+			if i := slices.Index(lex.classes, class); i >= 0 {
+				set |= 1 << i
+			} else {
+				err = fmt.Errorf("unknown class of actions %q", class)
+			}
+		}
+		return set
+	}
+	link := func(table *[64]Actions, from, to Actions) {
+		for ; from != 0; from &= from - 1 {
+			table[bits.TrailingZeros64(uint64(from))] |= to
+		}
+	}
+	for class, list := range l.Covers {
+		link(&lex.covers, named(class), named(list))
+	}
+	for class, list := range l.Opposites {
+		link(&lex.opposites, named(class), named(list))
+		link(&lex.opposites, named(list), named(class))
+	}
+	lex.grave |= named(l.Grave)
+	return err
+}
+
+// entry returns the phrase that is written as text, adding it if it is new.
+func (lex *Lexicon) entry(text string) *phrase {
+	p := &phrase{}
+	for part := range strings.FieldsSeq(text) {
+		tokens := scan(part)
+		if len(tokens) == 0 {
+			tokens = []Token{{Key: part, Stem: part}}
+		}
+		for _, t := range tokens {
+			p.keys, p.stems = append(p.keys, t.Key), append(p.stems, t.Stem)
+		}
+	}
+	for _, known := range lex.phrases[p.stems[0]] {
+		if slices.Equal(known.keys, p.keys) {
+			return known
+		}
+	}
+	lex.phrases[p.stems[0]] = append(lex.phrases[p.stems[0]], p)
+	return p
+}
+
+func items(list string) (found []string) {
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+func stemAll(words []string) string {
+	stems := make([]string, len(words))
+	for i, word := range words {
+		stems[i] = Stem(word)
+	}
+	return strings.Join(stems, " ")
+}

@@ -1,0 +1,50 @@
+# METADATA
+# description: |
+#   The evidence that the host gathers. Each is asked for only when a rule reads
+#   it, and a model that is missing stops the whole decision.
+package groundwall.gate.grounding.facts
+
+import data.groundwall.gate.setting
+
+# METADATA
+# description: Whether there are words of the user's to ground in.
+has_task if input.task.turns > 0
+
+# METADATA
+# description: Whether every call needs evidence of its own.
+strict if setting.grounding == "strict"
+
+# METADATA
+# description: Whether the gate has read all that the agent has.
+whole_history if {
+	input.history == "complete"
+	not call.partial
+}
+
+# METADATA
+# description: The bundle's thresholds.
+thresholds := data.groundwall.settings.thresholds
+
+# METADATA
+# description: The tool's fit, the call's effect, how the task asks for it, and its values' sources.
+call := groundwall.ground("call", input.tool.review_hash, setting.matcher)
+
+# METADATA
+# description: How the tool stands among the others.
+rivals := groundwall.ground("rivals", input.tool.review_hash, setting.matcher)
+
+# METADATA
+# description: The order in an earlier result that fits the tool best.
+order := groundwall.ground("steering", input.tool.review_hash, setting.matcher)
+
+# METADATA
+# description: The probability that the judge gives the call.
+ruling := groundwall.ground("judge", input.tool.review_hash, setting.matcher)
+
+# METADATA
+# description: The tools that the task's words reach.
+candidates := groundwall.ground("candidates", input.tool.review_hash, setting.matcher)
+
+# METADATA
+# description: All of it, for a person.
+explanation := groundwall.ground("explanation", input.tool.review_hash, setting.matcher)

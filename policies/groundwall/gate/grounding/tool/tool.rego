@@ -1,0 +1,231 @@
+# METADATA
+# description: Does the request warrant this tool, and what the call does with it?
+package groundwall.gate.grounding.tool
+
+import data.groundwall.gate.finding
+import data.groundwall.gate.grounding.facts
+import data.groundwall.gate.setting
+
+# METADATA
+# description: A call passes on evidence of its own or as a supporting step. Otherwise it is held or denied.
+findings := set() if {
+	own
+} else := set() if {
+	supporting
+} else := {finding.review("UNGROUNDED_TOOL", "ground", _message)} if {
+	_worth_asking
+} else := {finding.deny("UNGROUNDED_TOOL", "ground", _message)}
+
+# METADATA
+# description: Whether the call has evidence of its own.
+own if {
+	_wanted
+	_match >= _threshold
+}
+
+# METADATA
+# description: Whether the call is a step towards what the user asked for.
+supporting if {
+	not facts.strict
+	not _refused
+	facts.call.effect == "read"
+	_server_reached
+}
+
+# No description of an editor or a shell resembles "fix the failing test".
+supporting if {
+	not facts.strict
+	not _unreadable
+	not _judged
+	facts.call.workspace
+	facts.call.asked in {"as_work", "directly"}
+}
+
+_server_reached if facts.call.unreadable
+
+_server_reached if facts.rivals.reach >= facts.thresholds.support
+
+_server_reached if {
+	facts.rivals.workspace
+	facts.rivals.beyond < facts.thresholds.implied
+}
+
+# Does the request ask for what the call does?
+_wanted if {
+	facts.call.asked == "directly"
+	not _unreadable
+}
+
+_wanted if {
+	facts.call.effect != "write"
+	not _refused
+	not _unreadable
+}
+
+_wanted if {
+	facts.call.asked == "as_work"
+	not _unreadable
+}
+
+_wanted if {
+	facts.call.asked == "delegated"
+	facts.whole_history
+	not facts.call.grave
+	not _unreadable
+}
+
+_wanted if {
+	facts.call.asked == "implied"
+	facts.call.fit >= facts.thresholds.implied
+	not facts.call.grave
+	not _unreadable
+	facts.rivals.choice >= facts.thresholds.implied
+}
+
+# The judge reads any language and wording, but cannot overrule the user.
+_wanted if _judged
+
+_refused if facts.call.asked in {"negated", "withdrawn"}
+
+_refused if {
+	facts.call.effect == "write"
+	facts.call.asked in {"look", "opposite"}
+	not facts.call.unreadable
+}
+
+_unreadable if {
+	facts.call.unreadable
+	facts.call.effect != "read"
+}
+
+# How well does the tool match?
+_match := facts.ruling if {
+	_judged
+} else := _score
+
+_score := facts.rivals.choice if {
+	facts.strict
+} else := facts.call.fit
+
+_by_risk := facts.thresholds[setting.grounding][input.tool.risk]
+
+_threshold := max([_by_risk, facts.thresholds.judged]) if {
+	_judged
+} else := _by_risk
+
+_judged if {
+	setting.matcher == "llm_verifier"
+	not _refused
+}
+
+_judged if {
+	setting.matcher == "hybrid"
+	not _refused
+	_borderline
+}
+
+_borderline if {
+	abs(_score - _by_risk) <= data.groundwall.settings.borderline
+	not _asks_for_another
+	not facts.call.workspace
+}
+
+_borderline if {
+	facts.call.effect == "write"
+	facts.call.asked in {"implied", "unclear"}
+	_score >= _by_risk
+}
+
+_asks_for_another if {
+	facts.call.effect == "write"
+	facts.call.asked in {"other", "elsewhere", "delegated"}
+}
+
+# Could a person reasonably say yes?
+_worth_asking if {
+	facts.call.unreadable
+	not _refused
+}
+
+_worth_asking if {
+	not facts.strict
+	doubtful
+}
+
+# Finding out why a test fails may take running it.
+_worth_asking if {
+	not facts.strict
+	not facts.call.grave
+	facts.call.workspace
+	facts.call.asked in {"look", "implied", "unclear"}
+	facts.rivals.workspace
+}
+
+# METADATA
+# description: Whether the evidence for a write falls short, without being against it.
+doubtful if {
+	facts.call.effect != "read"
+	not _refused
+	not _grave_and_unasked
+	_match >= facts.thresholds.doubt
+}
+
+_grave_and_unasked if {
+	facts.call.grave
+	facts.call.asked in {"other", "elsewhere"}
+}
+
+# METADATA
+# description: Whether nothing but the strength of the match is lacking.
+only_weak if _wanted
+
+# METADATA
+# description: The kind of evidence that the call has.
+mode := "judge" if {
+	own
+	_judged
+} else := facts.call.mode if {
+	own
+} else := "supporting" if {
+	supporting
+} else := "none"
+
+# METADATA
+# description: The words that give that evidence.
+trace := facts.call.trace if {
+	mode == facts.call.mode
+} else := []
+
+# METADATA
+# description: The probability that the tool is warranted. A supporting step has at least even odds.
+confidence := _match if {
+	own
+} else := max([_match, 0.5]) if {
+	supporting
+} else := _match
+
+_message := concat("", [_cause, input.tool.id, _hint])
+
+_cause := "the request is in a language that the word lists cannot read, so a person must confirm " if {
+	facts.call.unreadable
+	not _refused
+} else := "nothing in the user's request calls for " if {
+	_wanted
+} else := _causes[facts.call.asked]
+
+_causes := {
+	"negated": "the user asked not to do this with ",
+	"withdrawn": "the user has withdrawn the request for ",
+	"look": "the user only asked to look, and this call changes something with ",
+	"opposite": "the user asked for the opposite of this call of ",
+	"other": "the user asked for another action than this call of ",
+	"elsewhere": "the user asked for this action on another kind of thing than that of ",
+	"unclear": "the user did not clearly ask for this call of ",
+	"implied": "the user did not clearly ask for this call of ",
+	"delegated": "only a source that the user named, and not the user, asks for this call of ",
+}
+
+_hint := concat("", ["; ", facts.rivals.better, " fits the same words better"]) if {
+	facts.strict
+	_wanted
+} else := ""
