@@ -29,8 +29,9 @@ type Bridge struct {
 	max      int
 	changed  func(session string)
 
-	mu       sync.Mutex
-	sessions map[string]*session // nil once closed
+	mu        sync.Mutex
+	sessions  map[string]*session // nil once closed
+	restarted bool                // the shared process has run before
 }
 
 // NewBridge returns a bridge that runs at most maxSessions processes. When one
@@ -105,11 +106,16 @@ func (b *Bridge) post(req *http.Request, id string) (*http.Response, error) {
 	}
 	// Clients allow a JSON body more than an event, so stream only if there is a need.
 	var resp *http.Response
-	if first := out.next(); first != nil && first.IsResponse() {
+	switch first := out.next(); {
+	case first == nil && s.conn.Err() != nil:
+		return nil, errors.Join(s.conn.Err(), out.Close())
+	case first == nil: // cancelled
+		resp = streaming(out)
+	case first.IsResponse():
 		_ = out.Close()
 		resp = whole(http.StatusOK, first)
-	} else {
-		out.unread = event(first)
+	default:
+		out.unread = first.Event()
 		resp = streaming(out)
 	}
 	if opening {
@@ -137,8 +143,13 @@ func (b *Bridge) session(id string, create bool) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if id == "" {
+		if b.restarted {
+			b.changed(id) // a new process may be a new version
+		}
+		b.restarted = true
+	}
 	b.sessions[id] = s
-	b.changed(id) // a new process may be a new version
 	go b.reap(id, s)
 	return s, nil
 }
@@ -197,13 +208,6 @@ func whole(status int, m *wire.Message) *http.Response {
 	resp.Header.Set("Content-Type", wire.TypeJSON)
 	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(m.Raw)), int64(len(m.Raw))
 	return resp
-}
-
-func event(m *wire.Message) []byte {
-	if m == nil {
-		return nil
-	}
-	return m.Event()
 }
 
 func streaming(body io.ReadCloser) *http.Response {

@@ -221,11 +221,8 @@ func (out *stream) next() *wire.Message {
 		return nil
 	case <-out.conn.Done():
 	}
-	switch {
-	case len(out.queue) > 0:
+	if len(out.queue) > 0 {
 		return <-out.queue
-	case out.request != nil:
-		return wire.Failure(out.request.ID, wire.CodeInternal, out.conn.Err().Error())
 	}
 	return nil
 }
