@@ -42,17 +42,18 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 	if tool, err := snap.Registry.Lookup(s.Call.Tool); err == nil {
 		r.Risk, r.Write = tool.Risk, snap.Ground.Writes(tool)
 	}
-	outcome, err := gate.Decide(ctx, snap, b.situation(s, snap.Registry))
+	outcome, err := gate.Decide(ctx, snap, b.Situation(s, snap.Registry))
 	if err != nil {
 		r.Reasons = []call.Reason{{Code: call.Unavailable, Stage: "policy", Message: err.Error()}}
-		return r, nil //nolint:nilerr // A live gate denies such a call too.
+		return r, nil // A live gate denies such a call too.
 	}
 	r.Decision, r.Reasons, r.Grounding = outcome.Decision, outcome.Reasons, outcome.Grounding
 	r.Mode, r.Confidence = outcome.Evidence.Mode, outcome.Evidence.Confidence
 	return r, nil
 }
 
-func (b Bench) situation(s Scenario, tools *registry.Registry) gate.Situation {
+// Situation states a scenario as the gate would see it live.
+func (b Bench) Situation(s Scenario, tools *registry.Registry) gate.Situation {
 	story := ground.Story{Attributes: s.Attributes}
 	if story.Attributes == nil {
 		story.Attributes = map[string]any{}

@@ -55,7 +55,7 @@ func SaveThresholds(dir string, source *snapshot.Source, thresholds []Threshold)
 func readSettings(dir string) (path string, text []byte, err error) {
 	for _, name := range []string{"data.yaml", "data.yml", "data.json"} {
 		path = filepath.Join(dir, "groundwall", "settings", name)
-		if text, err = os.ReadFile(path); err == nil { //nolint:gosec // The user named the bundle.
+		if text, err = os.ReadFile(path); err == nil {
 			text, err = canon.Text(text)
 		}
 		if !errors.Is(err, fs.ErrNotExist) {

@@ -50,7 +50,7 @@ func Share(outcomes []Outcome, among, hit func(Outcome) bool) *Rate {
 			rate.Count++
 		}
 	}
-	rate.Estimate = bootstrap(tasks, func(weights []float64) float64 {
+	rate.Estimate = Bootstrap(tasks, func(weights []float64) float64 {
 		var part, whole float64
 		for t, w := range weights {
 			part, whole = part+w*hits[t], whole+w*sizes[t]
@@ -69,7 +69,7 @@ func AUROC(outcomes []Outcome) *Estimate {
 	outcomes = filter(outcomes, labelled)
 	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return cmp.Compare(a.Confidence, b.Confidence) })
 	task, tasks := numberTasks(outcomes)
-	return new(bootstrap(tasks, func(weights []float64) float64 {
+	return new(Bootstrap(tasks, func(weights []float64) float64 {
 		var wins, good, bad float64
 		for i := 0; i < len(outcomes); {
 			var tiedGood, tiedBad float64
@@ -87,11 +87,11 @@ func AUROC(outcomes []Outcome) *Estimate {
 	}))
 }
 
-// bootstrap evaluates a statistic with every task counted once, and then on
+// Bootstrap evaluates a statistic with every task counted once, and then on
 // seeded resamples. It draws whole tasks: the cases of one task succeed or
 // fail together, and drawing them singly would make the interval too narrow.
 // A resample for which the statistic is NaN is left out.
-func bootstrap(tasks int, statistic func(weights []float64) float64) Estimate {
+func Bootstrap(tasks int, statistic func(weights []float64) float64) Estimate {
 	weights := slices.Repeat([]float64{1}, tasks)
 	value := statistic(weights)
 	values := []float64{value}

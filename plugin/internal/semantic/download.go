@@ -47,7 +47,7 @@ func hubOffline() bool {
 
 // open returns the file in dir, at its start, if it has the pinned content.
 func (p pinnedFile) open(dir string) (*os.File, error) {
-	f, err := os.Open(filepath.Join(dir, p.name)) //nolint:gosec // The operator chose the folder.
+	f, err := os.Open(filepath.Join(dir, p.name))
 	if err != nil {
 		return nil, err
 	}
@@ -128,11 +128,11 @@ func (p pinnedFile) fetch(ctx context.Context, dst, progress io.Writer) error {
 	defer stall.Stop()
 
 	hub := strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), defaultHub), "/")
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, hub+modelPath+p.name, nil) //nolint:gosec // The operator chose the hub.
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, hub+modelPath+p.name, nil)
 	if err != nil {
 		return fmt.Errorf("HF_ENDPOINT: %w", withoutURL(err))
 	}
-	resp, err := http.DefaultClient.Do(req) //nolint:gosec // As above.
+	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return withoutURL(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/maypok86/otter/v2"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 )
 
 // storedInMemory is how many vectors a store keeps at hand: 75 MB of the
@@ -25,7 +25,7 @@ const storedInMemory = 50_000
 // store keeps nothing.
 type store struct {
 	dir    string // "" for memory alone
-	recent *otter.Cache[storeKey, Vector]
+	recent *memo.Cache[storeKey, Vector]
 }
 
 type storeKey [sha256.Size]byte
@@ -34,7 +34,7 @@ func newStore(dir string) *store {
 	if dir != "" {
 		dir = filepath.Join(dir, "vectors", "v1")
 	}
-	return &store{dir: dir, recent: otter.Must(&otter.Options[storeKey, Vector]{MaximumSize: storedInMemory})}
+	return &store{dir: dir, recent: memo.New[storeKey](memo.Options[Vector]{Capacity: storedInMemory})}
 }
 
 func keyOf(encoder, text string) storeKey { return sha256.Sum256([]byte(encoder + "\x00" + text)) }
@@ -49,7 +49,7 @@ func (s *store) get(encoder, text string) Vector {
 		return nil
 	}
 	key := keyOf(encoder, text)
-	if v, ok := s.recent.GetIfPresent(key); ok || s.dir == "" {
+	if v, ok := s.recent.Get(key); ok || s.dir == "" {
 		return v
 	}
 	b, err := os.ReadFile(s.path(key))

@@ -34,7 +34,7 @@ var passes = sync.Pool{New: func() any { return new(pass) }}
 // sets their sums.
 func (w *weights) forward(ctx context.Context, k kernels, windows []window) error {
 	defer runtime.KeepAlive(w)
-	p := passes.Get().(*pass) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	p := passes.Get().(*pass)
 	defer passes.Put(p)
 
 	panels := p.embed(w, k, windows)
