@@ -22,7 +22,7 @@ type Proxy struct {
 	// CacheTTL is how long results of deterministic, read-only tools are kept.
 	// At zero none are.
 	CacheTTL   time.Duration `mapstructure:"cache_ttl"`
-	CacheBytes int64         `mapstructure:"cache_bytes"`
+	CacheBytes int           `mapstructure:"cache_bytes"`
 
 	MaxMessageBytes int `mapstructure:"max_message_bytes"`
 	// MaxSessions is how many processes of a command may run behind the listener.

@@ -4,16 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -23,22 +21,19 @@ const cacheOverhead = 256
 // A Cache keeps the results of tools that were reviewed as deterministic and
 // read-only. It saves only the trip to the server: a hit is admitted, recorded
 // and put to the postconditions like any call. A nil Cache keeps nothing.
-type Cache struct{ results *otter.Cache[string, []byte] }
+type Cache struct{ results *memo.Cache[string, []byte] }
 
 // NewCache returns a cache that keeps up to maxBytes of results, each for ttl.
-func NewCache(ttl time.Duration, maxBytes int64) *Cache {
-	return &Cache{otter.Must(&otter.Options[string, []byte]{
-		MaximumWeight:    uint64(max(maxBytes, 1)),
-		Weigher:          func(_ string, result []byte) uint32 { return uint32(min(len(result)+cacheOverhead, math.MaxInt32)) },
-		ExpiryCalculator: otter.ExpiryWriting[string, []byte](ttl),
-	})}
+func NewCache(ttl time.Duration, maxBytes int) *Cache {
+	weight := func(result []byte) int { return len(result) + cacheOverhead }
+	return &Cache{memo.New[string](memo.Options[[]byte]{Capacity: maxBytes, Weight: weight, TTL: ttl})}
 }
 
 func (c *Cache) get(key string) (wire.Object, bool) {
 	if key == "" {
 		return nil, false
 	}
-	stored, _ := c.results.GetIfPresent(key)
+	stored, _ := c.results.Get(key)
 	result, err := wire.ParseObject(stored)
 	if err != nil {
 		return nil, false

@@ -146,8 +146,8 @@ func (x *Exchange) taskToken() string { return cmp.Or(x.token, x.guard.opt.Token
 
 func (x *Exchange) expect(m *wire.Message) error {
 	r := &request{
-		id: append([]byte(nil), m.ID...), method: m.Method, subject: wire.Subject(m), token: x.taskToken(),
-		stateless: m.Stateless(), sent: time.Now(), watch: x.source.Watch,
+		id: append([]byte(nil), m.ID...), method: m.Method, subject: fmt.Sprintf("%.2048s", wire.Subject(m)),
+		token: x.taskToken(), stateless: m.Stateless(), sent: time.Now(), watch: x.source.Watch,
 	}
 	if err := x.session.expect(r); err != nil {
 		return err

@@ -46,7 +46,7 @@ func (x *Exchange) followSession(status int, issued string) {
 		s.id = issued
 		x.guard.sessions.Set(issued, s)
 	case status == http.StatusNotFound, x.ending && status < http.StatusMultipleChoices:
-		x.guard.sessions.Invalidate(s.id)
+		x.guard.sessions.Take(s.id)
 	}
 }
 

@@ -15,10 +15,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -55,10 +54,10 @@ type Options struct {
 // A Guard judges the traffic of one server. It is safe for concurrent use.
 type Guard struct {
 	opt      Options
-	sessions *otter.Cache[string, *Session]
-	repeats  *otter.Cache[string, repeat]
-	tasks    *otter.Cache[taskKey, *lateResult]
-	hidden   *otter.Cache[string, bool] // the definitions that were logged, by hash
+	sessions *memo.Cache[string, *Session]
+	repeats  *memo.Cache[string, repeat]
+	tasks    *memo.Cache[taskKey, *lateResult]
+	hidden   *memo.Cache[string, bool] // the definitions that were logged, by hash
 }
 
 // NewGuard returns a guard. It should live as long as its transport does.
@@ -74,8 +73,8 @@ func NewGuard(opt Options) *Guard {
 	}
 }
 
-func memory[K comparable, V any](idle time.Duration) *otter.Cache[K, V] {
-	return otter.Must(&otter.Options[K, V]{MaximumSize: maxRemembered, ExpiryCalculator: otter.ExpiryAccessing[K, V](idle)})
+func memory[K comparable, V any](ttl time.Duration) *memo.Cache[K, V] {
+	return memo.New[K](memo.Options[V]{Capacity: maxRemembered, TTL: ttl})
 }
 
 func (g *Guard) id(name string) string { return g.opt.Server + "/" + name }

@@ -34,7 +34,7 @@ func (g *Guard) Request(ctx context.Context, in Incoming) *Exchange {
 	if g.opt.Blind {
 		id = ""
 	}
-	x := g.session(id).exchange(in.Source)
+	x := g.session(ctx, id).exchange(in.Source)
 	x.ending = in.Method == http.MethodDelete
 	if g.opt.Cache != nil {
 		x.caller = callerDigest(in.Header)

@@ -39,7 +39,8 @@ func (g *Guard) checkList(ctx context.Context, r *request, m *wire.Message) *wir
 			why = "it is not pinned"
 		}
 		id := fmt.Sprintf("%.200s", g.id(tool.name))
-		if _, first := g.hidden.SetIfAbsent(id+tool.hash, true); first {
+		if logged, _ := g.hidden.Get(id + tool.hash); !logged {
+			g.hidden.Set(id+tool.hash, true)
 			g.opt.Log.WarnContext(ctx, "hiding a tool", "tool", id, "why", why)
 		}
 	}

@@ -57,7 +57,7 @@ func (g *Guard) recall(m *wire.Message, req gate.Request) (*wire.Message, repeat
 	if wrapped {
 		params = m.Params.With("requestState", theirs)
 	}
-	r, known := g.repeats.Invalidate(nonce)
+	r, known := g.repeats.Take(nonce)
 	if !known || r.binding != binding(req) {
 		r = repeat{}
 	}

@@ -57,11 +57,16 @@ func (g *Guard) NewSession() *Session {
 }
 
 // session returns the session with an Mcp-Session-Id, or for "" a new one.
-func (g *Guard) session(id string) *Session {
-	s := g.NewSession()
-	if s.id = id; id != "" {
-		s, _ = g.sessions.SetIfAbsent(id, s)
+func (g *Guard) session(ctx context.Context, id string) *Session {
+	fresh := g.NewSession()
+	if fresh.id = id; id == "" {
+		return fresh
 	}
+	s, err := g.sessions.Load(ctx, id, func(context.Context) (*Session, error) { return fresh, nil })
+	if err != nil {
+		return fresh
+	}
+	g.sessions.Set(id, s) // it is remembered from its last use
 	return s
 }
 

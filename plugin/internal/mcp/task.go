@@ -34,7 +34,7 @@ func (s *Session) promise(id string, a *action) {
 }
 
 func (s *Session) task(id string) *lateResult {
-	late, _ := s.guard.tasks.GetIfPresent(s.taskKey(id))
+	late, _ := s.guard.tasks.Get(s.taskKey(id))
 	return late
 }
 

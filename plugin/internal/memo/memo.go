@@ -45,6 +45,13 @@ func (c *Cache[K, V]) Get(key K) (V, bool) {
 // Set puts value under key.
 func (c *Cache[K, V]) Set(key K, value V) { c.store.set(key, value) }
 
+// Take removes the value under key and returns it. Of concurrent callers, one gets it.
+func (c *Cache[K, V]) Take(key K) (V, bool) {
+	v, ok := c.store.take(key)
+	value, _ := v.(V)
+	return value, ok
+}
+
 // Load returns the value under key, and calls load for it if there is none.
 // Concurrent misses of one key share one call. An error is not kept.
 func (c *Cache[K, V]) Load(ctx context.Context, key K, load func(context.Context) (V, error)) (V, error) {
@@ -56,6 +63,7 @@ func (c *Cache[K, V]) Load(ctx context.Context, key K, load func(context.Context
 type store interface {
 	get(key any) (any, bool)
 	set(key, value any)
+	take(key any) (any, bool)
 	load(ctx context.Context, key any, load func(context.Context) (any, error)) (any, error)
 }
 
@@ -76,6 +84,8 @@ func newStore(capacity int, weight func(any) int, ttl time.Duration) store {
 func (s otterStore) get(key any) (any, bool) { return s.cache.GetIfPresent(key) }
 
 func (s otterStore) set(key, value any) { s.cache.Set(key, value) }
+
+func (s otterStore) take(key any) (any, bool) { return s.cache.Invalidate(key) }
 
 func (s otterStore) load(ctx context.Context, key any, load func(context.Context) (any, error)) (any, error) {
 	return s.cache.Get(ctx, key, otter.LoaderFunc[any, any](func(ctx context.Context, _ any) (any, error) { return load(ctx) }))

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 )
 
 const (
@@ -32,12 +31,12 @@ type backend struct {
 	life     context.Context // ends when shutdown begins
 	endpoint upstream.Endpoint
 	bridge   *upstream.Bridge // nil for a URL
-	views    *otter.Cache[string, *view]
+	views    *memo.Cache[string, *view]
 }
 
 func newBackend(life context.Context, opt Options) *backend {
 	b := &backend{Options: opt, life: life, endpoint: opt.Server}
-	b.views = otter.Must(&otter.Options[string, *view]{MaximumSize: maxViews, ExpiryCalculator: otter.ExpiryAccessing[string, *view](viewMemory)})
+	b.views = memo.New[string](memo.Options[*view]{Capacity: maxViews, TTL: viewMemory})
 	if opt.Server.URL == "" {
 		b.bridge = upstream.NewBridge(opt.Server, opt.Settings.MaxSessions, func(session string) { b.view(session).watch.Changed() })
 		b.endpoint = upstream.Endpoint{URL: "http://stdio/", Transport: b.bridge}
@@ -52,7 +51,8 @@ func (b *backend) close() {
 }
 
 func (b *backend) view(identity ...string) *view {
-	v, _ := b.views.ComputeIfAbsent(canon.Sum(fmt.Appendf(nil, "%q", identity)), func() (*view, bool) { return newView(b.Settings.Poll), false })
+	create := func(context.Context) (*view, error) { return newView(b.Settings.Poll), nil }
+	v, _ := b.views.Load(context.WithoutCancel(b.life), canon.Sum(fmt.Appendf(nil, "%q", identity)), create)
 	return v
 }
 
