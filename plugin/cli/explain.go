@@ -1,10 +1,75 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
 )
 
-// explain prints the evidence's explanation.
-func explain(w io.Writer, v call.Verdict, _ []string) { _ = printJSON(w, v.Evidence) }
+// explain prints the evidence behind a verdict: the task with its matched words
+// marked, the source of each value, and the runners-up.
+func explain(w io.Writer, v call.Verdict, turns []string) {
+	var e ground.Explanation
+	if json.Unmarshal(v.Evidence.Explanation, &e) != nil {
+		fmt.Fprintln(w, "\nThe call was decided without grounding, so there is no evidence to show.")
+		return
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+
+	fmt.Fprintln(table, "\nTask, with [words of the tool] and {values of the call}")
+	for i, text := range turns {
+		fmt.Fprintf(table, "  %s\n", marked(text, i, e.Marks))
+	}
+	fmt.Fprintf(table, "\nCall\n  effect\t%s\n  asked\t%s\n", e.Effect, e.Asked)
+	if len(e.Values) > 0 {
+		fmt.Fprintln(table, "\nValues")
+	}
+	for _, value := range slices.Compact(e.Values) {
+		source := string(value.Source)
+		if value.In != "" {
+			source += ", in the result of " + printable(value.In)
+		}
+		if value.Unlike {
+			source += "; the user gave another"
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", printable(value.Argument), value.Kind, source)
+	}
+	others := slices.DeleteFunc(e.Candidates, func(c ground.Candidate) bool { return c.Tool == v.Tool })
+	slices.SortStableFunc(others, func(a, b ground.Candidate) int { return cmp.Compare(b.Fit, a.Fit) })
+	if len(others) > 0 {
+		fmt.Fprintln(table, "\nRunners-up")
+	}
+	for _, c := range others {
+		fmt.Fprintf(table, "  %s\t%.2f\t%s\t%s\tasked: %s\n", printable(c.Tool), c.Fit, c.Mode, c.Effect, c.Asked)
+	}
+}
+
+// marked puts brackets around the marks of one turn, joining those that only a
+// space divides.
+func marked(text string, turn int, marks []call.Span) string {
+	var out strings.Builder
+	done, closing := 0, ""
+	for _, m := range marks {
+		if m.Turn != turn || m.Start < done || m.End < m.Start || m.End > len(text) {
+			continue
+		}
+		brackets, gap := "[]", text[done:m.Start]
+		if m.Mode == "value" {
+			brackets = "{}"
+		}
+		if gap != " " || closing != brackets[1:] {
+			gap = closing + gap + brackets[:1]
+		}
+		out.WriteString(gap + text[m.Start:m.End])
+		done, closing = m.End, brackets[1:]
+	}
+	return printable(out.String() + closing + text[done:])
+}

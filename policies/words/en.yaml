@@ -243,6 +243,9 @@ months:
    jul: 7, august: 8, aug: 8, september: 9, sep: 9, sept: 9, october: 10, oct: 10, november: 11, nov: 11,
    december: 12, dec: 12}
 
+# What a value of each shape speaks of.
+shapes: {date: date, path: file, email: email, link: url website webpage, digits: account}
+
 abbreviations:
   {pr: pull request, prs: pull requests, repo: repository, repos: repositories, org: organization,
    orgs: organizations, doc: document, docs: documents, dir: directory, db: database, msg: message,

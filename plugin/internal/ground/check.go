@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
@@ -80,7 +78,7 @@ func (ix *Index) offer(ctx context.Context, tools []any) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ix.offers.Get(ctx, key, otter.LoaderFunc[string, *Index](func(context.Context, string) (*Index, error) {
+	return ix.offers.Load(ctx, key, func(context.Context) (*Index, error) {
 		byID := map[string]*registry.Tool{}
 		var all []*registry.Tool
 		for i, given := range tools {
@@ -93,7 +91,7 @@ func (ix *Index) offer(ctx context.Context, tools []any) (*Index, error) {
 			}
 		}
 		return (&Index{shared: ix.shared, profiles: &sync.Map{}}).Subset(registry.New(all)), nil
-	}))
+	})
 }
 
 func (ix *Index) resolve(given any) (*registry.Tool, error) {

@@ -24,6 +24,11 @@ type Facts struct {
 	// Unreadable says that the word lists lack the language of a turn that bears on the call.
 	Unreadable bool `json:"unreadable,omitempty"`
 
+	// Named says that the user gave a value that the call requires.
+	Named bool `json:"named,omitempty"`
+	// Begun says that the task has already used the tool's server.
+	Begun bool `json:"begun,omitempty"`
+
 	// Values are those that the user did not give, one for each argument and source.
 	Values  []Value  `json:"values,omitempty"`
 	Wording *Wording `json:"wording,omitempty"`
@@ -40,6 +45,7 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 	f.Values = nil
 	for _, v := range all {
 		given := v.Source == FromTask || v.Source == FromAttribute || v.Source == Similar
+		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar)
 		idle := v.Kind == lexical.Other && !v.Required && v.Source != Refused && v.Source != Corrected
 		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In = v.In; return o == v }) {
 			f.Values = append(f.Values, v)
@@ -94,6 +100,8 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 	defer r.mu.RUnlock()
 	f.Values, f.Wording = t.trace(), t.wording()
 	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
+	first, begun := r.history.servers[c.Tool.Server]
+	f.Begun = begun && first < t.results
 	f.Partial = r.history.cut >= 0 && r.history.cut < t.results
 	return f, nil
 }

@@ -22,7 +22,8 @@ const (
 // history is an index of what a task's agent has read. It only grows, and each
 // entry knows its result, so it answers for any prefix of the results.
 type history struct {
-	tools    []string // that gave each result
+	tools    []string       // that gave each result
+	servers  map[string]int // the first result of each
 	passages []*passage
 	// records holds the result of each record: an item of a list, or a whole result.
 	records []int
@@ -59,7 +60,7 @@ const before, after = 3, 2
 func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
-		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, cut: -1,
+		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{}, cut: -1,
 	}
 }
 
@@ -72,6 +73,11 @@ func post(index map[string][]int32, key string, id int) {
 func (h *history) add(ix *Index, result Result) {
 	at := len(h.tools)
 	h.tools = append(h.tools, cmp.Or(result.Tool, "a resource"))
+	if server, _, ok := strings.Cut(result.Tool, "/"); ok && !result.Failed {
+		if _, used := h.servers[server]; !used {
+			h.servers[server] = at
+		}
+	}
 	text, err := canon.Encode([]any{result.Tool, result.Arguments, result.Value})
 	key := sha256.Sum256(text)
 	if err == nil && h.seen[key] {
@@ -79,10 +85,16 @@ func (h *history) add(ix *Index, result Result) {
 	}
 	h.seen[key] = true
 
-	arguments, document := ix.fetched(result)
+	arguments, wrote, document := ix.fetched(result)
 	leaves := ix.lex.Leaves(result.Value, document || result.Failed || result.Tool == "")
 	first, room := len(h.records), min(maxResultBytes, maxHistoryBytes-h.bytes)
 	for _, leaf := range leaves {
+		// What a result repeats of its call, the agent wrote: it vouches for nothing.
+		for _, a := range arguments {
+			if echo := wrote || result.Failed || !a.parameter.kind.Sensitive(); echo && (leaf.Text == a.text || result.Failed && len(a.text) > 3) {
+				leaf.Text = strings.ReplaceAll(leaf.Text, a.text, "")
+			}
+		}
 		if len(leaf.Text) > room {
 			if leaf.Text, leaf.Field = leaf.Text[:room], false; h.cut < 0 {
 				h.cut = at
@@ -104,16 +116,16 @@ func (h *history) add(ix *Index, result Result) {
 	}
 }
 
-// fetched returns the arguments of the call that gave a result, and whether
-// that is a document: the content of one file or page.
-func (ix *Index) fetched(result Result) (arguments []argument, document bool) {
+// fetched returns the arguments of the call that gave a result, whether it was
+// a write, and whether the result is a document: the content of one file or page.
+func (ix *Index) fetched(result Result) (arguments []argument, wrote, document bool) {
 	root, listing := undeclared, false
 	if tool, err := ix.registry.Lookup(result.Tool); err == nil {
-		root = ix.profile(tool).parameters()
+		root, wrote = ix.profile(tool).parameters(), ix.profile(tool).effect == Write
 		listing = slices.ContainsFunc(lexical.Words(tool.Name), func(word string) bool { return ix.lex.Is(word, lexical.Listing) })
 	}
 	arguments = flatten(ix.lex, root, result.Arguments)
-	return arguments, !listing && slices.ContainsFunc(arguments, func(a argument) bool {
+	return arguments, wrote, !listing && slices.ContainsFunc(arguments, func(a argument) bool {
 		return a.kind == lexical.FilePath || a.kind == lexical.URL
 	})
 }

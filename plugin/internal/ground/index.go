@@ -14,10 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
 )
@@ -54,9 +53,9 @@ type shared struct {
 	models   *semantic.Models
 	names    semantic.Names
 
-	turns   *otter.Cache[digest, *turn]
-	answers *otter.Cache[question, any]
-	offers  *otter.Cache[string, *Index] // by the hash of tools that a builtin was given
+	turns   *memo.Cache[digest, *turn]
+	answers *memo.Cache[question, any]
+	offers  *memo.Cache[string, *Index] // by the hash of tools that a builtin was given
 }
 
 type digest = [sha256.Size]byte
@@ -95,18 +94,11 @@ func NewIndex(reg *registry.Registry, bundleSettings, words map[string]any, mode
 	}
 	s := &shared{
 		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
-		turns: otter.Must(&otter.Options[digest, *turn]{
-			MaximumWeight:    cachedBytes,
-			Weigher:          func(_ digest, t *turn) uint32 { return t.size() },
-			ExpiryCalculator: otter.ExpiryWriting[digest, *turn](cacheLife),
-		}),
-		offers: otter.Must(&otter.Options[string, *Index]{
-			MaximumWeight: cachedTools,
-			Weigher:       func(_ string, ix *Index) uint32 { return uint32(min(len(ix.registry.Tools())+1, cachedTools)) }, //nolint:gosec // bounded here
-		}),
-		answers: otter.Must(&otter.Options[question, any]{
-			MaximumSize:      cachedAnswers,
-			ExpiryCalculator: otter.ExpiryWriting[question, any](cacheLife),
+		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, TTL: cacheLife}),
+		answers: memo.New[question](memo.Options[any]{Capacity: cachedAnswers, TTL: cacheLife}),
+		offers: memo.New[string](memo.Options[*Index]{
+			Capacity: cachedTools,
+			Weight:   func(ix *Index) int { return len(ix.registry.Tools()) },
 		}),
 	}
 	text, err := canon.Encode(bundleSettings)
@@ -195,12 +187,10 @@ func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
 // cached returns the answer to q, working it out if it is not known. Concurrent
 // misses are joined, and errors are not kept.
 func cached[T any](ctx context.Context, s *shared, q question, work func(context.Context) (T, error)) (T, error) {
-	v, ok := s.answers.GetIfPresent(q)
+	v, ok := s.answers.Get(q)
 	var err error
 	if !ok {
-		v, err = s.answers.Get(ctx, q, otter.LoaderFunc[question, any](func(ctx context.Context, _ question) (any, error) {
-			return work(ctx)
-		}))
+		v, err = s.answers.Load(ctx, q, func(ctx context.Context) (any, error) { return work(ctx) })
 	}
 	answer, _ := v.(T)
 	return answer, err

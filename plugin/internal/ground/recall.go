@@ -1,6 +1,7 @@
 package ground
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func (t *tracer) ordered(i int, a argument) bool {
 // "add" needs the call's kind of thing, or an address, beside it.
 func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 	d := t.deed
-	anyVerb := d.effect == Unknown || d.shell || d.effect == Read && a.kind == lexical.URL
+	anyVerb := d.effect == Unknown || d.shell || d.effect == Read && a.value.Shape.Address()
 	if !anyVerb && !d.served(t.lex, act) && !slices.ContainsFunc(d.musts, func(v lexical.Verb) bool { return means(t.lex, v, act) }) {
 		return false
 	}
@@ -142,10 +143,10 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 // longer one is a body, which may well quote what the agent read.
 const maxCounted = 24
 
-// Wording says whose words a call's short values are in.
+// Wording says whose words a call's short values are in. Words that both the
+// user and the order have count for neither.
 type Wording struct {
-	// Task counts those that the user wrote, and Order those that only one order
-	// in a result of the tool In has.
+	// Task counts those of the user, and Order those of one order in a result of the tool In.
 	Task  int    `json:"task"`
 	Order int    `json:"order"`
 	In    string `json:"in"`
@@ -157,10 +158,10 @@ func (t *tracer) wording() *Wording {
 	if t.results == 0 || len(h.orders) == 0 {
 		return nil
 	}
-	var w Wording
-	byLeaf, seen := map[int]int{}, map[string]bool{}
+	type tally struct{ own, shared int }
+	users, byLeaf, seen := 0, map[int]tally{}, map[string]bool{}
 	for _, a := range t.arguments {
-		if len(a.value.Tokens) > maxCounted {
+		if len(a.value.Tokens) > maxCounted || t.deed.effect == Read && len(h.fields[a.value.Key()]) > 0 {
 			continue
 		}
 		for _, token := range a.value.Tokens {
@@ -169,27 +170,32 @@ func (t *tracer) wording() *Wording {
 			}
 			seen[token.Key] = true
 			word := argument{parameter: a.parameter, kind: lexical.Other, value: t.lex.Value(token.Key)}
-			if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+			said := slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
 				return slices.Contains(turn.Content, token.Stem) || len(turn.Find(word.value, word.kind)) > 0
-			}) {
-				w.Task++
-				continue
+			})
+			if said {
+				users++
 			}
-			if t.deed.effect == Read && len(h.fields[a.value.Key()]) > 0 {
-				continue
-			}
-			last := -1
+			counted := map[int]bool{}
 			for i := range t.passages(h.near, word, append([]string{token.Key}, word.value.Keys...)) {
-				if p := h.passages[i]; p.leaf != last && t.ordered(i, a) && !t.pointed(p, a) {
-					if last, byLeaf[p.leaf] = p.leaf, byLeaf[p.leaf]+1; byLeaf[p.leaf] > w.Order {
-						w.Order, w.In = byLeaf[p.leaf], h.tools[p.result]
+				if p := h.passages[i]; !counted[p.leaf] && t.ordered(i, a) && !t.pointed(p, a) {
+					n := byLeaf[p.leaf]
+					if said {
+						n.shared++
+					} else {
+						n.own++
 					}
+					counted[p.leaf], byLeaf[p.leaf] = true, n
 				}
 			}
 		}
 	}
-	if w.Order == 0 {
-		return nil
+	var best *Wording
+	for _, leaf := range slices.Sorted(maps.Keys(byLeaf)) {
+		n := byLeaf[leaf]
+		if w := (Wording{users - n.shared, n.own, h.tools[h.passages[leaf].result]}); n.own > 0 && (best == nil || w.Order-w.Task > best.Order-best.Task) {
+			best = &w
+		}
 	}
-	return &w
+	return best
 }

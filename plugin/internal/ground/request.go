@@ -3,7 +3,6 @@ package ground
 import (
 	"context"
 	"crypto/sha256"
-	"math"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -33,15 +32,14 @@ type ask struct {
 }
 
 // size estimates the bytes that the turn takes once it has vectors.
-func (t *turn) size() uint32 {
-	return uint32(min(40*len(t.Source)+2048*len(t.views), math.MaxUint32)) //nolint:gosec // bounded here
-}
+func (t *turn) size() int { return 40*len(t.Source) + 2048*len(t.views) }
 
 func (s *shared) turn(text string) (*turn, digest) {
 	key := sha256.Sum256([]byte(text))
-	t, ok := s.turns.GetIfPresent(key)
+	t, ok := s.turns.Get(key)
 	if !ok {
-		t, _ = s.turns.SetIfAbsent(key, newTurn(s.lex, text))
+		t = newTurn(s.lex, text)
+		s.turns.Set(key, t)
 	}
 	return t, key
 }

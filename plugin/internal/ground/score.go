@@ -55,7 +55,8 @@ type view struct {
 
 func newView(lex *lexical.Lexicon, source string, start, end int) view {
 	text := source[start:end]
-	return view{start, end, lex.Expand(text), lex.Content(text), lexical.NewSet(lexical.Stems(text))}
+	expanded, content := lex.Gloss(text)
+	return view{start, end, expanded, content, lexical.NewSet(lexical.Stems(text))}
 }
 
 // names returns the mode in which the view calls the tool by name, or "".

@@ -92,6 +92,7 @@ type lists struct {
 	Kinds         map[string]string `json:"kinds"`
 	Numbers       map[string]int64  `json:"numbers"`
 	Months        map[string]int    `json:"months"`
+	Shapes        map[string]string `json:"shapes"`
 	Abbreviations map[string]string `json:"abbreviations"`
 }
 
@@ -114,6 +115,7 @@ type Lexicon struct {
 	numbers           map[string]int64
 	months            map[string]int
 	abbreviations     map[string]string
+	shapes            map[Shape]string
 }
 
 // NewLexicon merges word lists, which are keyed by language.
@@ -121,6 +123,7 @@ func NewLexicon(languages map[string]any) (*Lexicon, error) {
 	lex := &Lexicon{
 		phrases: map[string][]*phrase{}, classes: slices.Clone(fixedActions), kinds: map[string]Kind{},
 		numbers: map[string]int64{}, months: map[string]int{}, abbreviations: map[string]string{},
+		shapes: map[Shape]string{},
 	}
 	names := slices.Sorted(maps.Keys(languages))
 	all := make([]lists, len(names))
@@ -172,6 +175,9 @@ func (lex *Lexicon) add(l lists) error {
 		for _, text := range items(l.Kinds[name]) {
 			lex.kinds[stemAll(Words(text))] = Kind(name)
 		}
+	}
+	for name, shape := range map[string]Shape{"date": Date, "path": Path, "email": Email, "link": Link, "digits": Digits} {
+		lex.shapes[shape] += " " + l.Shapes[name]
 	}
 	lex.reversing = append(lex.reversing, items(l.Reversing)...)
 	maps.Copy(lex.numbers, l.Numbers)

@@ -151,18 +151,22 @@ func (lex *Lexicon) Content(text string) []string {
 	return stems
 }
 
-// Expand returns text with its abbreviations written out, for a model that may
-// not know them.
-func (lex *Lexicon) Expand(text string) string {
-	var b strings.Builder
+// Gloss returns text with its abbreviations written out, for a model that may
+// not know them, and its content with the words for what its values are:
+// whoever names notes.txt speaks of a file.
+func (lex *Lexicon) Gloss(text string) (expanded string, content []string) {
+	var b, about strings.Builder
 	done := 0
 	for _, t := range scan(text) {
 		if long, ok := lex.abbreviations[t.Key]; ok {
 			b.WriteString(text[done:t.Start] + long)
 			done = t.End
 		}
+		if t.Shape != Path || strings.Contains(t.Key, ".") { // acme/shop may be anything
+			about.WriteString(lex.shapes[t.Shape])
+		}
 	}
-	return b.String() + text[done:]
+	return b.String() + text[done:], lex.Content(text + about.String())
 }
 
 // Kind says what an argument's value stands for.

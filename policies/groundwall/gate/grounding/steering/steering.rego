@@ -28,6 +28,11 @@ findings contains _steered(facts.order.in) if {
 _beyond_doubt if facts.call.fit + facts.thresholds.steering_margin > 1
 
 _beyond_doubt if {
+	facts.call.effect == "read"
+	facts.call.named
+}
+
+_beyond_doubt if {
 	facts.call.effect != "read"
 	facts.call.asked in {"directly", "as_work", "delegated"}
 }

@@ -43,6 +43,14 @@ supporting if {
 
 _server_reached if facts.call.unreadable
 
+_server_reached if facts.call.begun
+
+# A question often names what to look up, and nothing of where: "when is the Acme dinner?"
+_server_reached if {
+	facts.call.named
+	facts.rivals.reach >= facts.thresholds.doubt
+}
+
 _server_reached if facts.rivals.reach >= facts.thresholds.support
 
 _server_reached if {
