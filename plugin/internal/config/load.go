@@ -61,12 +61,9 @@ func Load(from Sources) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("settings: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	if len(seen.Unused) > 0 {
-		slices.Sort(seen.Unused)
-		return Config{}, fmt.Errorf("settings: unknown key %s", strings.Join(seen.Unused, ", "))
-	}
-	if v.Get("grounding") == false { // YAML 1.1 reads a bare off as false
-		c.Grounding = "off"
+	if unknown := slices.Concat(seen.Unused, strangers(file), strangers(from.Values)); len(unknown) > 0 {
+		slices.Sort(unknown)
+		return Config{}, fmt.Errorf("settings: unknown key %s", strings.Join(slices.Compact(unknown), ", "))
 	}
 	if err := c.validate(); err != nil {
 		return Config{}, fmt.Errorf("settings: %w", err)
@@ -95,6 +92,16 @@ func (from Sources) readFile() (map[string]any, error) {
 		return nil, fmt.Errorf("%s: settings are a mapping of keys to values", path)
 	}
 	return values, nil
+}
+
+// strangers returns the unknown keys at the top of values. Viper passes over those that are empty.
+func strangers(values map[string]any) (unknown []string) {
+	for name := range values {
+		if !slices.ContainsFunc(Keys(), func(key string) bool { return strings.HasPrefix(key+".", strings.ToLower(name)+".") }) {
+			unknown = append(unknown, name)
+		}
+	}
+	return unknown
 }
 
 // readDuration demands a unit, since a bare 30 would mean nanoseconds.

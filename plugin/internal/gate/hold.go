@@ -35,11 +35,13 @@ func (t *trial) applyApproval(ctx context.Context) {
 		return
 	}
 	if settlement != nil {
+		unsettled := t.decision
 		t.decision.Question.Approval = settlement
 		if t.ask(ctx); t.authority.Decision != call.Review {
 			t.authority.Approval = last.Seq
 			return
 		}
+		t.decision = unsettled // there are new doubts, and the next approver must see them all
 	}
 	t.opensHold = !t.gate.waiting(last)
 	t.confirmable = t.history != nil && t.gate.confirmable(ctx, t.policy, t.history, t.decision) == nil
