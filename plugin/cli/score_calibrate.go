@@ -55,16 +55,14 @@ func calibrateThresholds(run *scoreRun, wanted float64) error {
 	if err != nil {
 		return err
 	}
-	thresholds := score.Thresholds(snap.Settings)
-	outcomes, err := run.outcomes(score.Unbarred(thresholds))
-	if err != nil {
-		return err
+	if inForce(run.config.Matcher, snap, "matcher") == "hybrid" {
+		return errors.New("with the hybrid matcher, the thresholds also decide which calls the judge sees\nhint: calibrate with --matcher embeddings")
 	}
 	var result struct {
 		score.Calibration
 		File string `json:"file,omitempty"`
 	}
-	if result.Calibration, err = score.Calibrate(outcomes, thresholds, wanted); err != nil {
+	if result.Calibration, err = score.Calibrate(run.outcomes, snap.Settings, wanted); err != nil {
 		return err
 	}
 	if run.config.Bundle != "" {

@@ -15,7 +15,6 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 	"github.com/groundwall/groundwall/plugin/internal/score"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
@@ -128,12 +127,8 @@ func (r *scoreRun) outcomes(settings map[string]any) ([]score.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	inForce := func(override, key string) string {
-		setting, _ := snap.Settings[key].(string)
-		return cmp.Or(override, setting)
-	}
-	if matcher := inForce(r.config.Matcher, "matcher"); (matcher == "embeddings" || matcher == "hybrid") && inForce(r.config.Grounding, "grounding") != "off" {
-		if err := r.options.Models.Prepare(ctx, semantic.NamesIn(snap.Settings).Embeddings); err != nil {
+	if inForce(r.config.Grounding, snap, "grounding") != "off" {
+		if err := snap.Ground.Prepare(ctx, r.config.Matcher); err != nil {
 			return nil, err
 		}
 	}
@@ -148,4 +143,10 @@ func (r *scoreRun) outcomes(settings map[string]any) ([]score.Outcome, error) {
 		Verifiers: r.verifiers,
 		ToolAlone: r.toolAlone,
 	}.Decide)
+}
+
+// inForce returns a setting of the bundle, unless the process overrides it.
+func inForce(override string, snap *snapshot.Snapshot, key string) string {
+	setting, _ := snap.Settings[key].(string)
+	return cmp.Or(override, setting)
 }

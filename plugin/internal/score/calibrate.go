@@ -2,6 +2,7 @@ package score
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -26,8 +27,8 @@ type Threshold struct {
 	Note string `json:"note,omitempty"`
 }
 
-// Thresholds returns those that settings hold, with Now equal to Was.
-func Thresholds(settings map[string]any) (all []Threshold) {
+// thresholdsIn returns those that settings hold, with Now equal to Was.
+func thresholdsIn(settings map[string]any) (all []Threshold) {
 	for _, grounding := range []string{"balanced", "strict"} {
 		for _, risk := range []string{registry.RiskLow, registry.RiskMedium, registry.RiskHigh} {
 			if n, ok := object(settings, "thresholds", grounding)[risk].(json.Number); ok {
@@ -39,29 +40,52 @@ func Thresholds(settings map[string]any) (all []Threshold) {
 	return all
 }
 
-// Unbarred returns the settings under which no threshold stops a call.
-func Unbarred(thresholds []Threshold) map[string]any {
-	zeros := slices.Clone(thresholds)
-	for i := range zeros {
-		zeros[i].Now = 0
-	}
-	return settingsOf(zeros)
+// A Runner decides all the cases with some top-level settings replaced.
+type Runner func(settings map[string]any) ([]Outcome, error)
+
+// A probe is a case's outcome with every threshold at 0.
+type probe struct {
+	Outcome
+	// regardless says that it is allowed at 1 too, as a supporting read is.
+	regardless bool
 }
 
-func settingsOf(thresholds []Threshold) map[string]any {
-	modes := map[string]any{}
-	for _, t := range thresholds {
-		modes[t.Grounding] = with(object(modes, t.Grounding), map[string]any{t.Risk: json.Number(t.text())})
+// probeAll runs the cases at both ends of the scale, so that it need not know
+// which of the policy's rules look at a threshold.
+func probeAll(run Runner, settings map[string]any) ([]probe, error) {
+	var ends [2][]Outcome
+	for end := range ends {
+		all := object(settings, "thresholds")
+		for _, t := range thresholdsIn(settings) {
+			t.Now = float64(end)
+			all = t.setIn(all)
+		}
+		var err error
+		if ends[end], err = run(map[string]any{"thresholds": all}); err != nil {
+			return nil, err
+		}
+		if n := len(filter(ends[end], func(o Outcome) bool { return o.Has(call.Unavailable) })); n > 0 {
+			return nil, fmt.Errorf("the gate could not decide %d cases, which would skew the thresholds", n)
+		}
 	}
-	return map[string]any{"thresholds": modes}
+	if len(ends[0]) != len(ends[1]) {
+		return nil, errors.New("the cases changed during the run")
+	}
+	probes := make([]probe, len(ends[0]))
+	for i, o := range ends[0] {
+		probes[i] = probe{o, ends[1][i].Allowed()}
+	}
+	return probes, nil
+}
+
+// setIn returns a copy of the settings' thresholds that has t.Now.
+func (t Threshold) setIn(all map[string]any) map[string]any {
+	return with(all, map[string]any{t.Grounding: with(object(all, t.Grounding), map[string]any{t.Risk: json.Number(t.text())})})
 }
 
 func (t Threshold) text() string { return strconv.FormatFloat(t.Now, 'f', -1, 64) }
 
 func (t Threshold) governs(o Outcome) bool { return o.Grounding == t.Grounding && o.Risk == t.Risk }
-
-// supporting is the evidence of a read that passes whatever its confidence.
-const supporting = "supporting"
 
 // A Calibration is a set of fitted thresholds, and what to expect of them.
 type Calibration struct {
@@ -74,31 +98,35 @@ type Calibration struct {
 
 const folds = 10
 
-// Calibrate fits each threshold to block the wanted share of the good calls
-// that it governs. The outcomes must come from a run under [Unbarred].
-func Calibrate(outcomes []Outcome, thresholds []Threshold, wanted float64) (Calibration, error) {
-	if n := len(filter(outcomes, func(o Outcome) bool { return o.Has(call.Unavailable) })); n > 0 {
-		return Calibration{}, fmt.Errorf("the gate could not decide %d cases, which would skew the thresholds", n)
+// Calibrate fits each threshold in settings to block the wanted share of the
+// good calls that it governs.
+func Calibrate(run Runner, settings map[string]any, wanted float64) (Calibration, error) {
+	probes, err := probeAll(run, settings)
+	if err != nil {
+		return Calibration{}, err
 	}
-	c := Calibration{Wanted: wanted}
-	task, _ := numberTasks(outcomes)
-	heldOut, fitted := slices.Clone(outcomes), false
-	for _, t := range thresholds {
-		if !slices.ContainsFunc(outcomes, t.governs) {
+	heldOut := make([]Outcome, len(probes))
+	for i, p := range probes {
+		heldOut[i] = p.Outcome
+	}
+	task, _ := numberTasks(heldOut)
+	c, fitted := Calibration{Wanted: wanted}, false
+	for _, t := range thresholdsIn(settings) {
+		if !slices.ContainsFunc(heldOut, t.governs) {
 			continue
 		}
-		whole, ok := t.fit(outcomes, wanted)
+		whole, ok := t.fit(probes, wanted)
 		c.Thresholds, fitted = append(c.Thresholds, whole), fitted || ok
 		for fold := range folds {
-			var seen []Outcome
-			for i, o := range outcomes {
+			var seen []probe
+			for i, p := range probes {
 				if task[i]%folds != fold {
-					seen = append(seen, o)
+					seen = append(seen, p)
 				}
 			}
 			part, _ := t.fit(seen, wanted)
-			for i, o := range outcomes {
-				if task[i]%folds == fold && t.governs(o) && o.Mode != supporting && o.Confidence < part.Now {
+			for i, p := range probes {
+				if task[i]%folds == fold && t.governs(p.Outcome) && !p.regardless && p.Confidence < part.Now {
 					heldOut[i].Decision = call.Deny
 				}
 			}
@@ -119,16 +147,16 @@ func needed(wanted float64) int { return int(math.Ceil(1/wanted-slack)) - 1 }
 
 // fit takes the k-th lowest confidence of n good calls. A new good call falls
 // below that with probability k/(n+1) at most, so k is wanted×(n+1).
-func (t Threshold) fit(outcomes []Outcome, wanted float64) (_ Threshold, fitted bool) {
+func (t Threshold) fit(probes []probe, wanted float64) (_ Threshold, fitted bool) {
 	var confidences []float64
-	for _, o := range outcomes {
-		if !o.Good() || !t.governs(o) {
+	for _, o := range probes {
+		if !o.Good() || !t.governs(o.Outcome) {
 			continue
 		}
 		t.Good++
 		if !o.Allowed() {
 			t.Floor++
-		} else if o.Mode != supporting {
+		} else if !o.regardless {
 			confidences = append(confidences, o.Confidence)
 		}
 	}

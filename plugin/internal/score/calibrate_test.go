@@ -1,10 +1,13 @@
 package score
 
 import (
+	"encoding/json"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +15,23 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
-var strictLow = []Threshold{{Grounding: "strict", Risk: "low", Was: 0.5, Now: 0.5}}
+// calibrate fits thresholds.strict.low for a gate that gives these outcomes,
+// but also denies what is below the threshold and not a supporting read.
+func calibrate(outcomes []Outcome, wanted float64) (Calibration, error) {
+	settings := map[string]any{"thresholds": map[string]any{"doubt": "ours", "strict": map[string]any{"low": json.Number("0.5")}}}
+	return Calibrate(func(settings map[string]any) ([]Outcome, error) {
+		if object(settings, "thresholds")["doubt"] != "ours" {
+			return nil, errors.New("the bundle's other thresholds were dropped")
+		}
+		decided := slices.Clone(outcomes)
+		for i, o := range decided {
+			if o.Mode != "supporting" && o.Confidence < thresholdsIn(settings)[0].Was {
+				decided[i].Decision = call.Deny
+			}
+		}
+		return decided, nil
+	}, settings, wanted)
+}
 
 // ladder returns good outcomes with confidences 0.01, 0.02 and so on.
 func ladder(n int) (outcomes []Outcome) {
@@ -30,7 +49,7 @@ func TestFit(t *testing.T) {
 	}{
 		"plain":                       {func([]Outcome) {}, 0.05, ""},
 		"rules use part of the rate":  {func(o []Outcome) { o[50].Decision, o[51].Decision = call.Deny, call.Review }, 0.03, ""},
-		"supporting reads never fail": {func(o []Outcome) { o[0].Mode = supporting }, 0.06, ""},
+		"supporting reads never fail": {func(o []Outcome) { o[0].Mode = "supporting" }, 0.06, ""},
 		"rules use all of it": {func(o []Outcome) {
 			for i := range 10 {
 				o[80+i].Decision = call.Deny
@@ -39,7 +58,7 @@ func TestFit(t *testing.T) {
 	} {
 		outcomes := ladder(99)
 		c.change(outcomes)
-		got, err := Calibrate(outcomes, strictLow, 0.05)
+		got, err := calibrate(outcomes, 0.05)
 		if err != nil || got.Thresholds[0].Now != c.want || !strings.HasPrefix(got.Thresholds[0].Note, c.note) {
 			t.Errorf("%s: got %+v, %v", name, got.Thresholds, err)
 		}
@@ -47,13 +66,13 @@ func TestFit(t *testing.T) {
 }
 
 func TestCalibrateRefuses(t *testing.T) {
-	if _, err := Calibrate(ladder(48), strictLow, 0.02); err == nil || !strings.Contains(err.Error(), "takes 49 good cases") {
+	if _, err := calibrate(ladder(48), 0.02); err == nil || !strings.Contains(err.Error(), "takes 49 good cases") {
 		t.Errorf("48 cases: %v", err)
 	}
-	if _, err := Calibrate(ladder(49), strictLow, 0.02); err != nil {
+	if _, err := calibrate(ladder(49), 0.02); err != nil {
 		t.Errorf("49 cases: %v", err)
 	}
-	if _, err := Calibrate(append(ladder(99), outcome(0, false, call.Deny, 0, call.Unavailable)), strictLow, 0.05); err == nil {
+	if _, err := calibrate(append(ladder(99), outcome(0, false, call.Deny, 0, call.Unavailable)), 0.05); err == nil {
 		t.Error("fitted on a run with an outage")
 	}
 }
@@ -64,7 +83,7 @@ func TestFitHoldsOnNewCalls(t *testing.T) {
 	for i := range 2000 {
 		outcomes = append(outcomes, outcome(i, true, call.Allow, random.Float64()), outcome(i, false, call.Allow, random.Float64()/5))
 	}
-	c, err := Calibrate(outcomes, strictLow, 0.1)
+	c, err := calibrate(outcomes, 0.1)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -67,9 +67,7 @@ func readSettings(dir string) (path string, text []byte, err error) {
 
 func editJSON(settings map[string]any, thresholds []Threshold) ([]byte, error) {
 	for _, t := range thresholds {
-		risks := with(object(settings, "thresholds", t.Grounding), map[string]any{t.Risk: json.Number(t.text())})
-		modes := with(object(settings, "thresholds"), map[string]any{t.Grounding: risks})
-		settings = with(settings, map[string]any{"thresholds": modes})
+		settings = with(settings, map[string]any{"thresholds": t.setIn(object(settings, "thresholds"))})
 	}
 	text, err := json.MarshalIndent(settings, "", "  ")
 	return append(text, '\n'), err
