@@ -53,6 +53,14 @@ func (Factory) Validate(_ *plugins.Manager, raw []byte) (any, error) {
 func (Factory) New(m *plugins.Manager, settings any) plugins.Plugin {
 	p := &opaPlugin{manager: m, config: settings.(config.Config), metrics: newMetrics()}
 	m.UpdatePluginStatus(Name, &plugins.Status{State: plugins.StateNotReady})
+	m.ExtraMiddleware(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if g := p.gate.Load(); g != nil {
+				r = r.WithContext(g.Lend(r.Context()))
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
 	if p.config.Addr == "" {
 		for _, route := range httpapi.Routes {
 			m.ExtraRoute(route.Pattern, "v1/groundwall", func(w http.ResponseWriter, r *http.Request) {

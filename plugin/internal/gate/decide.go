@@ -50,7 +50,7 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		Tool:      tool,
 		Arguments: q.Arguments,
 		Earlier:   s.Earlier,
-		Grounding: builtin.Grounding{Story: s.Story, Reader: s.Reader},
+		Grounding: builtin.Grounding{Story: s.Story, Reader: s.Reader, Matcher: q.Overrides.Matcher},
 		Verifiers: s.Verifiers,
 	}, s.Tape), input)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -119,14 +118,10 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 
 // Options returns what snapshots run on under the settings c.
 func Options(c config.Config, progress io.Writer) snapshot.Options {
-	o := snapshot.Options{
-		Engine: engine.Options{Kind: c.Engine, Timeout: c.DecisionTimeout},
+	return snapshot.Options{
+		Engine: engine.Options{Kind: c.Engine, CacheDir: c.Cache, Timeout: c.DecisionTimeout},
 		Models: semantic.New(c.Models, c.Cache, progress),
 	}
-	if c.Cache != "" {
-		o.Engine.CacheDir = filepath.Join(c.Cache, "wasm")
-	}
-	return o
 }
 
 // Close finishes what is under way, and closes the ledger.
@@ -142,8 +137,18 @@ func (g *Gate) Config() config.Config { return g.config }
 // Ledger returns a reader of the gate's ledger.
 func (g *Gate) Ledger() *ledger.Reader { return g.ledger.Reader }
 
-// Models returns the models that the gate's snapshots use.
-func (g *Gate) Models() *semantic.Models { return g.options.Models }
+// Lend returns a context in which the builtins of anyone's Rego use the gate's
+// word lists and models.
+func (g *Gate) Lend(ctx context.Context) context.Context {
+	p := g.policy.Load()
+	if p == nil {
+		return ctx
+	}
+	return builtin.With(ctx, &builtin.Scene{
+		Registry:  p.compiled.Registry,
+		Grounding: builtin.Grounding{Index: p.compiled.Ground, Matcher: g.config.Matcher},
+	}, nil)
+}
 
 // Health returns why the gate could not allow a call now, or nil.
 func (g *Gate) Health(ctx context.Context) error {

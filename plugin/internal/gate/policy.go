@@ -11,7 +11,6 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
@@ -185,17 +184,14 @@ func (g *Gate) checkAge(p *policy) error {
 	return nil
 }
 
-// Prepare fetches and loads the model that grounding will need, so that no
-// decision spends its time on a download.
+// Prepare fetches the model that grounding will need and reads the tools with
+// it, so that no decision spends its time on that.
 func (g *Gate) Prepare(ctx context.Context) error {
 	p := g.policy.Load()
 	if p == nil || g.ungrounded(p) {
 		return nil
 	}
-	if matcher := g.matcher(p); matcher != "embeddings" && matcher != "hybrid" {
-		return nil
-	}
-	return g.Models().Prepare(ctx, semantic.NamesIn(p.compiled.Settings).Embeddings)
+	return p.compiled.Ground.Prepare(ctx, g.matcher(p))
 }
 
 func (g *Gate) matcher(p *policy) string {

@@ -28,6 +28,9 @@ const (
 	frozenVersion = 1
 )
 
+// versions are those of the code and the model that work on a snapshot.
+var versions = map[string]string{"opa": opa.Version, "encoder": semantic.DefaultEncoder}
+
 // Snapshot is a compiled policy. It is immutable and safe for concurrent use.
 type Snapshot struct {
 	// Hash is that of the frozen bytes.
@@ -116,7 +119,7 @@ func (s *Source) freeze() (*frozen, *registry.Registry, error) {
 		gate.Modules = map[string]string{}
 	}
 	gate.Data = merge(gate.Data, map[string]any{root: map[string]any{"loaded": map[string]any{"shared": shared}}})
-	return &frozen{frozenVersion, bundle, gate, map[string]string{"opa": opa.Version}}, tools, nil
+	return &frozen{frozenVersion, bundle, gate, versions}, tools, nil
 }
 
 func (f *frozen) encode() ([]byte, error) {
