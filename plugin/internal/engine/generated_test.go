@@ -14,7 +14,7 @@ import (
 // A generator makes JSON values from few enough parts that they often collide.
 type generator struct{ *rand.Rand }
 
-func seeded(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} } //nolint:gosec // repeatable on purpose
+func seeded(seed uint64) generator { return generator{rand.New(rand.NewPCG(seed, 0))} }
 
 var (
 	likelyKeys = []string{"a", "b", "c", "a", "b", "1", "0", "deny", "", "é"}
@@ -134,7 +134,7 @@ func TestGeneratedValues(t *testing.T) {
 	e := mustCompile(t, p, Options{})
 	var total comparison
 	for i, probe := range probes {
-		g, tally, solved := seeded(uint64(i)), comparison{}, 0 //nolint:gosec // an index
+		g, tally, solved := seeded(uint64(i)), comparison{}, 0
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			for n := 0; n <= generatedCount()/len(probes) && !t.Failed(); n++ {
 				input := map[string]any{"probe": fmt.Sprint("p", i), "k": pick(g, likelyKeys), "l": pick(g, likelyKeys)}

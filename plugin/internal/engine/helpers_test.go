@@ -56,7 +56,13 @@ type comparison struct {
 // run returns the interpreter's outcome: its JSON, "undefined" or "error".
 func (c *comparison) run(t testing.TB, e *Engine, input []byte) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	return c.Run(t.Context(), t, e, input)
+}
+
+// Run is run with a context for the builtins.
+func (c *comparison) Run(ctx context.Context, t testing.TB, e *Engine, input []byte) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	in, err := e.reference()
 	if err != nil {

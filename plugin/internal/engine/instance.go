@@ -66,7 +66,7 @@ func (in *instance) eval(ctx context.Context, plan uint32, input []byte, limit i
 	defer func() { in.host = host{} }()
 
 	deadline, _ := ctx.Deadline()
-	in.store.SetEpochDeadline(uint64(max(time.Until(deadline)/tick, 0)) + 2) //nolint:gosec // not negative
+	in.store.SetEpochDeadline(uint64(max(time.Until(deadline)/tick, 0)) + 2)
 	clock.enter()
 	defer clock.leave()
 	if _, err := in.run.Call(in.store); in.failure != nil {

@@ -7,6 +7,9 @@ import "github.com/open-policy-agent/opa/v1/ast"
 func (h *Heap) Begin(plan uint32, input []byte) (err error) {
 	defer catch(&err)
 	h.sync()
+	if len(h.terms) > 1024 { // clearing a map costs its largest size, every time
+		h.terms, h.origins = map[Value]*ast.Term{}, map[*ast.Term]Value{}
+	}
 	clear(h.terms)
 	clear(h.origins)
 	h.pending = h.pending[:0]
