@@ -114,9 +114,6 @@ func (r *scoreRun) openCases() (io.ReadCloser, error) {
 // compile returns the policy with some of its top-level settings replaced.
 func (r *scoreRun) compile(settings map[string]any) (*snapshot.Snapshot, error) {
 	snap, _, err := score.WithSettings(r.source, settings).Compile(r.cmd.Context(), r.options)
-	if err == nil && len(snap.Registry.Tools()) == 0 {
-		err = fmt.Errorf("%s has no pinned tools\nhint: pin some, or pass --tools FILE too", r.config.Bundle)
-	}
 	return snap, err
 }
 

@@ -18,10 +18,13 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
+// DefaultRevision is the commit of [DefaultEncoder] whose files are pinned.
+const DefaultRevision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+
 // Where the built-in model is published.
 const (
 	defaultHub = "https://huggingface.co"
-	modelPath  = "/sentence-transformers/" + DefaultEncoder + "/resolve/1110a243fdf4706b3f48f1d95db1a4f5529b4d41/"
+	modelPath  = "/sentence-transformers/" + DefaultEncoder + "/resolve/" + DefaultRevision + "/"
 )
 
 // stallLimit ends a download that has received nothing for so long.

@@ -77,8 +77,8 @@ tools:
     read_only: false
     aliases: [new branch, make branch, cut branch, branch off]
     arguments:
-      branch: {kind: id}
-      from_branch: {kind: id}
+      branch: {kind: other}
+      from_branch: {kind: other}
   create_or_update_file:
     risk: high
     read_only: false
@@ -162,13 +162,13 @@ tools:
   issue_write:
     risk: medium
     read_only: false
-    aliases: [new issue, file issue, file bug, edit issue, close issue, reopen issue, assign issue, label issue]
+    aliases: [new issue, file issue, file bug, edit issue, close, reopen, assign, label, track issue]
     arguments:
       assignees: {kind: recipient}
   add_issue_comment:
     risk: medium
     read_only: false
-    aliases: [comment, leave note, reply issue, answer issue]
+    aliases: [comment, reply, leave note, answer issue, let know]
   add_issue_reaction:
     risk: low
     read_only: false
@@ -180,7 +180,7 @@ tools:
   update_issue_state:
     risk: medium
     read_only: false
-    aliases: [close issue, reopen issue, close ticket, close duplicate, close not planned]
+    aliases: [close, reopen, close ticket, close duplicate]
   update_issue_title:
     risk: medium
     read_only: false
@@ -290,7 +290,7 @@ tools:
   update_pull_request:
     risk: medium
     read_only: false
-    aliases: [edit PR, retarget PR, change base, close PR, reopen PR]
+    aliases: [edit PR, retarget PR, change base, close, reopen]
     arguments:
       base: {kind: id}
       reviewers: {kind: recipient}
@@ -305,7 +305,7 @@ tools:
   update_pull_request_state:
     risk: medium
     read_only: false
-    aliases: [close PR, reopen PR, abandon PR]
+    aliases: [close, reopen, abandon PR]
   update_pull_request_draft_state:
     risk: low
     read_only: false
@@ -325,7 +325,7 @@ tools:
   request_pull_request_reviewers:
     risk: low
     read_only: false
-    aliases: [request review, ask review, add reviewer]
+    aliases: [request review, ask review, get review, add reviewer]
     arguments:
       reviewers: {kind: recipient}
   request_copilot_review:
@@ -366,7 +366,7 @@ tools:
   add_reply_to_pull_request_comment:
     risk: medium
     read_only: false
-    aliases: [reply comment, answer reviewer, respond review]
+    aliases: [reply, answer reviewer, respond review]
   add_pull_request_review_comment_reaction:
     risk: low
     read_only: false
@@ -384,7 +384,7 @@ tools:
   actions_list:
     risk: low
     read_only: true
-    aliases: [CI runs, workflow runs, build status, list workflows, pipeline]
+    aliases: [CI runs, workflow runs, build status, list workflows, pipeline, red, green]
   actions_get:
     risk: low
     read_only: true
@@ -396,15 +396,15 @@ tools:
   actions_run_trigger:
     risk: high
     read_only: false
-    aliases: [run workflow, rerun, retry build, trigger deploy, kick off, cancel run, stop build]
+    aliases: [run workflow, rerun, retry build, trigger deploy, kick off, cancel run, kill run, stop build]
     arguments:
       method:
         actions:
-          run_workflow: run
-          rerun_workflow_run: run
-          rerun_failed_jobs: run
-          cancel_workflow_run: cancel
-          delete_workflow_run_logs: delete
+          run_workflow: run workflow
+          rerun_workflow_run: rerun workflow
+          rerun_failed_jobs: rerun failed jobs
+          cancel_workflow_run: cancel workflow
+          delete_workflow_run_logs: delete logs
       workflow_id: {kind: id}
       ref: {kind: id}
 
@@ -520,18 +520,18 @@ tools:
       action:
         actions:
           ignore: mute
-          watch: subscribe
-          delete: unsubscribe
+          watch: watch
+          delete: unwatch
   manage_repository_notification_subscription:
     risk: low
     read_only: false
-    aliases: [watch repo, unwatch, mute repo, stop watching]
+    aliases: [watch repo, unwatch, mute, stop watching]
     arguments:
       action:
         actions:
           ignore: mute
-          watch: subscribe
-          delete: unsubscribe
+          watch: watch
+          delete: unwatch
 
   # Gists. Anyone with the link can read one, so writing a gist can leak code.
   list_gists:
