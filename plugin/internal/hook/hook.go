@@ -108,7 +108,7 @@ func (h *Hook) judge(ctx context.Context, s *session, e *Event) (Reply, error) {
 	case v.Confirmable && !h.AlwaysHold && slices.Contains(e.agent.asksIn, e.PermissionMode):
 		return e.permission("ask", explain("Groundwall asks you to confirm this call.", v)), s.put(e, pending{AskedIn: e.Folder})
 	default:
-		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: groundwall approve "+v.Hold), nil
+		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: groundwall approvals approve "+v.Hold), nil
 	}
 }
 

@@ -32,7 +32,7 @@ func (a *Agent) Install(path string, argv []string) error {
 			return fmt.Errorf("%q cannot stand in a command: %w", arg, err)
 		}
 	}
-	command := hujson.String(strings.Join(words, " ") + ending)
+	command := []byte(hujson.String(strings.Join(words, " ") + ending))
 	_, err := edit(path, func(root *hujson.Object) error {
 		removeOurs(root)
 		hooks, err := member(root, "hooks", 1, &hujson.Object{AfterExtra: indent(1)})
