@@ -66,7 +66,10 @@ class Gate:
         """Open a task with the user's own words. Never pass text that a model or a tool wrote."""
         body = _given(request=request, principal=principal, attributes=attributes, allowed_tools=allowed_tools)
         opened = self._send("POST", "tasks", body, role="caller")
-        return Task(self, opened["id"], opened["token"], opened.get("salt"))
+        try:
+            return Task(self, opened["id"], opened["token"], opened["salt"])
+        except (KeyError, TypeError):
+            raise GateError("the gate's answer is not a task") from None
 
     @contextmanager
     def task(

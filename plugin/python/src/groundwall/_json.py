@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 def encode(value: Any) -> bytes:
     """Return value as JSON, or raise TypeError or ValueError. Nothing is repaired."""
-    return json.dumps(value, default=_plain, allow_nan=False, separators=(",", ":")).encode()
+    return json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def record(result: Any) -> tuple[Any, bool]:
@@ -23,7 +23,7 @@ def record(result: Any) -> tuple[Any, bool]:
     try:
         encode(result)
     except (TypeError, ValueError, RecursionError):
-        return str(result), True
+        return str(result).encode(errors="replace").decode(), True
     return result, False
 
 
