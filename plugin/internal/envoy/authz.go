@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -51,7 +52,7 @@ func (h Handler) authorize(ctx context.Context, check *authv3.CheckRequest, grpc
 	own, err := policy.Check(ctx, check, gated)
 	switch {
 	case err != nil && gated:
-		req.unreadable = cmp.Or(req.unreadable, err)
+		req.unreadable = cmp.Or[error](req.unreadable, &wire.Fault{Code: wire.CodeParse, Cause: fmt.Errorf("the request is malformed: %w", err)})
 		if o := routes.judge(ctx, req); o.reply != nil {
 			return o, own
 		}

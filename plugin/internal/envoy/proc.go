@@ -47,7 +47,7 @@ func (p processor) Process(stream procv3.ExternalProcessor_ProcessServer) (err e
 			err = x.handle(m)
 		case err = <-failed:
 		case <-drain:
-			err = x.onResponseBody(nil, true, false)
+			err = x.hangUp()
 		}
 	}
 	if errors.Is(err, errEnded) || errors.Is(err, io.EOF) {
@@ -85,9 +85,9 @@ type exchange struct {
 	outcome *outcome
 
 	filter    filter
-	status    int
 	head      *procv3.HeaderMutation // of the response, until it is sent
 	listening bool                   // the response is a GET stream, under way
+	flowing   bool                   // part of its body has come
 }
 
 func (x *exchange) handle(m *procv3.ProcessingRequest) error {
@@ -137,11 +137,11 @@ func (x *exchange) onRequestBody(piece []byte, last, trailers bool) error {
 	req := x.request
 	if req.body = append(req.body, piece...); len(req.body) > canon.MaxCallBytes {
 		req.body, req.unreadable = nil, fmt.Errorf("the request is over the limit of %d MiB", canon.MaxCallBytes>>20)
-		if x.outcome = x.routes.judge(x.stream.Context(), req); x.outcome.reply != nil {
-			return x.reply(x.outcome.reply)
-		}
+		x.outcome = x.routes.judge(x.stream.Context(), req)
 		// Even shadow mode cannot pass on what was not kept.
-		return x.reply(&reply{status: http.StatusRequestEntityTooLarge, body: []byte(req.unreadable.Error())})
+		r := cmp.Or(x.outcome.reply, &reply{body: []byte(req.unreadable.Error())})
+		r.status = http.StatusRequestEntityTooLarge
+		return x.reply(r)
 	}
 	if !last {
 		return nil
@@ -162,55 +162,9 @@ func (x *exchange) judge() error {
 	if o.reply != nil {
 		return x.reply(o.reply)
 	}
-	set := http.Header{}
-	for name, values := range o.set {
-		set[name] = values
-	}
 	if len(o.body) > 0 {
-		set.Set("Content-Length", strconv.Itoa(len(o.body)))
+		o.set.Set("Content-Length", strconv.Itoa(len(o.body)))
 		o.remove = append(o.remove, "Transfer-Encoding")
 	}
-	o.set = set
 	return x.requestHead(mutation(o.set, o.removals()))
-}
-
-func (x *exchange) onResponseHeaders(h *procv3.HttpHeaders) error {
-	x.status, _ = strconv.Atoi(pseudoHeader(h.GetHeaders(), ":status"))
-	before := readHeaders(h.GetHeaders())
-	after := before.Clone()
-	x.filter = unfiltered
-	if x.outcome.respond != nil {
-		x.filter = x.outcome.respond(x.status, after)
-	}
-	x.head = mutationBetween(before, after)
-	if !h.GetEndOfStream() {
-		return x.onResponseBody(nil, false, false)
-	}
-	switch p := x.filter(x.stream.Context(), nil, true); {
-	case p.reply != nil:
-		return x.reply(p.reply)
-	case len(p.body) > 0: // the error for a call that got no answer
-		return x.reply(&reply{status: x.status, header: after, body: p.body})
-	}
-	return cmp.Or(x.responseHead(x.head), errEnded)
-}
-
-func (x *exchange) onResponseBody(piece []byte, last, trailers bool) error {
-	p := x.filter(x.stream.Context(), piece, last)
-	switch {
-	case p.reply != nil:
-		return x.reply(p.reply)
-	case p.hold:
-		return nil
-	case x.head != nil:
-		if err := x.responseHead(x.head); err != nil {
-			return err
-		}
-		x.head, x.listening = nil, x.request.method == http.MethodGet && x.outcome.verdict == nil
-	}
-	last = last || p.finished
-	if err := x.responseBody(p.body, last, trailers); err != nil || !last {
-		return err
-	}
-	return errEnded
 }
