@@ -17,7 +17,7 @@ const (
 
 // request is a change on its way through the writer.
 type request struct {
-	ctx      context.Context //nolint:containedctx // tells the writer that nobody waits any more
+	ctx      context.Context // tells the writer that nobody waits any more
 	entries  []*prepared
 	expect   map[string]int64
 	receipts []Receipt

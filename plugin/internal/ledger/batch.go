@@ -50,7 +50,7 @@ func (l *Ledger) writeIn(t tx, f func(*batch) error, streams []string) error {
 	}
 	// Nobody is given this checkpoint before it is committed.
 	checkpoint := evidence.Sign(signer.Origin, &b.tree, key)
-	t.do(nil, updateHead, checkpoint.Note, b.tree.Edge(), b.clock)
+	t.do(nil, updateHead, checkpoint.Size, checkpoint.Note, b.tree.Edge(), b.clock)
 	if err := t.commit(); err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (b *batch) apply(entries []*prepared, expect map[string]int64) ([]Receipt, 
 }
 
 const (
-	updateHead   = `UPDATE head SET checkpoint = $1, edge = $2, clock = $3`
+	updateHead   = `UPDATE head SET size = $1, checkpoint = $2, edge = $3, clock = $4 WHERE size = (SELECT max(size) FROM head)`
 	insertEntry  = `INSERT INTO entries (seq, hashes, leaf, private) VALUES ($1, $2, $3, $4)`
 	insertStream = `INSERT INTO streams (name, seq, clock) VALUES ($1, $2, $3)`
 	insertClaim  = `INSERT INTO claims (budget, seq, clock, total) VALUES ($1, $2, $3, $4)`

@@ -22,10 +22,7 @@ func onBoth(b *testing.B, f func(*testing.B, place)) {
 
 // BenchmarkAppend has 32 clients write entries of the size of a verdict's.
 func BenchmarkAppend(b *testing.B) {
-	change := Change{
-		Entries: []Draft{{Kind: record.KindAuthority, Task: "t", Body: strings.Repeat("b", 450), Private: make([]byte, 700)}},
-		Expect:  map[string]int64{"snapshot/b": None, "task/t": None, record.Restores: None},
-	}
+	entries := []Draft{{Kind: record.KindAuthority, Task: "t", Body: strings.Repeat("b", 450), Private: make([]byte, 700)}}
 	onBoth(b, func(b *testing.B, at place) {
 		for _, n := range []int{1, 2} {
 			b.Run(fmt.Sprint("gates=", n), func(b *testing.B) {
@@ -35,6 +32,7 @@ func BenchmarkAppend(b *testing.B) {
 				var clients sync.WaitGroup
 				b.ResetTimer()
 				for i := range 32 {
+					change := Change{entries, map[string]int64{"snapshot/b": None, record.Restores: None, fmt.Sprint("task/", i): None, fmt.Sprint("actions/", i): None}}
 					clients.Go(func() {
 						for done.Add(1) <= int64(b.N) {
 							if _, err := gates[i%n].Append(b.Context(), change); err != nil {

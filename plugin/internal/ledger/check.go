@@ -142,10 +142,9 @@ func (c *indexCheck) head(v *View) error {
 	}
 	checkpoint, err := v.Checkpoint()
 	if err != nil {
-		return nil //nolint:nilerr // Finish reports it
+		return nil // Finish reports it
 	}
-	tree, err := evidence.ParseTree(checkpoint.Size, v.head.edge)
-	if err != nil || tree.Root() != checkpoint.Root || bytes.Count(checkpoint.Note, []byte("\n")) != 5 {
+	if _, matches := v.head.match(checkpoint); !matches || bytes.Count(checkpoint.Note, []byte("\n")) != 5 {
 		c.Fault(None, evidence.InIndex, "the ledger's head does not match its checkpoint")
 	}
 	return nil

@@ -43,7 +43,7 @@ var tables = map[string]struct {
 	columns []string
 	key     int
 }{
-	"head":    {[]string{"version", "checkpoint", "edge", "clock"}, 0},
+	"head":    {[]string{"version", "size", "checkpoint", "edge", "clock"}, 0},
 	"entries": {[]string{"seq", "hashes", "leaf", "private"}, 1},
 	"streams": {[]string{"name", "seq", "clock"}, 2},
 	"claims":  {[]string{"budget", "seq", "clock", "total"}, 2},
@@ -130,7 +130,7 @@ func testRows(t *testing.T, at place) {
 		`INSERT INTO streams SELECT 'other', seq, clock FROM streams WHERE name = 'a'`,
 		`INSERT INTO streams VALUES ('a', 99, 0)`,
 		`INSERT INTO claims VALUES ('other', 5, 0, '-5')`,
-		`INSERT INTO head SELECT * FROM head`,
+		`INSERT INTO head SELECT version, 3, checkpoint, edge, clock FROM head`,
 		`INSERT INTO entries SELECT 10, hashes, leaf, private FROM entries WHERE seq = 6`,
 	}
 	for name, table := range tables {

@@ -18,7 +18,7 @@ func (v *View) copyTo(to tx) error {
 		{4, `SELECT seq, hashes, leaf, private FROM entries ORDER BY seq`, insertEntry},
 		{3, `SELECT name, seq, clock FROM streams`, insertStream},
 		{4, `SELECT budget, seq, clock, total FROM claims`, insertClaim},
-		{3, `SELECT checkpoint, edge, clock FROM head`, updateHead},
+		{4, `SELECT size, checkpoint, edge, clock FROM head`, updateHead},
 	} {
 		rows, size := 0, 0
 		v.tx.do(func(scan scanner) error {

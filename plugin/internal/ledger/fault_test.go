@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -96,7 +97,7 @@ func testRollback(t *testing.T, at place) {
 	published := sound(t, o).Checkpoint
 	tamper(t, l, `DELETE FROM entries WHERE seq = 3`)
 	tamper(t, l, `DELETE FROM streams WHERE seq = 3`)
-	tamper(t, l, updateHead, before.checkpoint, before.edge, before.clock)
+	tamper(t, l, updateHead, before.size, before.checkpoint, before.edge, before.clock)
 
 	receipt := must(Restore(ctx, o, Restoration{Reason: "failover"}))(t)
 	_, err := l.Append(ctx, spendOnce("certificate"))
@@ -117,10 +118,10 @@ func testForgedHead(t *testing.T, at place) {
 	l := open(t, o)
 	tree := l.tip.tree.Clone()
 	leaf := must(Draft{Kind: record.KindApproval}.prepare())(t).leaf.At(3)
-	tamper(t, l, insertEntry, 3, tree.Add(tlog.RecordHash(leaf)), leaf, nil)
+	tamper(t, l, insertEntry, int64(3), tree.Add(tlog.RecordHash(leaf)), leaf, nil)
 	_, other, err := l.Signer(t.Context(), evidence.ForTasks)
 	ok(t, err)
-	tamper(t, l, updateHead, evidence.Sign(l.Origin(), &tree, other).Note, tree.Edge(), 0)
+	tamper(t, l, updateHead, tree.Size(), evidence.Sign(l.Origin(), &tree, other).Note, tree.Edge(), 0)
 	_, err = l.Append(t.Context(), spendOnce("s"))
 	wantError(t, err, ErrDamaged)
 }
@@ -162,4 +163,13 @@ func TestSQLiteGivesUpTheLock(t *testing.T) {
 	if seq := add(t, open(t, o), Draft{Kind: "k"}).Seq; err == nil || seq != 3 {
 		t.Errorf("the slow write got %v, and the next has position %d", err, seq)
 	}
+}
+
+func TestRefusesToWriteToARemovedFile(t *testing.T) {
+	o := onSQLite(t)
+	l := open(t, o)
+	ok(t, os.RemoveAll(o.State))
+	_, err := l.Append(t.Context(), spendOnce("s"))
+	wantText(t, err, "removed or replaced")
+	wantText(t, l.Ping(t.Context()), "removed or replaced")
 }

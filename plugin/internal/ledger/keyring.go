@@ -32,7 +32,7 @@ func public(key ed25519.PrivateKey) ed25519.PublicKey {
 // private returns the private half of key.
 func (r *keyring) private(key evidence.Key) (ed25519.PrivateKey, error) {
 	if found, ok := r.known.Load(key.ID); ok {
-		return found.(ed25519.PrivateKey), nil //nolint:forcetypeassert,errcheck // nothing else is stored
+		return found.(ed25519.PrivateKey), nil // nothing else is stored
 	}
 	all, unreadable := r.all()
 	for _, found := range all {
@@ -120,7 +120,7 @@ func (r *keyring) save(name string, key ed25519.PrivateKey) error {
 }
 
 func readKey(path string) (ed25519.PrivateKey, error) {
-	f, err := os.Open(path) //nolint:gosec // the operator names it
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

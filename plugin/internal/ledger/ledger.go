@@ -105,7 +105,7 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 	}
 	var p *publisher
 	if err == nil {
-		p, err = startPublisher(o) //nolint:contextcheck // it outlives this call
+		p, err = startPublisher(o) // it outlives this call
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the ledger: %w", err), s.close())
@@ -114,7 +114,7 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 		Reader: &Reader{store: s}, options: o, ring: o.keyring(), publisher: p,
 		queue: make(chan *request, maxQueue), stopped: make(chan struct{}),
 	}
-	go l.run() //nolint:contextcheck,gosec // the writer outlives this call
+	go l.run() // the writer outlives this call
 	return l, nil
 }
 
@@ -144,6 +144,11 @@ func (l *Ledger) ready(ctx context.Context) error {
 func (l *Ledger) Ping(ctx context.Context) error {
 	if l.tip.lost.Load() {
 		return ErrRolledBack
+	}
+	if file, ok := l.store.(*sqliteStore); ok {
+		if err := file.inPlace(); err != nil {
+			return err
+		}
 	}
 	return l.ready(ctx)
 }

@@ -24,6 +24,12 @@ type postgresStore struct {
 	writer  *pgxpool.Pool // of one connection, so that readers cannot starve it
 }
 
+// configure prepares a connection. Every lookup has an index, but a plan made
+// while the tables were small would scan them until they are next analysed.
+// The probes find a gate that vanishes in the middle of sending a commit.
+const configure = `SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`
+
 func openPostgres(ctx context.Context, url string) (*postgresStore, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -37,9 +43,7 @@ func openPostgres(ctx context.Context, url string) (*postgresStore, error) {
 		config.ConnConfig.RuntimeParams["application_name"] = "groundwall"
 	}
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		// Every lookup has an index. A plan that was made while the tables were
-		// small would scan them until the server next analyses them.
-		_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan`)
+		_, err := conn.Exec(ctx, configure)
 		return err
 	}
 	one := config.Copy()
@@ -76,14 +80,15 @@ func (s *postgresStore) begin(ctx context.Context, m mode) (tx, error) {
 		}
 		t.do(nil, `BEGIN ISOLATION LEVEL READ COMMITTED`)
 		t.do(nil, limitWrite, fmt.Sprint(lockWait.Milliseconds()), fmt.Sprint(hold.Milliseconds()))
-		// The log's lock. Each later statement sees what its last holder committed.
-		t.do(nil, `SELECT FROM head FOR UPDATE`)
+		// The log's lock. Writers get it in turn, and each later statement sees
+		// what the last one committed. Being empty, the table is never vacuumed.
+		t.do(nil, `LOCK TABLE turn IN EXCLUSIVE MODE`)
 	}
 	return t, nil
 }
 
 func (s *postgresStore) connect(ctx context.Context, m mode) (*postgresTx, error) {
-	t, pool := &postgresTx{}, s.readers
+	t, pool := &postgresTx{rows: map[string][]any{}}, s.readers
 	if m >= writing {
 		pool = s.writer
 	}
@@ -125,7 +130,9 @@ func (s *postgresStore) create(ctx context.Context) error {
 	if err := t.flush(); err != nil || found {
 		return err
 	}
-	for _, statement := range schema("bigint", `text COLLATE "C"`, "bytea", "", "") {
+	t.do(nil, `CREATE TABLE turn ()`)
+	// Rows of the usual size are not worth compressing under the lock.
+	for _, statement := range schema("bigint", `text COLLATE "C"`, "bytea", "WITH (toast_tuple_target = 8160)", "") {
 		t.do(nil, statement)
 		_ = t.flush() // each needs those before it; commit returns the error
 	}
@@ -152,56 +159,4 @@ func (s *postgresStore) close() error {
 	s.writer.Close()
 	s.readers.Close()
 	return nil
-}
-
-// postgresTx sends what is queued as one pipeline.
-type postgresTx struct {
-	ctx    context.Context //nolint:containedctx // a transaction lives within one call
-	cancel context.CancelFunc
-	conn   *pgxpool.Conn
-	batch  pgx.Batch
-	err    error
-}
-
-func (t *postgresTx) do(each func(scanner) error, sql string, args ...any) {
-	queued := t.batch.Queue(sql, args...)
-	if each == nil {
-		return
-	}
-	queued.Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			if err := each(rows.Scan); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	})
-}
-
-func (t *postgresTx) flush() error {
-	if t.err == nil && t.batch.Len() > 0 {
-		t.err = t.conn.SendBatch(t.ctx, &t.batch).Close()
-	}
-	t.batch = pgx.Batch{}
-	return t.err
-}
-
-func (t *postgresTx) commit() error {
-	if t.err != nil {
-		return t.err
-	}
-	t.do(nil, `COMMIT`) // the commit point
-	if err := t.flush(); err != nil {
-		return fmt.Errorf("%w: %w", ErrUncertain, err)
-	}
-	return nil
-}
-
-// end leaves it to the pool to close a connection that could not roll back.
-func (t *postgresTx) end() {
-	if t.conn.Conn().PgConn().TxStatus() != 'I' {
-		_, _ = t.conn.Exec(t.ctx, `ROLLBACK`)
-	}
-	t.conn.Release()
-	t.cancel()
 }

@@ -35,7 +35,7 @@ type publisher struct {
 
 func startPublisher(o Options) (*publisher, error) {
 	if o.Checkpoints == "" {
-		return nil, nil //nolint:nilnil // see the type
+		return nil, nil // see the type
 	}
 	p := &publisher{warn: o.Warn, wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
 	if strings.Contains(o.Checkpoints, "://") {

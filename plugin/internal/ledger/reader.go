@@ -89,7 +89,7 @@ func (r *Reader) Since(ctx context.Context, name string, t time.Time) ([]Entry, 
 func (r *Reader) Head(ctx context.Context, name string) (int64, error) {
 	seq := None
 	if checkName(name) != nil {
-		return None, nil //nolint:nilerr // no stream has such a name
+		return None, nil // no stream has such a name
 	}
 	err := within(ctx, r.store, reading, func(t tx) error {
 		t.do(into(&seq), selectHead, name)
@@ -100,7 +100,7 @@ func (r *Reader) Head(ctx context.Context, name string) (int64, error) {
 
 func (r *Reader) stream(ctx context.Context, query, name string, args ...any) ([]Entry, error) {
 	if checkName(name) != nil {
-		return nil, nil //nolint:nilerr // no stream has such a name
+		return nil, nil // no stream has such a name
 	}
 	entries, err := r.entries(ctx, query, append([]any{name}, args...)...)
 	for _, e := range entries {

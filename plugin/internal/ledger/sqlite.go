@@ -27,6 +27,7 @@ const (
 // sqliteStore keeps the log in one file, which several processes may share.
 type sqliteStore struct {
 	path    string
+	file    os.FileInfo // that was opened
 	db      *sql.DB
 	writer  chan *sqliteConn // a nil connection is one that is not open yet
 	readers chan *sqliteConn
@@ -51,13 +52,17 @@ func openSQLite(folder string, readOnly bool) (*sqliteStore, error) {
 	} else if err := createFile(path, nil); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err // SQLite itself would make the file readable by all
 	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
 	db, err := sql.Open("sqlite", name.String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxIdleConns(0)
-	s := &sqliteStore{path: path, db: db, writer: make(chan *sqliteConn, 1), readers: make(chan *sqliteConn, sqliteReaders)}
+	s := &sqliteStore{path, file, db, make(chan *sqliteConn, 1), make(chan *sqliteConn, sqliteReaders)}
 	s.writer <- nil
 	for range sqliteReaders {
 		s.readers <- nil
@@ -104,6 +109,9 @@ var errLocked = errors.New("database is locked")
 func (s *sqliteStore) begin(ctx context.Context, m mode) (tx, error) {
 	t := &sqliteTx{ctx: ctx, pool: s.readers}
 	if m >= writing {
+		if err := s.inPlace(); err != nil {
+			return nil, err
+		}
 		t.pool = s.writer
 	}
 	select {
@@ -120,6 +128,15 @@ func (s *sqliteStore) begin(ctx context.Context, m mode) (tx, error) {
 		t.deadline = time.Now().Add(lockHold)
 	}
 	return t, nil
+}
+
+// inPlace fails if the file is no longer at its path. SQLite would go on
+// committing to one that nobody can find.
+func (s *sqliteStore) inPlace() error {
+	if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
+		return fmt.Errorf("%s was removed or replaced while it was open: restart this process", s.path)
+	}
+	return nil
 }
 
 const countTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'head'`

@@ -18,7 +18,7 @@ func (c *sqliteConn) run(each func(scanner) error, query string, args ...any) (e
 	ctx := context.Background()
 	statement := c.prepared[query]
 	if statement == nil {
-		if statement, err = c.conn.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // see close
+		if statement, err = c.conn.PrepareContext(ctx, query); err != nil { // see close
 			return err
 		}
 		c.prepared[query] = statement
@@ -52,7 +52,7 @@ func (c *sqliteConn) close() {
 
 // sqliteTx runs each statement at once.
 type sqliteTx struct {
-	ctx      context.Context //nolint:containedctx // a transaction lives within one call
+	ctx      context.Context // a transaction lives within one call
 	pool     chan *sqliteConn
 	conn     *sqliteConn
 	deadline time.Time
@@ -90,6 +90,14 @@ func (t *sqliteTx) do(each func(scanner) error, query string, args ...any) {
 	default:
 		// A reader is refused, before its first row, while another process recovers the file.
 		t.err = whileBusy(t.ctx, lockWait, func() error { return t.conn.run(each, query, args...) })
+	}
+}
+
+func (t *sqliteTx) heads(names []string, found map[string]int64) {
+	for _, name := range names {
+		seq := None
+		t.do(into(&seq), selectHead, name)
+		found[name] = seq
 	}
 }
 

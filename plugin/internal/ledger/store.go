@@ -53,6 +53,8 @@ type tx interface {
 	// do queues a statement. If each is not nil it is called for every row,
 	// and must not use the transaction.
 	do(each func(scanner) error, sql string, args ...any)
+	// heads queues a lookup of each stream's latest position, or None.
+	heads(names []string, found map[string]int64)
 	// flush runs what is queued and returns the first error so far.
 	flush() error
 	// commit flushes and commits. The change is durable if it returns nil.
@@ -86,14 +88,15 @@ func schema(integer, text, blob, rowTable, keyTable string) []string {
 	types := strings.NewReplacer("{int}", integer, "{text}", text, "{blob}", blob, "{rows}", rowTable, "{keys}", keyTable)
 	statements := []string{
 		// One row, which every commit replaces. clock is the latest time in any leaf.
-		`CREATE TABLE head (version {int} NOT NULL, checkpoint {blob} NOT NULL, edge {blob} NOT NULL, clock {int} NOT NULL) {rows}`,
+		// The key lets PostgreSQL pass over the old versions that a long reader keeps alive.
+		`CREATE TABLE head (version {int} NOT NULL, size {int} PRIMARY KEY, checkpoint {blob} NOT NULL, edge {blob} NOT NULL, clock {int} NOT NULL) {rows}`,
 		`CREATE TABLE entries (seq {int} PRIMARY KEY, hashes {blob} NOT NULL, leaf {blob} NOT NULL, private {blob}) {rows}`,
 		// clock is the head's after that entry, so that it never falls along a stream.
 		`CREATE TABLE streams (name {text} NOT NULL, seq {int} NOT NULL, clock {int} NOT NULL, PRIMARY KEY (name, seq)) {keys}`,
 		// total is all that was ever spent of the budget, and clock the latest time of that.
 		`CREATE TABLE claims (budget {text} NOT NULL, seq {int} NOT NULL, clock {int} NOT NULL, total {text} NOT NULL, PRIMARY KEY (budget, seq)) {keys}`,
 		`CREATE INDEX claims_by_clock ON claims (budget, clock, seq)`,
-		fmt.Sprintf(`INSERT INTO head VALUES (%d, {empty}, {empty}, 0)`, schemaVersion),
+		fmt.Sprintf(`INSERT INTO head VALUES (%d, 0, {empty}, {empty}, 0)`, schemaVersion),
 	}
 	for i, s := range statements {
 		statements[i] = strings.ReplaceAll(types.Replace(s), "{empty}", "CAST('' AS "+blob+")")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
@@ -16,13 +17,14 @@ const maxHeads = 1 << 16
 // head is the one row that every commit replaces.
 type head struct {
 	version    int64
+	size       int64
 	checkpoint []byte // empty before the first commit
 	edge       []byte
 	clock      int64
 }
 
 func (h *head) read(t tx) {
-	t.do(into(&h.version, &h.checkpoint, &h.edge, &h.clock), `SELECT version, checkpoint, edge, clock FROM head`)
+	t.do(into(&h.version, &h.size, &h.checkpoint, &h.edge, &h.clock), `SELECT version, size, checkpoint, edge, clock FROM head ORDER BY size DESC LIMIT 1`)
 }
 
 func (h *head) supported() error {
@@ -49,11 +51,16 @@ func (h *head) tree(keys evidence.KeySet) (evidence.Tree, error) {
 	if err != nil {
 		return evidence.Tree{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	tree, err := evidence.ParseTree(c.Size, h.edge)
-	if err != nil || tree.Root() != c.Root {
+	tree, matches := h.match(c)
+	if !matches {
 		return evidence.Tree{}, fmt.Errorf("%w: its head does not match its checkpoint", ErrDamaged)
 	}
 	return tree, nil
+}
+
+func (h *head) match(c evidence.Checkpoint) (evidence.Tree, bool) {
+	tree, err := evidence.ParseTree(h.size, h.edge)
+	return tree, err == nil && h.size == c.Size && tree.Root() == c.Root
 }
 
 // tip is the end of the log as this process last saw it committed. While the
@@ -101,11 +108,7 @@ func (l *Ledger) catchUp(t tx, streams []string) error {
 		clear(p.heads)
 	}
 	fresh := map[string]int64{}
-	for _, name := range streams {
-		if _, ok := p.heads[name]; !ok {
-			askHead(t, name, fresh)
-		}
-	}
+	t.heads(slices.DeleteFunc(streams, func(name string) bool { _, known := p.heads[name]; return known }), fresh)
 	if err := t.flush(); err != nil {
 		return err
 	}
@@ -123,21 +126,8 @@ func (p *tip) ask(t tx, streams []string) *news {
 	n := &news{heads: map[string]int64{}}
 	t.do(into(&n.ours), selectHashes, p.tree.Size()-1)
 	t.do(into(&n.last), `SELECT hashes FROM entries ORDER BY seq DESC LIMIT 1`)
-	askHead(t, record.Control, n.heads)
-	for _, name := range streams {
-		askHead(t, name, n.heads)
-	}
+	t.heads(append([]string{record.Control}, streams...), n.heads)
 	return n
-}
-
-func askHead(t tx, name string, heads map[string]int64) {
-	heads[name] = None
-	t.do(func(scan scanner) error {
-		var seq int64
-		err := scan(&seq)
-		heads[name] = seq
-		return err
-	}, selectHead, name)
 }
 
 func (l *Ledger) adopt(t tx, h *head, n *news) error {

@@ -71,7 +71,7 @@ func (v *View) Stored(seq int64) (evidence.Stored, error) {
 // Stream returns the entries that the index lists for a stream, as they are stored.
 func (v *View) Stream(name string) ([]evidence.Stored, error) {
 	if checkName(name) != nil {
-		return nil, nil //nolint:nilerr // no stream has such a name
+		return nil, nil // no stream has such a name
 	}
 	return readStored(v.tx, selectAfter, name, None)
 }
