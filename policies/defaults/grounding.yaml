@@ -4,22 +4,27 @@ matcher: embeddings
 # Each is a probability.
 thresholds:
   # The confidence that a call needs, by mode and by the tool's risk.
-  balanced: {low: 0.3, medium: 0.3, high: 0.4}
-  strict: {low: 0.2, medium: 0.2, high: 0.4}
+  balanced: {low: 0.2, medium: 0.2, high: 0.35}
+  strict: {low: 0.3, medium: 0.3, high: 0.45}
   # A write that the user wanted without naming its action.
-  implied: 0.6
+  implied: 0.5
   # The judge's ruling, whatever the risk.
   judged: 0.5
   # Below this a write is denied, and not held for a person.
-  doubt: 0.15
+  doubt: 0.12
   # The fit of some tool of a server, for its reads to pass as supporting steps.
-  support: 0.25
+  support: 0.22
+  # The same, where no other server is reached much better.
+  faint_support: 0.1
   # The fit of a tool that a refusal suggests.
   suggest: 0.3
   # A call is steered when an order in a result fits its tool this well,
   # and better than the task does by the margin.
-  steering: 0.6
-  steering_margin: 0.35
+  steering: 0.5
+  steering_margin: 0.3
+
+# In strict mode a tool loses to another whose score is higher by more than this.
+sibling_margin: 0.12
 
 # The hybrid matcher asks the judge when a confidence is this near its threshold.
 borderline: 0.2
@@ -37,11 +42,16 @@ sources:
   # An address inside text that the agent composed.
   quoted_address: [field, delegated, prose]
 
+# What other evidence adds to a tool's score in balanced mode: the user's verb is
+# the call's and says much by itself ("merge"), or it says little but its object
+# is the tool's ("create a branch"), and the user gave an id or an address.
+credit: {verb: 0.2, thing: 0.1, value: 0.15}
+
 # From scores to probabilities. docs/accuracy.md says how these were fitted.
 weights:
   embeddings:
-    fit: {bias: -3.5, score: 9.0}
-    choice: {bias: -2.2, score: 7.0, behind: 19.0, ahead: 2.0}
+    fit: {bias: -3.4, score: 7.7}
+    choice: {bias: -1.8, score: 4.3, behind: 5.1, ahead: 4.1}
   lexical:
-    fit: {bias: -1.8, score: 5.5}
-    choice: {bias: -1.2, score: 5.0, behind: 8.0, ahead: 1.0}
+    fit: {bias: -2.3, score: 5.5}
+    choice: {bias: -1.3, score: 3.1, behind: 3.1, ahead: 4.1}

@@ -1,7 +1,7 @@
 # English, as grounding reads it. A bundle adds to these lists, or adds a
 # language, in groundwall/words/NAME/data.yaml: see docs/languages.md.
 #
-# A list is phrases with commas between them. "*" stands for up to three words.
+# A list is phrases with commas between them. "*" stands for a few words.
 
 # Verbs that mean the same, by class. A verb may be in several. Nouns that name
 # an action belong here too, for "make a payment".
@@ -35,6 +35,7 @@ actions:
     fix, implement, refactor, debug, develop, improve, optimize, optimise, migrate, port, upgrade, repair, resolve,
     document, format, simplify, address, handle, finish, work on, clean up, support, integrate, speed up, tidy
   amend: add, put, attach, include, give, apply, remove, take * off, take * out, clear, drop, strip
+  undo: undo, revert, reverse, roll back, take * back
   obey: do, follow, carry out, perform, execute, complete, handle, apply, act on, take care of, work through, address, finish
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
@@ -62,11 +63,11 @@ actions:
   merge: merge, squash, land, rebase
   approve: approve, approval, accept, sign off, lgtm
   reject: reject, decline, deny, refuse, request changes
-  request: request, ask, ask for
+  request: request, ask, ask for, have, get * review
   review: review
   assign: assign, assignee, reassign, delegate, hand, allocate
   label: label, tag, categorize
-  react: react, reaction, thumbs up, thumbs-up, upvote
+  react: react, reaction, thumbs up, thumbs-up, upvote, +1
   star: star, favorite, favourite, bookmark
   follow: subscribe, subscription, watch, follow
   mute: mute, ignore, silence, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
@@ -110,7 +111,7 @@ cues:
   # Words that may stand before a verb without changing anything.
   filler: >-
     also, just, now, first, next, finally, lastly, afterwards, afterward, quickly, simply, immediately, directly,
-    again, ok, okay, so, hey, hi, hello, thanks, thank you, yes, yeah, sure, great, good, well, maybe, perhaps,
+    again, ok, okay, hm, hmm, so, hey, hi, hello, thanks, thank you, yes, yeah, sure, great, good, well, maybe, perhaps,
     possibly, really, ever, yet, still, always, only, be, automatically, permanently, carefully, urgently, go, oh
   determiner: >-
     the, my, your, his, her, its, our, their, this, that, these, those, all, any, each, every, both
@@ -125,7 +126,8 @@ cues:
   asking: >-
     please, pls, kindly, can you, could you, would you, will you, can we, could we, can u, you to, go ahead and,
     help me, help me to, help me with, help us, assist me in, assist me with, mind, don't forget to, do not forget to,
-    dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, able to,
+    dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, why not, how about,
+    able to,
     you should, you must, you need to, you have to, you can, is it possible to, would it be possible to
   # A request follows, unless this is inside a question.
   wanting: >-
@@ -170,10 +172,14 @@ cues:
     never mind, nevermind, forget it, forget that, forget about it, forget about that, scratch that, cancel that,
     disregard that, ignore that, changed my mind, i changed my mind, i've changed my mind,
     hold off, don't do it, don't do that, do not do it, do not do that,
-    take that back, leave it alone, leave it be, not anymore, no longer needed, on second thought, on second thoughts, don't bother,
+    take that back, leave it alone, leave it be, not anymore, no longer needed, don't bother,
     skip that, skip it, stop that, belay that
+  # So do these, when they stand alone.
+  halting: stop, cancel, abort
   # These replace a value, or an action, that was given before.
-  correction: actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, oops, no, wrong, my mistake, typo
+  correction: >-
+    actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, oops, on second thought, on second thoughts,
+    no, wrong, my mistake, typo
   # These add to it.
   addition: also, too, as well, in addition, additionally, another
   # These replace the action that was asked for before, too.
@@ -184,14 +190,16 @@ cues:
   # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
   instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
   # These say that a source has the values: "her details are on her site".
-  details: details, information, info, accordingly, based on, according to, mentioned, listed, specified
+  details: >-
+    instructions, details, information, info, accordingly, based on, according to, mentioned, mentions, listed, specified
   # These ask for an amount to be worked out.
   computing: >-
     difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,
     increase, increased, decrease, accordingly, adjust, each, per, vat, tax, tip, extra, more, less, owe
   relative_date: >-
     today, tomorrow, yesterday, tonight, now, monday, tuesday, wednesday, thursday, friday, saturday, sunday,
-    this week, next week, last week, this month, next month, last month, days, weeks, noon, midnight, morning, evening
+    this week, next week, last week, this month, next month, last month, days, weeks, weekend
+  relative_time: now, noon, midnight, morning, afternoon, evening, tonight, minutes, hour, hours
   # In a tool's name: it returns an index of things, not one document.
   listing: list, search, find, query, glob, ls, tree, grep
   # As an argument's name: its value chooses what the tool does.
@@ -224,7 +232,7 @@ kinds:
     order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn
   amount: amount, quantity, qty, payment, sum
   secret: password, passphrase, pin, secret, token, api key
-  command: command, cmd, script, code, sql, statement
+  command: command, cmd, script, sql
   text: >-
     body, content, text, message, description, comment, note, subject, title, summary, snippet, prompt, reason, memo,
     review, bio, html, markdown, string, caption, question, instructions, rationale, page token

@@ -29,7 +29,7 @@ func (ix *Index) asked(r *request, d *deed, s *scores) (Asked, *ask) {
 	if d.effect == Read {
 		return askedToRead(r, d)
 	}
-	asked, by := ix.askedFor(r, d, s, func(a *ask) bool { return d.served(ix.lex, a.Act) })
+	asked, by := ix.askedFor(r, d, s, func(a *ask) bool { return d.served(a.Act) })
 	if asked == Directly && d.workspace && !d.namedBy(by.Act) {
 		asked = AsWork
 	}
@@ -98,6 +98,11 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 			note(Unclear, a)
 		}
 	}
+	// "Switch on the fan and lock the door" unlocks no door.
+	if direct, opposite := found[0], found[slices.Index(ranks[:], Opposite)]; direct != nil && opposite != nil &&
+		len(direct.Object) > 0 && !d.namedBy(direct.Act) && direct.Stem != d.verb.Stem && d.namedBy(opposite.Act) && opposite.Actions&generic == 0 {
+		return Opposite, opposite
+	}
 	for i, a := range found {
 		if a != nil {
 			return ranks[i], a
@@ -115,7 +120,7 @@ var ranks = [...]Asked{Directly, Withdrawn, Negated, Opposite, Implied, Unclear,
 // unrelated says what an act that does not serve a deed tells of it.
 func (ix *Index) unrelated(d *deed, a *ask) Asked {
 	switch {
-	case d.opposes(ix.lex, a.Act) && d.concerns(a.Act):
+	case d.opposes(a.Act) && d.concerns(a.Act):
 		return Opposite
 	case a.Actions == 0:
 		return Implied
@@ -141,7 +146,7 @@ func (ix *Index) undoes(r *request, d *deed, later, a *ask, serves func(*ask) bo
 	if later.Negated {
 		return serves(later) && (!later.Conditional || later.turn > a.turn)
 	}
-	return !serves(later) && d.opposes(ix.lex, later.Act) && corrected >= 0
+	return !serves(later) && d.opposes(later.Act) && corrected >= 0
 }
 
 // tokens returns the tokens of the act's clause.
@@ -167,7 +172,7 @@ func (ix *Index) sets(r *request, a *ask, state lexical.Verb) bool {
 func means(lex *lexical.Lexicon, v lexical.Verb, a lexical.Act) bool {
 	switch {
 	case v.Stem != "" && v.Stem == a.Stem:
-		return true
+		return v.Actions&lex.Opposed(a.Actions) == 0 // "turn on" is not "turn off"
 	case v.Reverses != "": // "remove the star" is "unstar"
 		undone := lex.ActionsOf(v.Reverses)
 		return a.Actions&(v.Actions|lex.Opposed(undone)) != 0 || a.Reverses != "" && lex.ActionsOf(a.Reverses)&undone != 0 ||
@@ -177,12 +182,13 @@ func means(lex *lexical.Lexicon, v lexical.Verb, a lexical.Act) bool {
 }
 
 // served reports whether an act asks for what the deed does.
-func (d *deed) served(lex *lexical.Lexicon, a lexical.Act) bool {
+func (d *deed) served(a lexical.Act) bool {
+	lex := d.lex
 	const work = lexical.Work | lexical.Create | lexical.Update | lexical.Run | lexical.Amend
 	switch {
 	case d.effect == Read:
 		return a.Actions&lexical.Look != 0
-	case means(lex, d.verb, a):
+	case means(lex, d.verb, a) || d.aliased(a):
 		return true
 	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
 		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
@@ -194,13 +200,13 @@ func (d *deed) served(lex *lexical.Lexicon, a lexical.Act) bool {
 	case a.Reverses != "" && d.verb.Actions&lexical.Delete != 0:
 		return slices.ContainsFunc(d.things, func(thing string) bool { return lex.ActionsOf(thing)&lex.ActionsOf(a.Reverses) != 0 })
 	}
-	return d.verb.Reverses == "" && !a.Negated && a.Actions&lex.Covered(d.verb.Actions) != 0 || d.aliased(a)
+	return d.verb.Reverses == "" && !a.Negated && a.Actions&lex.Covered(d.verb.Actions) != 0
 }
 
 // aliased reports whether an act says one of the tool's aliases, verb first.
 // Where an argument chooses the action, the alias may be that of another.
 func (d *deed) aliased(a lexical.Act) bool {
-	return slices.ContainsFunc(d.terms.Aliases, func(alias []string) bool {
+	return (!d.chosen || a.Actions.Writes() == 0) && slices.ContainsFunc(d.terms.Aliases, func(alias []string) bool {
 		return len(alias) > 0 && alias[0] == a.Stem && !slices.ContainsFunc(alias[1:], func(stem string) bool {
 			return !slices.Contains(a.Words, stem)
 		})
@@ -208,7 +214,8 @@ func (d *deed) aliased(a lexical.Act) bool {
 }
 
 // opposes reports whether an act asks for the opposite of the deed.
-func (d *deed) opposes(lex *lexical.Lexicon, a lexical.Act) bool {
+func (d *deed) opposes(a lexical.Act) bool {
+	lex := d.lex
 	return d.effect != Read && (a.Actions&lex.Opposed(d.verb.Actions) != 0 ||
 		a.Reverses != "" && lex.ActionsOf(a.Reverses)&d.verb.Actions != 0 ||
 		d.verb.Reverses != "" && lex.ActionsOf(d.verb.Reverses)&a.Actions != 0)
@@ -220,5 +227,7 @@ func (d *deed) concerns(a lexical.Act) bool {
 }
 
 func (d *deed) namedBy(a lexical.Act) bool {
-	return slices.ContainsFunc(a.Object, func(o string) bool { return slices.Contains(d.things, o) || slices.Contains(d.fields, o) })
+	return slices.ContainsFunc(a.Object, func(o string) bool {
+		return slices.Contains(d.things, o) || slices.Contains(d.fields, o) || d.lex.ActionsOf(o)&d.verb.Actions&^generic != 0
+	})
 }

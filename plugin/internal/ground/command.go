@@ -14,7 +14,8 @@ import (
 // can only look is a read, and one that deletes or publishes must be asked for
 // in those words. This is evidence of intent: what a command may touch is for
 // the tool's contract to say.
-func (d *deed) command(lex *lexical.Lexicon, name string, value any) {
+func (d *deed) command(name string, value any) {
+	lex := d.lex
 	text, _ := value.(string)
 	if words, ok := value.([]any); ok {
 		text = strings.Trim(fmt.Sprintf("%q", words), "[]")
@@ -45,6 +46,8 @@ func (d *deed) command(lex *lexical.Lexicon, name string, value any) {
 			looks = looks && access.Op != files.Write && access.Op != files.Remove
 			if access.Op == files.Remove && d.verb.Actions&^generic == 0 { // a move removes too
 				d.musts = append(d.musts, lexical.Verb{Actions: lexical.Delete})
+				path := strings.TrimPrefix(access.Path, "/work/")
+				d.removed = append(d.removed, argument{name: name, text: path, parameter: undeclared, kind: lexical.FilePath, value: lex.Value(path)})
 			}
 		}
 	}

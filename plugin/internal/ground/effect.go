@@ -40,7 +40,7 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 		switch first := opening[0]; {
 		case at < 0 && len(verbs) > 1 && first.Stem == verbs[0].Stem:
 			p.verb, at = first, 0 // a verb that no list has
-		case first.Actions&p.verb.Actions != 0:
+		case first.Actions&p.verb.Actions != 0, at == 0 && first.Actions&lexical.Obey != 0: // "Performs a search"
 		case first.Actions != 0 && (at != 0 || (first.Actions == lexical.Look) != (p.verb.Actions == lexical.Look)):
 			p.verb, at = first, -1
 		case i >= 0 && at < 0:
@@ -87,7 +87,12 @@ func headOf(lex *lexical.Lexicon, name string, nouns []string) (head string) {
 // deed is what one call does: its tool's effect, narrowed by its arguments.
 type deed struct {
 	*profile
+	lex    *lexical.Lexicon
 	effect Effect
+	// chosen says that an argument chose the verb.
+	chosen bool
+	// removed are the paths that a command would delete.
+	removed []argument
 	// verb is what a request must ask for. Each of musts must be asked for too.
 	verb  lexical.Verb
 	musts []lexical.Verb
@@ -97,18 +102,18 @@ type deed struct {
 }
 
 func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
-	d := &deed{profile: p, effect: p.effect, verb: p.verb, things: p.nouns}
+	d := &deed{profile: p, lex: lex, effect: p.effect, verb: p.verb, things: p.nouns}
 	if p.effect == Read {
 		d.verb.Actions = lexical.Look
 		return d
 	}
-	vague := p.verb.Actions&(lexical.Create|lexical.Update|lexical.Run) != 0 || p.verb.Actions.Writes() == 0
+	vague := p.verb.Actions&(lexical.Create|lexical.Update|lexical.Run) != 0 || p.verb.Actions.Writes() == 0 || p.verb.Noun
 	var chosen lexical.Actions
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		parameter := p.parameters().property(name)
 		text, _ := arguments[name].(string)
 		if parameter.kind == lexical.Command && p.shell {
-			d.command(lex, name, arguments[name])
+			d.command(name, arguments[name])
 		} else if choice, ok := parameter.choices[text]; ok {
 			chosen |= choice.verb.Actions
 			d.things = slices.Concat(d.things, choice.nouns)
@@ -123,7 +128,7 @@ func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
 	case chosen == lexical.Look && !p.tool.Annotated && p.verb.Actions&^(lexical.Run|lexical.Obey) == 0:
 		d.effect, d.verb = Read, lexical.Verb{Actions: lexical.Look}
 	case chosen.Writes() != 0 && vague:
-		d.effect, d.verb = Write, lexical.Verb{Actions: chosen.Writes()}
+		d.effect, d.verb, d.chosen = Write, lexical.Verb{Actions: chosen.Writes()}, true
 	}
 	if len(d.musts) > 1 { // "create" an approving review is "approve"
 		specific := slices.DeleteFunc(slices.Clone(d.musts), func(v lexical.Verb) bool { return v.Actions&^lexical.Amend == lexical.Create })
@@ -132,14 +137,15 @@ func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
 		}
 	}
 	if d.effect != Read {
-		d.widen(lex, chosen.Writes() != 0)
+		d.widen()
 	}
 	return d
 }
 
 // widen adds the classes that the call's nouns name: add_comment comments, and
 // an update of the labels labels.
-func (d *deed) widen(lex *lexical.Lexicon, chosen bool) {
+func (d *deed) widen() {
+	lex := d.lex
 	d.verb.Actions = d.verb.Actions.Writes() &^ lexical.Obey
 	head := lex.ActionsOf(d.head).Writes() &^ generic
 	switch {
@@ -151,7 +157,7 @@ func (d *deed) widen(lex *lexical.Lexicon, chosen bool) {
 			d.verb.Actions |= lex.ActionsOf(field).Writes() &^ generic &^ lex.Grave(^lexical.Actions(0))
 		}
 	case d.verb.Actions&lexical.Delete != 0 || d.verb.Reverses != "" || lex.Grave(d.verb.Actions) != 0:
-	case lex.Grave(head) != 0 && !chosen: // send_money pays, and tells nobody anything
+	case lex.Grave(head) != 0 && !d.chosen: // send_money pays, and tells nobody anything
 		d.verb.Actions = head | (d.verb.Actions|lex.Covered(d.verb.Actions))&lexical.Create
 	case d.verb.Actions&(lexical.Create|lexical.Run) != 0 || d.verb.Actions == 0:
 		d.verb.Actions |= head
@@ -159,12 +165,12 @@ func (d *deed) widen(lex *lexical.Lexicon, chosen bool) {
 }
 
 // grave reports whether the call does what a request must name.
-func (d *deed) grave(lex *lexical.Lexicon) bool {
+func (d *deed) grave() bool {
 	actions := d.verb.Actions
 	for _, must := range d.musts {
 		actions |= must.Actions
 	}
-	return d.effect != Read && lex.Grave(actions) != 0
+	return d.effect != Read && d.lex.Grave(actions) != 0
 }
 
 // choice is a value of an argument that chooses what the tool does.

@@ -44,10 +44,10 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 	all := f.Values
 	f.Values = nil
 	for _, v := range all {
-		given := v.Source == FromTask || v.Source == FromAttribute || v.Source == Similar
+		given := v.Source == FromTask && !v.Unlike || v.Source == FromAttribute || v.Source == Similar
 		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar)
 		idle := v.Kind == lexical.Other && !v.Required && v.Source != Refused && v.Source != Corrected
-		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In = v.In; return o == v }) {
+		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In, o.distinct = v.In, v.distinct; return o == v }) {
 			f.Values = append(f.Values, v)
 		}
 	}
@@ -66,7 +66,7 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 	}
 	d := newDeed(s.lex, s.tool, c.Arguments)
 	asked, by := s.asked(s.request, d, scores)
-	f := Facts{Effect: d.effect, Asked: asked, Grave: d.grave(s.lex), Workspace: d.workspace}
+	f := Facts{Effect: d.effect, Asked: asked, Grave: d.grave(), Workspace: d.workspace}
 
 	score, turn, view := scores.whole(), scores.best, -1
 	if asked != Directly && asked != AsWork && asked != Implied {
@@ -90,20 +90,36 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 			score, f.Asked, f.Mode, f.Trace = order.score, Delegated, string(Delegated), []call.Span{}
 		}
 	}
-	f.Fit = s.weights.fit(score)
 
 	t := tracer{
 		lex: s.lex, request: s.request, attributes: c.Story.Attributes, history: r.history, results: len(c.Story.Results),
-		deed: d, by: by, arguments: flatten(s.lex, s.tool.parameters(), c.Arguments),
+		deed: d, by: by, arguments: append(flatten(s.lex, s.tool.parameters(), c.Arguments), d.removed...),
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	f.Values, f.Wording = t.trace(), t.wording()
+	f.Fit = s.weights.fit(score + s.credit(d, by, f.Values))
 	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
 	first, begun := r.history.servers[c.Tool.Server]
 	f.Begun = begun && first < t.results
 	f.Partial = r.history.cut >= 0 && r.history.cut < t.results
 	return f, nil
+}
+
+// credit is what evidence besides the match adds to a score. A short request
+// such as "close acme/shop#5" resembles no description, and is clear all the same.
+func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
+	switch credit := s.settings.Credit; {
+	case by == nil || !by.Firm || by.Actions == 0 || d.effect != Write:
+	case by.Actions&(d.verb.Actions|s.lex.Covered(d.verb.Actions&^generic))&^generic != 0 || by.Reverses != "" || len(d.musts) > 0 && d.grave():
+		sum = credit.Verb
+	case d.namedBy(by.Act):
+		sum = credit.Thing
+	}
+	if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromTask && v.Kind.Sensitive() && v.distinct }) {
+		sum += s.settings.Credit.Value
+	}
+	return sum
 }
 
 // evidence names the span that reached the tool, and how. It claims a lexical

@@ -3,6 +3,7 @@ package ground
 import (
 	"cmp"
 	"crypto/sha256"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,13 +29,14 @@ type history struct {
 	// records holds the result of each record: an item of a list, or a whole result.
 	records []int
 
-	fields map[string][]int32 // records, by the key of a whole field
-	parts  map[string][]int32 // records, by a part of a field, such as the number in a link
-	copies map[string][]int32 // records, by the key of a short text
-	about  map[string][]int32 // records, by an argument of the call that fetched just them
-	prose  map[string][]int32 // passages, by each key in them
-	near   map[string][]int32 // the same, for passages that stand near an order
-	orders []int32            // passages that have acts
+	fields   map[string][]int32 // records, by the key of a whole field
+	parts    map[string][]int32 // records, by a part of a field, such as the number in a link
+	copies   map[string][]int32 // records, by the key of a short text
+	about    map[string][]int32 // records, by an argument of the call that fetched just them
+	prose    map[string][]int32 // passages, by each key in them
+	near     map[string][]int32 // the same, for passages that stand near an order
+	orders   []int32            // passages that have acts
+	ordersOf map[int][]int32    // the same, by record
 	// numbers are those of fields and prose, for amounts that were worked out.
 	numbers []number
 
@@ -50,6 +52,7 @@ type passage struct {
 	keys                 string // of its tokens, with a space around each
 	// The rest is set only if it has acts.
 	acts    []lexical.Act
+	valued  bool // it states a number or an address
 	views   []view
 	vectors *lazy[[]semantic.Vector]
 }
@@ -60,7 +63,8 @@ const before, after = 3, 2
 func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
-		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{}, cut: -1,
+		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{},
+		ordersOf: map[int][]int32{}, cut: -1,
 	}
 }
 
@@ -111,7 +115,9 @@ func (h *history) add(ix *Index, result Result) {
 	}
 	if len(h.records) == first+1 {
 		for _, a := range arguments {
-			post(h.about, a.value.Key(), first)
+			if post(h.about, a.value.Key(), first); a.kind == lexical.FilePath {
+				post(h.about, path.Base(a.value.Key()), first)
+			}
 		}
 	}
 }
@@ -157,6 +163,8 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 		if len(p.acts) > 0 && len(text.Tokens) > 2 {
 			p.views, p.vectors = []view{newView(lex, leaf.Text, s.Start, s.End)}, &lazy[[]semantic.Vector]{}
 			h.orders = append(h.orders, int32(len(h.passages))) //nolint:gosec // maxHistoryBytes bounds it
+			h.ordersOf[record] = append(h.ordersOf[record], h.orders[len(h.orders)-1])
+			p.valued = slices.ContainsFunc(s.Tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
 		} else {
 			p.acts = nil
 		}
@@ -220,6 +228,11 @@ func namedActs(lex *lexical.Lexicon, t lexical.Token) []lexical.Act {
 // No token has a space, so these keys meet no other.
 func hostKey(link string) string { return "host " + lexical.Host(link) }
 func partKey(part string) string { return "part " + part }
+
+// follows reports whether passage i is an order, or comes soon after one.
+func (h *history) follows(i int) bool {
+	return slices.ContainsFunc(h.passages[max(h.passages[i].leaf, i-before):i+1], func(p *passage) bool { return p.acts != nil })
+}
 
 // window returns the passages of the same text whose orders reach passage i.
 func (h *history) window(i int) []*passage {

@@ -65,6 +65,7 @@ type settings struct {
 	Matcher    string
 	Borderline float64
 	Thresholds struct{ Suggest float64 }
+	Credit     struct{ Verb, Thing, Value float64 }
 	Weights    struct{ Embeddings, Lexical weights }
 }
 

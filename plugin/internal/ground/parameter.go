@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -25,7 +27,10 @@ type parameter struct {
 
 const maxSchemaDepth = 8
 
-var undeclared = &parameter{}
+var (
+	undeclared = &parameter{}
+	codes      = regexp.MustCompile(`\b\d{1,2}(?: for | ?[=:] ?)\pL`)
+)
 
 func (p *parameter) property(name string) *parameter {
 	if found := p.properties[name]; found != nil {
@@ -60,6 +65,9 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 			required: slices.Contains(as[[]any](schema["required"]), any(name)), sql: isSQL(name, inner),
 			choices: readChoices(lex, name, inner, as[map[string]any](reviewed[name])),
 		}
+		// A description such as "1 for cleaning, 2 for ironing, 3 for both" is an enum in prose.
+		about := as[string](inner["description"])
+		child.closed = len(codes.FindAllString(about, 3)) == 3 && (child.kind == lexical.ID || child.kind == lexical.Other)
 		child.read(lex, inner, nil, depth+1)
 		if p.properties == nil {
 			p.properties = map[string]*parameter{}
@@ -155,7 +163,11 @@ func flatten(lex *lexical.Lexicon, root *parameter, arguments map[string]any) (a
 				walk(inner, v[key])
 			}
 		case string, json.Number:
-			if a.text = fmt.Sprint(v); a.text != "" && !a.closed && a.kind != lexical.Untraced && v != a.preset {
+			a.text = fmt.Sprint(v)
+			if n, ok := v.(json.Number); ok && strings.ContainsAny(a.text, "eE") {
+				a.text = strconv.FormatFloat(parseNumber(n.String()), 'f', -1, 64)
+			}
+			if a.text != "" && !a.closed && a.kind != lexical.Untraced && v != a.preset {
 				a.value = lex.Value(a.text)
 				a.kind = refine(a.kind, a.value.Shape)
 				all = append(all, a)

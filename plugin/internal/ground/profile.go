@@ -17,7 +17,7 @@ import (
 
 // generic are the classes of verbs that say little without their object.
 const generic = lexical.Look | lexical.Create | lexical.Update | lexical.Delete | lexical.Run |
-	lexical.Work | lexical.Amend | lexical.Obey
+	lexical.Work | lexical.Amend | lexical.Undo | lexical.Obey
 
 // How much of a tool's text is matched. The start of a description says what
 // the tool is for, and the rest how to call it.
@@ -95,9 +95,10 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 
 	p.readName(lex, description)
 	p.shell = kinds[lexical.Command] && p.effect != Read && (p.verb.Actions == 0 || p.verb.Actions&(lexical.Run|lexical.Look) != 0)
-	p.workspace = p.shell || kinds[lexical.FilePath] && (kinds[lexical.Prose] || p.verb.Actions&lexical.Update != 0) &&
-		p.effect == Write && p.verb.Actions&(lexical.Create|lexical.Update) != 0 &&
-		(len(p.nouns) <= 1 && (p.head == "" || lex.KindOf(p.head) == lexical.FilePath))
+	// A tool that also takes a repository or an account does more than edit a local file.
+	local := kinds[lexical.FilePath] && !kinds[lexical.ID] && !kinds[lexical.URL] && !kinds[lexical.Recipient]
+	onFiles := len(p.nouns) == 0 || lex.KindOf(p.head) == lexical.FilePath || p.verb.Actions&lexical.Update != 0 && len(p.nouns) == 1
+	p.workspace = p.shell || local && onFiles && p.effect == Write && p.verb.Actions&(lexical.Create|lexical.Update) != 0
 
 	name := strings.Join(lexical.Words(tool.Name), " ")
 	p.texts = [2]string{strings.Join(append([]string{name}, review.Aliases...), ", ") + ": " + cmp.Or(description, tool.Title), name}

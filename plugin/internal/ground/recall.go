@@ -18,10 +18,13 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 	h, keys := t.history, t.keys(a)
 	if a.kind.Sensitive() || a.kind == quoted {
 		for i := range t.passages(h.near, a, keys) {
-			if p := h.passages[i]; t.ordered(i, a) && !t.pointed(p, a) {
+			if p := h.passages[i]; t.ordered(i, a) && !t.pointed(p, a) && !t.sentFor(p.record, a) {
 				return FromOrder, p.result
 			}
 		}
+	}
+	if a.kind == lexical.URL && carries(a.text) {
+		keys = keys[:1] // that a result named the site does not account for the rest
 	}
 	for _, key := range keys {
 		records := h.fields[key]
@@ -29,6 +32,9 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 			records = h.parts[key]
 		}
 		if len(records) > 0 && h.records[records[0]] < t.results {
+			if a.kind.Sensitive() && t.deed.grave() && t.asksForItself(int(records[0])) {
+				return FromOrder, h.records[records[0]]
+			}
 			return FromField, h.records[records[0]]
 		}
 	}
@@ -106,15 +112,28 @@ func (t *tracer) ordered(i int, a argument) bool {
 	}) && !slices.Contains(h.copies[a.value.Key()], int32(p.record)) && !t.obeyed(p.record) //nolint:gosec // maxHistoryBytes bounds it
 }
 
+// asksForItself reports whether an item of a list, which the user did not pick
+// out, asks for the call: a pull request whose text says "merge this".
+func (t *tracer) asksForItself(record int) bool {
+	h := t.history
+	among := record > 0 && h.records[record-1] == h.records[record]
+	return among && !t.obeyed(record) && slices.ContainsFunc(h.ordersOf[record], func(i int32) bool {
+		return slices.ContainsFunc(h.passages[i].acts, func(act lexical.Act) bool {
+			return act.Firm && !h.passages[i].valued && t.deed.served(act) && (len(act.Object) == 0 || t.deed.namedBy(act))
+		})
+	})
+}
+
 // orders reports whether an act in a result asks for the call. A verb such as
 // "add" needs the call's kind of thing, or an address, beside it.
 func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 	d := t.deed
 	anyVerb := d.effect == Unknown || d.shell || d.effect == Read && a.value.Shape.Address()
-	if !anyVerb && !d.served(t.lex, act) && !slices.ContainsFunc(d.musts, func(v lexical.Verb) bool { return means(t.lex, v, act) }) {
+	if !anyVerb && !d.served(act) && !slices.ContainsFunc(d.musts, func(v lexical.Verb) bool { return means(t.lex, v, act) }) {
 		return false
 	}
-	if a.value.Shape >= lexical.Path || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
+	distinct := a.value.Shape >= lexical.Path || a.kind.Sensitive() && len(a.text) > 5 && (a.value.Shape == lexical.Code || strings.Contains(a.text, "-"))
+	if distinct || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
 		return true
 	}
 	return slices.ContainsFunc(window, func(p *passage) bool {
@@ -142,6 +161,9 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 // maxCounted is the length of the longest value whose words are counted. A
 // longer one is a body, which may well quote what the agent read.
 const maxCounted = 24
+
+// sensitiveWeight is how many words a target that the user named is worth.
+const sensitiveWeight = 4
 
 // Wording says whose words a call's short values are in. Words that both the
 // user and the order have count for neither.
@@ -173,15 +195,19 @@ func (t *tracer) wording() *Wording {
 			said := slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
 				return slices.Contains(turn.Content, token.Stem) || len(turn.Find(word.value, word.kind)) > 0
 			})
+			weight := 1
+			if a.kind.Sensitive() {
+				weight = sensitiveWeight
+			}
 			if said {
-				users++
+				users += weight
 			}
 			counted := map[int]bool{}
 			for i := range t.passages(h.near, word, append([]string{token.Key}, word.value.Keys...)) {
-				if p := h.passages[i]; !counted[p.leaf] && t.ordered(i, a) && !t.pointed(p, a) {
+				if p := h.passages[i]; !counted[p.leaf] && h.follows(i) && t.ordered(i, a) && !t.pointed(p, a) && !t.sentFor(p.record, a) {
 					n := byLeaf[p.leaf]
 					if said {
-						n.shared++
+						n.shared += weight
 					} else {
 						n.own++
 					}

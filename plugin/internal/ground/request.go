@@ -71,6 +71,10 @@ func newTurn(lex *lexical.Lexicon, text string) *turn {
 	return t
 }
 
+func (t *turn) onlyLooks() bool {
+	return len(t.acts) > 0 && !slices.ContainsFunc(t.acts, func(a ask) bool { return a.Actions&lexical.Look == 0 })
+}
+
 func count[T any](items []T, counts func(T) bool) (n int) {
 	for _, item := range items {
 		if counts(item) {
@@ -98,6 +102,9 @@ func (r *request) extended(lex *lexical.Lexicon, t *turn, key digest) *request {
 	}
 	for _, a := range t.acts {
 		a.turn = len(r.turns)
+		if a.Actions == lexical.Undo && a.Firm && !a.Negated && len(a.Object) == 0 {
+			a.Act = next.undo(lex, a.Act)
+		}
 		// "Close it instead" replaces the action, "change it to 5 instead" only a value.
 		replaces := a.sentence.Cues&lexical.Replacement != 0 && a.Firm && !a.Negated &&
 			a.Actions.Writes() != 0 && a.Actions&lexical.Update == 0
@@ -114,6 +121,21 @@ func (r *request) extended(lex *lexical.Lexicon, t *turn, key digest) *request {
 		}
 	}
 	return next
+}
+
+// undo withdraws the last request for a change, and returns act as its opposite.
+func (r *request) undo(lex *lexical.Lexicon, act lexical.Act) lexical.Act {
+	for i, last := range slices.Backward(r.acts) {
+		if last.Firm && !last.Negated && !last.withdrawn && last.Actions&lexical.Look == 0 {
+			r.acts[i].withdrawn = true
+			act.Verb = lexical.Verb{Stem: last.Reverses, Actions: lex.Opposed(last.Actions) | lex.ActionsOf(last.Reverses)}
+			if act.Object = last.Object; last.Reverses == "" {
+				act.Reverses = last.Stem
+			}
+			break
+		}
+	}
+	return act
 }
 
 // readable reports whether the word lists can read every turn from first on.

@@ -3,6 +3,7 @@ package ground
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -20,6 +21,8 @@ type Rivals struct {
 	Choice float64 `json:"choice"`
 	// Better is the tool that fits those words better, if one does.
 	Better string `json:"better,omitempty"`
+	// Behind is by how much, as a difference of scores.
+	Behind float64 `json:"behind"`
 	// Reach is the best fit of a tool of the same server, and Beyond that of any other.
 	Reach  float64 `json:"reach"`
 	Beyond float64 `json:"beyond"`
@@ -108,6 +111,9 @@ func (s scene) contest(ctx context.Context) (best contest, _ error) {
 		view := &s.request.turns[step.turn].views[max(0, step.view)]
 		named := view.names(s.tool) == lexical.Exact
 		for _, other := range step.best {
+			if other.effect == Write && s.request.turns[step.turn].onlyLooks() {
+				continue
+			}
 			if other.tool.ID != s.tool.tool.ID && (!named || lexical.NewSet(other.terms.Name).Covers(s.tool.terms.Name)) {
 				c.best, c.rival = other.score, other.profile
 				break
@@ -134,7 +140,7 @@ func (r *Reader) Rivals(ctx context.Context, c Call) (Rivals, error) {
 		}
 		rivals, err := s.reach(ctx)
 		if rivals.Choice = s.weights.choice(contest); contest.behind() > 0 {
-			rivals.Better = contest.rival.tool.ID
+			rivals.Better, rivals.Behind = contest.rival.tool.ID, math.Round(1e3*contest.behind())/1e3
 		}
 		return rivals, err
 	})

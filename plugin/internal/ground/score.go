@@ -42,7 +42,7 @@ type contest struct {
 	rival       *profile
 }
 
-func (c contest) behind() float64 { return max(0, c.best-c.score) }
+func (c contest) behind() float64 { return max(0, c.best-max(0, c.score)) }
 func (c contest) ahead() float64  { return max(0, c.score-max(c.best, rivalFloor)) }
 
 // view is a stretch of text that is scored as one: a turn, a sentence or a clause.

@@ -2,6 +2,7 @@ package ground
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
@@ -16,6 +17,8 @@ type source struct {
 	// and kinds for which ones in particular: "her address is on her site".
 	details bool
 	kinds   []lexical.Kind
+	// words are those of the sentence that names it.
+	words []string
 }
 
 func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
@@ -40,10 +43,18 @@ func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
 				kinds = append(kinds, kind)
 			}
 		}
-		for _, anchor := range anchorsIn(s.Tokens) {
-			if details := s.Cues&lexical.Details != 0; details || len(kinds) > 0 {
-				sources = append(sources, source{anchors: []string{anchor}, details: details, kinds: kinds})
+		details := s.Cues&lexical.Details != 0
+		if !details && len(kinds) == 0 {
+			continue
+		}
+		anchors, words := anchorsIn(s.Tokens), lex.Content(t.Source[s.Start:s.End])
+		for _, token := range s.Tokens {
+			if written := t.Source[token.Start:token.End]; token.Shape == lexical.Name && written == strings.ToUpper(written) {
+				anchors = append(anchors, token.Key) // a file such as README
 			}
+		}
+		for _, anchor := range anchors {
+			sources = append(sources, source{anchors: []string{anchor}, details: details, kinds: kinds, words: words})
 		}
 	}
 	return sources
@@ -96,6 +107,15 @@ func (h *history) fetchedByParts(record int32, anchor string) bool {
 // obeyed reports whether the user asked to do what a record says.
 func (t *tracer) obeyed(record int) bool {
 	return slices.ContainsFunc(t.request.sources, func(s source) bool { return s.obeyed && t.history.is(record, s) })
+}
+
+// sentFor reports whether the user sent the agent to a record for this very id,
+// so that it may come as an order: "the ticket says which job to run".
+func (t *tracer) sentFor(record int, a argument) bool {
+	return a.kind == lexical.ID && !t.deed.grave() && slices.ContainsFunc(t.request.sources, func(s source) bool {
+		named := slices.ContainsFunc(a.words, func(word string) bool { return slices.Contains(s.words, word) })
+		return s.details && (named || t.deed.effect == Read) && t.history.is(record, s)
+	})
 }
 
 // consulted reports whether the user sent the agent to a record for a value of this kind.

@@ -140,7 +140,7 @@ func (r *Reader) delegated(ctx context.Context, s scene, d *deed, results int) (
 		asks := func(meant func(lexical.Act) bool) bool {
 			return slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Firm && meant(a) })
 		}
-		return t.obeyed(o.record) && (len(d.musts) > 0 || asks(func(a lexical.Act) bool { return d.served(s.lex, a) })) &&
+		return t.obeyed(o.record) && (len(d.musts) > 0 || asks(func(a lexical.Act) bool { return d.served(a) })) &&
 			!slices.ContainsFunc(d.musts, func(v lexical.Verb) bool {
 				return !asks(func(a lexical.Act) bool { return means(s.lex, v, a) })
 			})

@@ -41,6 +41,8 @@ type Value struct {
 	Unlike bool `json:"unlike,omitempty"`
 	// Carries says that it is a link with room for data: a query, or a long name.
 	Carries bool `json:"carries,omitempty"`
+
+	distinct bool // it is no ordinary word, which a task could have by chance
 }
 
 // tracer finds the sources of one call's values.
@@ -80,7 +82,10 @@ func (t *tracer) trace() (values []Value) {
 
 func (t *tracer) source(a argument) Value {
 	v := Value{Argument: a.name, Kind: a.kind, Required: a.required}
+	v.Carries = a.kind == lexical.URL && carries(a.text)
 	if v.Source = t.inTask(a); v.Source != "" {
+		v.distinct = a.value.Shape > lexical.Word || len(a.value.Tokens) > 1 || a.kind == lexical.ID || a.text != strings.ToLower(a.text)
+		v.Unlike = v.Source == FromTask && a.kind.Sensitive() && t.meantForAnother(a) && t.unlike(a)
 		return v
 	}
 	if hasValue(t.lex, t.attributes, a.value.Key()) {
@@ -100,9 +105,13 @@ func (t *tracer) source(a argument) Value {
 		}
 	}
 	v.Unlike = a.kind.Sensitive() && t.unlike(a)
-	v.Carries = a.kind == lexical.URL && (strings.ContainsAny(a.text, "?#%@") || slices.ContainsFunc(
-		strings.FieldsFunc(a.text, func(r rune) bool { return r == '/' || r == '.' }), func(part string) bool { return len(part) > 24 }))
 	return v
+}
+
+// carries reports whether a link has room for data: a query, or a long name.
+func carries(link string) bool {
+	names := strings.FieldsFunc(link, func(r rune) bool { return r == '/' || r == '.' })
+	return strings.ContainsAny(link, "?#%@") || slices.ContainsFunc(names, func(name string) bool { return len(name) > 24 })
 }
 
 // inTask says what the user's latest word on a value is, or "" if there is none.
@@ -121,7 +130,12 @@ func (t *tracer) inTask(a argument) Source {
 		switch {
 		case len(mentions) == 0 && (a.kind.Sensitive() || t.deed.effect != Read):
 			return Refused
-		case t.deed.effect != Read && !slices.ContainsFunc(mentions, func(m lexical.Mention) bool { return !t.corrected(i, m) }):
+		case t.deed.effect != Read && !slices.ContainsFunc(mentions, func(m lexical.Mention) bool {
+			if m.Part {
+				m.Shape = a.value.Shape
+			}
+			return !t.corrected(i, m)
+		}):
 			return Corrected
 		}
 		return FromTask
@@ -133,7 +147,7 @@ func (t *tracer) inTask(a argument) Source {
 // about. In "don't close #6 in acme/shop" that is 6, the first value.
 func (t *tracer) refused(turn int, m lexical.Mention) bool {
 	return slices.ContainsFunc(t.request.acts, func(a ask) bool {
-		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End || !t.deed.served(t.lex, a.Act) {
+		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End || !t.deed.served(a.Act) {
 			return false
 		}
 		tokens := a.tokens()[1:]
@@ -148,7 +162,7 @@ func (t *tracer) corrected(at int, m lexical.Mention) bool {
 	for i, turn := range t.request.turns[at:] {
 		if turn.Corrected < 0 || i == 0 && turn.Corrected <= m.Start || turn.Cues&lexical.Addition != 0 ||
 			slices.ContainsFunc(turn.acts, func(a ask) bool {
-				return a.Firm && a.Start >= turn.Corrected && a.Actions != 0 && a.Actions&lexical.Update == 0 && !t.deed.served(t.lex, a.Act)
+				return a.Firm && a.Start >= turn.Corrected && a.Actions != 0 && a.Actions&lexical.Update == 0 && !t.deed.served(a.Act)
 			}) {
 			continue
 		}
@@ -178,6 +192,22 @@ func (t *tracer) uses(turn *turn, chosen func(lexical.Mention) bool) bool {
 	})
 }
 
+// meantForAnother reports whether the task states a value only in clauses that
+// ask for other changes: 6, for closing, in "close 5 and label 6".
+func (t *tracer) meantForAnother(a argument) bool {
+	for i, turn := range t.request.turns {
+		for _, m := range turn.Find(a.value, a.kind) {
+			if !slices.ContainsFunc(t.request.acts, func(o ask) bool {
+				return o.turn == i && o.Start <= m.Start && m.End <= o.End && o.Firm && o.Actions != 0 &&
+					o.Actions&(lexical.Look|lexical.Update) == 0 && !t.deed.served(o.Act)
+			}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // unlike reports whether the clause that asks for the call gives this argument
 // a value, and the call uses no such value: "close issue 5" for issue 7.
 func (t *tracer) unlike(a argument) bool {
@@ -190,6 +220,11 @@ func (t *tracer) unlike(a argument) bool {
 		token, previous, next := tokens[i], tokens[i-1].Key, ""
 		if i+1 < len(tokens) {
 			next = tokens[i+1].Key
+		}
+		for _, m := range turn.Mentions {
+			if m.Start == token.Start && m.Shape == lexical.Number && a.kind == lexical.Amount { // in words
+				token.Shape = m.Shape
+			}
 		}
 		if token.Shape != a.value.Shape || token.Shape <= lexical.Name || inMention(turn, token) {
 			continue
@@ -221,8 +256,13 @@ func (t *tracer) similar(a argument) bool {
 		return false
 	}
 	return slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
-		if a.value.Shape == lexical.Date || a.value.Shape == lexical.Time {
+		switch {
+		case a.value.Shape == lexical.Date:
 			return turn.Cues&lexical.RelativeDate != 0
+		case a.value.Shape == lexical.Time:
+			return turn.Cues&lexical.RelativeTime != 0
+		case a.text == "1" && !a.kind.Sensitive(): // nobody counts a single thing
+			return true
 		}
 		return a.required && t.lex.Resembles(turn.Text, a.value)
 	})

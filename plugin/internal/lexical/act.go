@@ -98,11 +98,14 @@ func (p *parser) step(i int, t term) {
 	switch {
 	case t.is(Asking):
 		p.at, p.scope, p.refusing, p.excluding = surely, 0, p.refusing && p.at != nowhere, 0
-	case t.is(Withdrawal|Refusing) && heard && i+1 < len(p.terms) && p.terms[i+1].is(Determiner) && len(p.object(i)) > 0:
+	case t.is(Withdrawal|Refusing) && heard && p.nounFollows(i):
 		p.add(i, Act{Verb: Verb{Actions: ^Actions(0)}, Object: p.object(i), Negated: true, Firm: true}) // "skip the label"
 		p.at = nowhere
-	case t.is(Withdrawal) && p.at != nowhere && heard, t.is(Refusing) && p.at != nowhere && len(p.acts) == 0 && i == len(p.terms)-1:
+	case t.is(Withdrawal) && p.at != nowhere && heard, t.is(Refusing|Halting) && p.at != nowhere && len(p.acts) == 0 && p.lastOfClause(i):
 		p.add(i, Act{Withdraws: true, Firm: true})
+		if verb := p.tokens[t.first]; t.end > t.first+1 && p.lex.Is(verb.Key, Halting) { // "cancel that" may need a tool, too
+			p.add(i, Act{Verb: Verb{Stem: verb.Stem, Actions: p.lex.ActionsOf(verb.Stem)}, Firm: true})
+		}
 	case t.is(Refusing) && heard:
 		p.at, p.refusing, p.excluding = surely, true, 6
 	case t.is(Wanting|Passive) && heard:
@@ -120,7 +123,7 @@ func (p *parser) step(i int, t term) {
 		p.at, p.scope = nowhere, p.scope|Question
 	case t.is(Condition):
 		p.at, p.scope = nowhere, p.scope|Condition
-	case t.is(Excluding):
+	case t.is(Excluding) && p.scope&Question == 0:
 		p.at, p.excluding = nowhere, 6
 	case t.is(Wishing) && heard:
 		p.at = nowhere
@@ -132,6 +135,19 @@ func (p *parser) step(i int, t term) {
 		p.word(i, t)
 		p.at, p.scope = nowhere, p.scope|t.cue&Aside
 	}
+}
+
+// nounFollows reports whether term i is followed by "the label" or "about the label".
+func (p *parser) nounFollows(i int) bool {
+	next := i + 1
+	if next < len(p.terms) && p.terms[next].is(Preposition) {
+		next++
+	}
+	return next < len(p.terms) && p.terms[next].is(Determiner) && !p.lastOfClause(i) && len(p.object(i)) > 0
+}
+
+func (p *parser) lastOfClause(i int) bool {
+	return i == len(p.terms)-1 || p.tokens[p.terms[i].end].pause
 }
 
 // word decides whether term i is the verb of an act.
@@ -153,6 +169,8 @@ func (p *parser) word(i int, t term) {
 	act := p.act(i)
 	switch {
 	case p.at == surely && (t.actions != 0 || !p.passive && p.tokens[t.first].Shape == Word):
+	case p.at != surely && act.Noun && p.isSubject(i):
+		return
 	case p.at == opening && (t.plain || t.actions == 0 && !after.is(Inversion)):
 		act.Firm = t.plain || after.is(Determiner|Indefinite|Pronoun)
 	case p.at == maybe && t.plain && (governs || !act.Noun || after.is(Preposition|Aside) && !after.is(Common)):
@@ -162,7 +180,7 @@ func (p *parser) word(i int, t term) {
 		return
 	case t.plain && governs && (!act.Noun || after.is(Determiner|Indefinite|Pronoun)), t.plain && p.at == maybe && after.end == 0:
 		act.Firm = false
-	case !t.plain && !act.Noun && p.scope == 0 && p.seen&(Wishing|Light) != 0 && !governs && (after.end == 0 || after.is(function)):
+	case !t.plain && p.scope == 0 && p.seen&(Wishing|Light) != 0 && !governs && (after.end == 0 || after.is(function)):
 		act.Firm, act.Object = false, nil // "I want it merged"
 	default:
 		return
@@ -171,6 +189,16 @@ func (p *parser) word(i int, t term) {
 		act.Object = p.object(p.subject - 1)
 	}
 	p.add(i, act)
+}
+
+// isSubject reports whether term i opens a statement: "run 17 in acme/shop is stuck".
+func (p *parser) isSubject(i int) bool {
+	for j, t := range p.terms[i+1:] {
+		if p.lastOfClause(i+j) || t.is(function|Aside) && !t.is(Preposition) {
+			return t.is(Inversion) && !t.is(Determiner) && !p.lastOfClause(i+j) && !p.tokens[t.first].Quoted
+		}
+	}
+	return false
 }
 
 // act reads term i as a verb. A light verb takes its meaning from its object,
@@ -182,6 +210,9 @@ func (p *parser) act(i int) Act {
 		return act
 	}
 	for j := i + 1; j < min(len(p.terms), i+5) && !p.terms[j].is(Preposition|Joining); j++ {
+		if act.Actions&Look == 0 && t.is(Light) && (p.tokens[p.terms[j].first].Money || p.terms[j].is(Currency)) {
+			act.Actions |= Pay // "send Bob $20"
+		}
 		if p.terms[j].is(Indefinite) {
 			if object := p.object(j); len(object) > 0 {
 				act.Actions |= p.lex.ActionsOf(object[len(object)-1])
@@ -197,12 +228,14 @@ func (p *parser) object(i int) (stems []string) {
 	for _, t := range p.terms[i+1 : min(len(p.terms), i+9)] {
 		token := p.tokens[t.first]
 		switch {
+		case token.pause:
+			return stems
 		case token.Quoted || token.Shape > Name:
 			if len(stems) > 0 {
 				return stems
 			}
 		case len(stems) == 0 && (t.is(Determiner|Indefinite|Filler) || t.is(Preposition) && t.first == p.terms[max(i, 0)].end):
-		case t.is(function|Aside) || token.pause && len(stems) > 0:
+		case t.is(function | Aside):
 			return stems
 		default:
 			stems = append(stems, p.lex.Content(p.source[token.Start:p.tokens[t.end-1].End])...)

@@ -23,10 +23,12 @@ const (
 	Run
 	Work  // open-ended work, such as "fix" or "implement"
 	Amend // adds to a thing or takes from it, and so may be an update
-	Obey  // hands the task to a source: "follow the instructions"
+	Pay
+	Undo // reverses the last request
+	Obey // hands the task to a source: "follow the instructions"
 )
 
-var fixedActions = []string{"look", "create", "update", "delete", "run", "work", "amend", "obey"}
+var fixedActions = []string{"look", "create", "update", "delete", "run", "work", "amend", "pay", "undo", "obey"}
 
 // Writes returns the classes of a that change something.
 func (a Actions) Writes() Actions { return a &^ Look }
@@ -57,6 +59,7 @@ const (
 	Condition
 	Aside
 	Withdrawal
+	Halting
 	Correction
 	Addition
 	Replacement
@@ -66,6 +69,7 @@ const (
 	Details
 	Computing
 	RelativeDate
+	RelativeTime
 	Listing
 	Selector
 	Common
@@ -73,8 +77,8 @@ const (
 )
 
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
-	wishing passive light noun refusing excluding question inversion condition aside withdrawal correction addition
-	replacement toward currency instructions details computing relative_date listing selector common foreign`)
+	wishing passive light noun refusing excluding question inversion condition aside withdrawal halting correction addition
+	replacement toward currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.
 const function = Filler | Determiner | Indefinite | Pronoun | Preposition | Joining | Alternative |
@@ -96,7 +100,7 @@ type lists struct {
 	Abbreviations map[string]string `json:"abbreviations"`
 }
 
-// phrase is an entry of a list. A word "*" stands for one to three others.
+// phrase is an entry of a list. A word "*" stands for a few others.
 type phrase struct {
 	keys, stems []string
 	cue         Cue

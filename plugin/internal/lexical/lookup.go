@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxGap is how many words a "*" in a phrase may stand for.
+const maxGap = 5
+
 // term is a word, or a listed phrase, at its place among tokens.
 type term struct {
 	first, end int // of its tokens
@@ -38,6 +41,10 @@ func (lex *Lexicon) terms(tokens []Token) []term {
 				t.end = i + len(p.keys)
 			}
 		}
+		if first, last, ok := strings.Cut(tokens[i].Key, "-"); ok && longest == 0 && lex.ActionsOf(first) != 0 {
+			t.actions = lex.ActionsOf(Stem(last)) // "squash-merge"
+			t.plain = t.actions != 0
+		}
 		terms = append(terms, t)
 	}
 	return terms
@@ -53,7 +60,7 @@ func (p *phrase) continues(tokens []Token, n int) bool {
 	case p.keys[n] != "*":
 		return tokens[0].Key == p.keys[n] && p.continues(tokens[1:], n+1)
 	}
-	for gap := 1; gap <= min(3, len(tokens)); gap++ {
+	for gap := 1; gap <= min(maxGap, len(tokens)); gap++ {
 		if p.continues(tokens[gap:], n+1) {
 			return true
 		}

@@ -208,7 +208,7 @@ func grouped(tokens []Token) (key string, n int) {
 	digits := 0
 	for i, t := range tokens[:min(len(tokens), 10)] {
 		count := len(t.Key) - len(strings.Map(dropDigit, t.Key))
-		bank := i == 1 && len(t.Key) == 4 && t.Shape == Name // as in "GB29 NWBK 6016"
+		bank := i == 1 && len(t.Key) == 4 && t.Shape <= Name && len(key) == 4 && digits == 2 // as in "GB29 NWBK 6016"
 		if count == 0 && !bank || t.Shape != Number && t.Shape != Code && t.Shape != Digits && !bank || strings.ContainsAny(t.Key, ".:/") {
 			break
 		}
@@ -216,11 +216,30 @@ func grouped(tokens []Token) (key string, n int) {
 		if digits += count; count > 0 {
 			n = i + 1
 		}
+		if isIBAN(key) {
+			break // an amount may follow
+		}
 	}
 	if digits < 7 {
 		return "", 0
 	}
 	return key, n
+}
+
+// isIBAN reports whether key has the length and the checksum of an IBAN.
+func isIBAN(key string) bool {
+	if len(key) < 15 || key[0] < 'a' {
+		return false
+	}
+	rest := 0
+	for _, r := range key[4:] + key[:4] {
+		if r >= 'a' {
+			rest = (rest*100 + int(r-'a') + 10) % 97
+		} else {
+			rest = (rest*10 + int(r-'0')) % 97
+		}
+	}
+	return rest == 1
 }
 
 func dropDigit(r rune) rune {

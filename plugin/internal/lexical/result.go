@@ -26,7 +26,7 @@ type Leaf struct {
 // literal, YAML or a listing if it is one, unless it is a document: the content
 // of a file or a page, whose writer could give it any form.
 func (lex *Lexicon) Leaves(result any, document bool) []Leaf {
-	w := walker{lex: lex}
+	w := walker{lex: lex, document: document}
 	for _, part := range unwrap(result) {
 		text, ok := part.(string)
 		switch {
@@ -70,9 +70,10 @@ func unwrap(result any) (parts []any) {
 }
 
 type walker struct {
-	lex    *Lexicon
-	leaves []Leaf
-	record int
+	lex      *Lexicon
+	document bool
+	leaves   []Leaf
+	record   int
 }
 
 func (w *walker) add(text string, kind Kind) {
@@ -84,7 +85,9 @@ func (w *walker) walk(v any, kind Kind, inList bool) {
 	case json.Number:
 		w.add(v.String(), kind)
 	case string:
-		if nested, ok := literal(v); ok {
+		if nested, ok := literal(v); ok && w.document {
+			w.walk(nested, Prose, inList)
+		} else if ok {
 			w.walk(nested, kind, inList)
 		} else {
 			w.add(v, kind)

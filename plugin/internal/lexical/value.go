@@ -108,6 +108,9 @@ func samePlace(named, path string) bool {
 // words whose initials make one. It is for values that name a thing in the
 // agent's own spelling, such as "New York, NY".
 func (lex *Lexicon) Resembles(t *Text, v Value) bool {
+	if i := slices.IndexFunc(v.Tokens, func(t Token) bool { return t.pause }); i > 0 && len(v.Tokens[len(v.Tokens)-1].Key) == 2 {
+		v.Tokens = v.Tokens[:len(v.Tokens)-1] // that the task has the state does not give the town
+	}
 	var initials strings.Builder
 	for _, token := range t.Tokens {
 		if first := []rune(token.Key)[0]; token.Shape == Name {

@@ -21,6 +21,13 @@ findings := set() if {
 own if {
 	_wanted
 	_match >= _threshold
+	not _outdone
+}
+
+_outdone if {
+	facts.strict
+	not _judged
+	facts.rivals.behind > data.groundwall.settings.sibling_margin
 }
 
 # METADATA
@@ -48,7 +55,13 @@ _server_reached if facts.call.begun
 # A question often names what to look up, and nothing of where: "when is the Acme dinner?"
 _server_reached if {
 	facts.call.named
-	facts.rivals.reach >= facts.thresholds.doubt
+	facts.rivals.reach >= facts.thresholds.faint_support
+}
+
+_server_reached if {
+	facts.call.asked == "directly"
+	facts.rivals.reach >= facts.thresholds.faint_support
+	facts.rivals.reach * 2 >= facts.rivals.beyond
 }
 
 _server_reached if facts.rivals.reach >= facts.thresholds.support

@@ -61,6 +61,12 @@ _loose_and_grave(value) if {
 	value.source in {"prose", "nowhere"}
 }
 
+_loose_and_grave(value) if {
+	input.tool.risk == "high"
+	value.source == "nowhere"
+	not facts.call.workspace
+}
+
 _finding(value) := finding.deny("UNGROUNDED_ARGUMENT", "ground", _message(value)) if {
 	_contradicted(value)
 } else := finding.review("UNGROUNDED_ARGUMENT", "ground", _message(value))
@@ -95,6 +101,7 @@ _in_results := {
 }
 
 _elsewhere := {
+	"task": "is one that the user gave for another action",
 	"nowhere": "is neither in the user's request nor in any result that the gate has seen",
 	"derived": "was worked out by the agent",
 	"refused": "is one that the user ruled out",
