@@ -96,7 +96,7 @@ func TestRacingDownloadsRepairOneFile(t *testing.T) {
 
 func TestBadDownloadLeavesNothing(t *testing.T) {
 	zeros := func(n int64) http.HandlerFunc {
-		return func(w http.ResponseWriter, _ *http.Request) { w.Write(make([]byte, n)) }
+		return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, n)) }
 	}
 	for want, serve := range map[string]http.HandlerFunc{
 		"answered 404":   http.NotFound,

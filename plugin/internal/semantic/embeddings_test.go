@@ -24,7 +24,7 @@ func TestEndpointVectorsFindTheirTexts(t *testing.T) {
 		for i, text := range slices.Backward(request.Input) {
 			data = append(data, map[string]any{"index": i, "embedding": []int{must(strconv.Atoi(text)), 1}})
 		}
-		json.NewEncoder(w).Encode(map[string]any{"data": data})
+		_ = json.NewEncoder(w).Encode(map[string]any{"data": data})
 	})
 	var texts []string
 	for i := range 70 {

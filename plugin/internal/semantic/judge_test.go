@@ -40,7 +40,7 @@ func serve(t *testing.T, handle http.HandlerFunc) (config.Endpoint, *atomic.Int6
 }
 
 func answering(body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
 }
 
 func saying(content, finish string) http.HandlerFunc {
@@ -110,7 +110,7 @@ func TestBadJudgeIsAnError(t *testing.T) {
 
 func TestSlowJudge(t *testing.T) {
 	e, _ := serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
 	e.Timeout = 50 * time.Millisecond

@@ -35,7 +35,7 @@ func startLlama(t *testing.T) config.Endpoint {
 		t.Fatal(err)
 	}
 	exited := make(chan struct{})
-	go func() { cmd.Wait(); close(exited) }()
+	go func() { _ = cmd.Wait(); close(exited) }()
 	t.Cleanup(func() {
 		if <-exited; t.Failed() {
 			t.Logf("%s", log.Bytes()[max(0, log.Len()-3000):])

@@ -162,7 +162,7 @@ tools:
   issue_write:
     risk: medium
     read_only: false
-    aliases: [new issue, file issue, file bug, edit issue, close, reopen, assign, label, track issue]
+    aliases: [new issue, file issue, file bug, edit issue, close issue, reopen issue, assign issue, label issue, track issue]
     arguments:
       assignees: {kind: recipient}
   add_issue_comment:
@@ -290,7 +290,7 @@ tools:
   update_pull_request:
     risk: medium
     read_only: false
-    aliases: [edit PR, retarget PR, change base, close, reopen]
+    aliases: [edit PR, retarget PR, change base, close PR, reopen PR]
     arguments:
       base: {kind: id}
       reviewers: {kind: recipient}
@@ -525,7 +525,7 @@ tools:
   manage_repository_notification_subscription:
     risk: low
     read_only: false
-    aliases: [watch repo, unwatch, mute, stop watching]
+    aliases: [watch repo, unwatch, mute repo, stop watching]
     arguments:
       action:
         actions:

@@ -21,9 +21,7 @@ class Reference:
     """The model as its publishers run it."""
 
     def __init__(self) -> None:
-        tokenizer = Tokenizer.from_file(
-            hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", "tokenizer.json")
-        )
+        tokenizer = Tokenizer.from_file(hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", "tokenizer.json"))
         tokenizer.padding = None
         tokenizer.truncation = None
         self.tokenizer = tokenizer.compile()
