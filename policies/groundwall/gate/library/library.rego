@@ -1,11 +1,83 @@
+# METADATA
+# title: The contract library
+# description: |
+#   Checks the contract that a bundle declares for a tool in YAML. Each package
+#   below yields violations, each with a cause; this one turns them into findings.
+# related_resources:
+#   - https://github.com/groundwall/groundwall/blob/main/docs/contracts.md
 package groundwall.gate.library
 
-findings := set()
+import data.groundwall.gate.finding
+import data.groundwall.gate.library.api
+import data.groundwall.gate.library.deep
+import data.groundwall.gate.library.files
+import data.groundwall.gate.library.post
+import data.groundwall.gate.library.shell
+import data.groundwall.gate.library.sql
+import data.groundwall.gate.library.web
 
-deep_findings := set()
+# METADATA
+# description: What the call's own text shows to be wrong.
+findings := {_finding(violation, "contract") | some violation in _violations} if {
+	input.tool.contract
+	input.arguments
+} else := set()
 
-result_findings := set()
+# METADATA
+# description: What the solver and the database find wrong.
+deep_findings := {_finding(violation, "proof") | some violation in deep.violations} if {
+	input.tool.contract.sql
+	input.arguments
+} else := set()
 
+# METADATA
+# description: The postconditions that a result breaks.
+result_findings := {finding.deny("POSTCONDITION", "result", message) | some message in post.failures} if {
+	input.tool.contract.result
+} else := set()
+
+# METADATA
+# description: Whether the task ends its work here.
+freeze if {
+	input.tool.contract.result.freeze
+	count(post.failures) > 0
+}
+
+# METADATA
+# description: The library claims nothing. A rate limit is one of the tool's budgets.
 claims := set()
 
-freeze := false
+_violations contains violation if {
+	input.tool.contract.api
+	some violation in api.violations
+}
+
+_violations contains violation if {
+	input.tool.contract.files
+	some violation in files.violations
+}
+
+_violations contains violation if {
+	input.tool.contract.shell
+	some violation in shell.violations
+}
+
+_violations contains violation if {
+	input.tool.contract.sql
+	some violation in sql.violations
+}
+
+_violations contains violation if {
+	input.tool.contract.web
+	some violation in web.violations
+}
+
+_finding(violation, stage) := finding.review(_code(violation.cause), stage, violation.message) if {
+	violation.cause in input.tool.contract.review
+} else := finding.deny(_code(violation.cause), stage, violation.message)
+
+_code(cause) := "SIDE_EFFECT" if {
+	cause in {"network", "process", "form_submission", "external_change", "table"}
+} else := "UNAVAILABLE" if {
+	cause == "unavailable"
+} else := "PRECONDITION"

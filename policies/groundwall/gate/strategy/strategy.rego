@@ -1,3 +1,26 @@
+# METADATA
+# description: How far a call is verified. Identity and schema are always checked.
+# related_resources:
+#   - https://github.com/groundwall/groundwall/blob/main/docs/strategies.md
 package groundwall.gate.strategy
 
-runs := {"contract", "ground", "deep"}
+_name := name if {
+	name := input.overrides.strategy
+} else := data.groundwall.settings.strategy
+
+# METADATA
+# description: The stages that run. A name that is not known runs them all.
+runs := set() if {
+	_name == "schema"
+} else := {"contract", "ground"} if {
+	_name == "semantic"
+} else := {"contract", "ground", "deep"}
+
+# METADATA
+# description: |
+#   Whether the solver and the database are asked about every statement. If not,
+#   they are spared those that are too simple for them to fault.
+thorough := false if {
+	_name == "combined"
+	input.tool.risk in {"low", "medium"}
+} else := true

@@ -1,0 +1,2 @@
+# How far calls are verified: schema, semantic, formal or combined.
+strategy: combined
