@@ -75,7 +75,9 @@ func runProxy(cmd *cobra.Command, args []string, f proxyFlags) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
-	if err := checkPinned(ctx, g, f.server); err != nil {
+	if err := checkPinned(ctx, g, f.server); err != nil && c.Shadow {
+		warner(cmd)(err)
+	} else if err != nil {
 		return err
 	}
 	go prepare(cmd, g) // the client's handshake does not wait for a model
@@ -129,7 +131,7 @@ func proxyEndpoint(cmd *cobra.Command, args []string, c config.Proxy, f proxyFla
 	return e, e.Check()
 }
 
-// checkPinned refuses to start with a mistyped name, under which every tool would be hidden.
+// checkPinned catches a mistyped name, under which every tool would be hidden.
 func checkPinned(ctx context.Context, g *gate.Gate, server string) error {
 	snap, err := g.Snapshot(ctx)
 	if err != nil {

@@ -25,7 +25,7 @@ type Proxy struct {
 	CacheBytes int           `mapstructure:"cache_bytes"`
 
 	MaxMessageBytes int `mapstructure:"max_message_bytes"`
-	// MaxSessions is how many processes of a command may run behind the listener.
+	// MaxSessions is how many legacy sessions, each a process, a command may have behind the listener.
 	MaxSessions int `mapstructure:"max_sessions"`
 	// ShutdownGrace is how long running calls get to finish.
 	ShutdownGrace time.Duration `mapstructure:"shutdown_grace"`

@@ -12,7 +12,6 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/memo"
-	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // cacheOverhead is roughly what an entry costs beside its result, in bytes.
@@ -47,12 +46,16 @@ func (c *Cache) put(key string, result wire.Object) {
 	}
 }
 
-// cacheKey returns the key of a call to tool, or "" if it is not to be cached.
+// cacheKey returns the key of an admitted call, or "" if it is not to be cached.
 // The behavioral hash is in it, so a new implementation or schema never meets an
 // old result, and a reworded description loses none.
-func (x *Exchange) cacheKey(ctx context.Context, m *wire.Message, req gate.Request, tool *registry.Tool) string {
+func (x *Exchange) cacheKey(ctx context.Context, m *wire.Message, req gate.Request) string {
 	if x.guard.opt.Cache == nil || m.Params.Has("task") || m.Params.Has("inputResponses") || m.Params.Has("requestState") {
 		return ""
+	}
+	tool, _ := x.tool(ctx, m)
+	if tool != x.called {
+		return "" // the policy changed meanwhile, and either one may have admitted it
 	}
 	if req.Live != "" {
 		tool = tool.Accepting(req.Live)

@@ -76,6 +76,7 @@ func (x *Exchange) tool(ctx context.Context, m *wire.Message) (*registry.Tool, e
 func (x *Exchange) live(ctx context.Context, m *wire.Message) (string, error) {
 	watch := x.source.Watch
 	tool, err := x.tool(ctx, m)
+	x.called = tool
 	switch {
 	case err != nil:
 		return "", err
@@ -100,7 +101,6 @@ func (x *Exchange) live(ctx context.Context, m *wire.Message) (string, error) {
 }
 
 func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request, mayAsk bool) {
-	tool, _ := x.tool(ctx, m)
 	v := x.guard.opt.Gate.Admit(ctx, req)
 	x.Verdict = &v
 	if !v.Allowed() {
@@ -113,9 +113,8 @@ func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request,
 		id: v.Action, name: m.Params.Text("name"), certificate: v.Certificate, salt: v.ArgumentsSalt,
 		binding: binding(req), mayDefer: m.Params.Has("task"),
 	}
-	// A key for one policy must not serve a call that the next one admitted.
-	if still, _ := x.tool(ctx, m); still == tool && v.Certificate != "" {
-		a.cacheKey = x.cacheKey(ctx, m, req, tool)
+	if v.Certificate != "" { // shadow mode changes nothing
+		a.cacheKey = x.cacheKey(ctx, m, req)
 	}
 	if result, ok := x.guard.opt.Cache.get(a.cacheKey); ok {
 		a.cacheKey = "" // a hit does not prolong the entry's life

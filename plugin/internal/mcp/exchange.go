@@ -16,6 +16,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // The methods whose requests or responses we act on.
@@ -26,6 +27,9 @@ const (
 	methodPrompt     = "prompts/get"
 	methodTaskResult = "tasks/result"
 )
+
+// maxOwnKeys bounds the work of taking our keys out of _meta.
+const maxOwnKeys = 16
 
 // An Exchange is one message of a client, and what is to become of it.
 type Exchange struct {
@@ -56,6 +60,7 @@ type Exchange struct {
 	token   string
 	caller  string // a digest of the credentials that go to the server
 	request *request
+	called  *registry.Tool // as it was pinned before the gate was asked
 	resume  func(context.Context)
 	filter  *Filter
 	ending  bool // the client is ending its session
@@ -124,6 +129,9 @@ func (x *Exchange) read(m *wire.Message) (*wire.Message, error) {
 	}
 	if ours == nil {
 		return m, nil
+	}
+	if len(ours) > maxOwnKeys {
+		return nil, fmt.Errorf("_meta has more than %d keys that begin with groundwall/", maxOwnKeys)
 	}
 	if x.guard.opt.Blind {
 		return nil, fmt.Errorf("%.40q in _meta would reach the server from this entrance: send the task token in the %s header", ours[0], wire.HeaderTask)

@@ -19,6 +19,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/memo"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
+	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
 // What a guard remembers is bounded. Forgetting is safe: it leads to a fresh
@@ -90,6 +91,10 @@ func (g *Guard) pinned(reg *registry.Registry, name string) *registry.Tool {
 
 // shadowed reports whether the gate only observes a tool, or with "" the server.
 func (g *Guard) shadowed(ctx context.Context, name string) bool {
-	snap, err := g.opt.Gate.Snapshot(ctx)
-	return g.opt.Gate.Config().Shadow || err == nil && snap.Shadowed(g.opt.Server, name)
+	snap, _ := g.opt.Gate.Snapshot(ctx)
+	return g.shadowedIn(snap, name)
+}
+
+func (g *Guard) shadowedIn(snap *snapshot.Snapshot, name string) bool {
+	return g.opt.Gate.Config().Shadow || snap != nil && snap.Shadowed(g.opt.Server, name)
 }

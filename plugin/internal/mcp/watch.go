@@ -142,6 +142,9 @@ func (w *Watch) fresh(since time.Time) bool {
 func (w *Watch) record(tools []published, asked time.Time, whole bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if asked.Before(w.listed) {
+		return
+	}
 	if whole {
 		w.listed = asked
 		for name, old := range w.tools {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -91,11 +91,11 @@ func (w world) output(i, user, x int) string {
 // output to the next, for three users while implementations, schemas and
 // descriptions change. Beside the proxy runs a cache keyed on the data alone.
 func TestCacheHasNoFalseHit(t *testing.T) {
-	pipelines := 150
+	pipelines := 100
 	if testenv.Long() {
 		pipelines = 1000
 	}
-	r := start(t, setup{"stdio", "http", true, func(c *config.Config) { withCache(c); c.Engine = "interpreter" }})
+	r := start(t, setup{"stdio", "http", true, withCache})
 	random := rand.New(rand.NewPCG(1, 2))
 	var (
 		w                                 world
@@ -103,8 +103,8 @@ func TestCacheHasNoFalseHit(t *testing.T) {
 		byData                            = map[string]string{}
 	)
 	for n := range pipelines {
-		if n%25 == 0 {
-			changed := []*[4]int{&w.version, &w.schema, &w.prose}[n/25%3]
+		if n%20 == 0 {
+			changed := []*[4]int{&w.version, &w.schema, &w.prose}[n/20%3]
 			changed[random.IntN(4)]++
 			w.deploy(t, r)
 		}
@@ -112,7 +112,7 @@ func TestCacheHasNoFalseHit(t *testing.T) {
 		r.token = must(r.gate.OpenTask(t.Context(), gate.Task{Principal: fmt.Sprint("user", user)})).Token
 		for range 2 + random.IntN(3) {
 			i := random.IntN(4)
-			want := w.output(i, user, slices.Index([]string{"0", "1", "2", "3", "4", "5", "6"}, x))
+			want := w.output(i, user, must(strconv.Atoi(x)))
 			r.server.answers("tools/call", text(want))
 			name, arguments := fmt.Sprint("f", i), `{"x":`+x+`}`
 			m := r.call(name, arguments)

@@ -14,7 +14,7 @@ import (
 const allPinned = "read now wipe pay sell ask"
 
 func TestResponses(t *testing.T) {
-	each(t, func(c *config.Config) { c.Proxy.MaxMessageBytes = 3 << 20 }, func(t *testing.T, r *rig) {
+	each(t, func(c *config.Config) { c.Proxy.MaxMessageBytes, c.Grounding = 3<<20, "off" }, func(t *testing.T, r *rig) {
 		t.Run("a result that breaks a postcondition is withheld", func(t *testing.T) {
 			r.server.answers("tools/call", text("the secret is swordfish"))
 			m := r.call("read", `{}`)

@@ -118,6 +118,7 @@ func start(t *testing.T, s setup) *rig {
 	t.Helper()
 	c := config.Default()
 	c.State, c.Matcher, c.Proxy.Poll, c.Proxy.ShutdownGrace = t.TempDir(), "lexical", time.Hour, time.Second
+	c.Engine = "interpreter" // it starts sooner, and the end-to-end tests have the other
 	if s.adjust != nil {
 		s.adjust(&c)
 	}
@@ -165,7 +166,7 @@ func start(t *testing.T, s setup) *rig {
 	return r
 }
 
-func (r *rig) startStdio(t *testing.T, life context.Context, options Options) { //nolint:revive // t comes first in a helper.
+func (r *rig) startStdio(t *testing.T, life context.Context, options Options) {
 	t.Helper()
 	in, stdin := io.Pipe()
 	stdout, out := io.Pipe()

@@ -13,8 +13,12 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
 )
 
-// sessionIdle is how long a process is kept with no request and no open stream.
-const sessionIdle = 30 * time.Minute
+// A process with no request and no open stream is kept for sessionIdle, or for
+// crowdedIdle if a new session needs its place. Many clients never end a session.
+const (
+	sessionIdle = 30 * time.Minute
+	crowdedIdle = time.Minute
+)
 
 var (
 	errNoSession = errors.New("no such session: initialize again")
@@ -34,8 +38,8 @@ type Bridge struct {
 	restarted bool                // the shared process has run before
 }
 
-// NewBridge returns a bridge that runs at most maxSessions processes. When one
-// announces new tools, changed is called before any later message is passed on.
+// NewBridge returns a bridge that holds at most maxSessions sessions. When a
+// process announces new tools, changed is called before anything more is passed on.
 func NewBridge(e Endpoint, maxSessions int, changed func(session string)) *Bridge {
 	return &Bridge{endpoint: e, max: maxSessions, changed: changed, sessions: map[string]*session{}}
 }
@@ -136,7 +140,7 @@ func (b *Bridge) session(id string, create bool) (*session, error) {
 		return nil, errClosed
 	case !create:
 		return nil, errNoSession
-	case len(b.sessions) >= b.max:
+	case id != "" && !b.makeRoom():
 		return nil, fmt.Errorf("%w: the limit is %d", errFull, b.max)
 	}
 	s, err := newSession(b.endpoint, id == "", func() { b.changed(id) })
@@ -152,6 +156,30 @@ func (b *Bridge) session(id string, create bool) (*session, error) {
 	b.sessions[id] = s
 	go b.reap(id, s)
 	return s, nil
+}
+
+// makeRoom reports whether another session may start, ending the idlest if it must.
+func (b *Bridge) makeRoom() bool {
+	var (
+		count   int
+		idlest  string
+		longest = crowdedIdle
+	)
+	for id, s := range b.sessions {
+		if id == "" {
+			continue
+		}
+		count++
+		if idle := s.idle(); idle > longest {
+			idlest, longest = id, idle
+		}
+	}
+	if count >= b.max && idlest != "" {
+		go b.sessions[idlest].conn.Close()
+		delete(b.sessions, idlest)
+		count--
+	}
+	return count < b.max
 }
 
 // reap forgets a session when its process ends, and ends one that was abandoned.

@@ -28,7 +28,7 @@ type child struct {
 }
 
 func startChild(e Endpoint, receive func(*wire.Message), end func(error)) (*child, error) {
-	cmd := exec.CommandContext(context.Background(), e.Command[0], e.Command[1:]...) //nolint:gosec // The operator names the server.
+	cmd := exec.CommandContext(context.Background(), e.Command[0], e.Command[1:]...)
 	// Our own settings may hold the task and the ledger's password.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GROUNDWALL_") })
 	stdout, sink := io.Pipe()

@@ -66,7 +66,7 @@ func (e Endpoint) Do(req *http.Request) (*http.Response, error) {
 		req.Header[name] = values
 	}
 	client := http.Client{Transport: cmp.Or(e.Transport, transport), CheckRedirect: sameOrigin}
-	resp, err := client.Do(req) //nolint:gosec // The operator names the server.
+	resp, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot reach the MCP server: %w", failure.Err)
 	}
