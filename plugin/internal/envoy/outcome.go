@@ -102,15 +102,19 @@ func jsonReply(status int, body []byte) *reply {
 
 // refusal answers with the verdict, and the same in a sentence for a model.
 func refusal(v call.Verdict) *outcome {
-	body, _ := json.Marshal(struct { //nolint:errchkjson // a verdict always encodes
+	return &outcome{verdict: &v, reply: verdictReply(v, v.Message())}
+}
+
+func verdictReply(v call.Verdict, message string) *reply {
+	body, _ := json.Marshal(struct { // a verdict always encodes
 		Message string `json:"message"`
 		call.Verdict
-	}{v.Message(), v})
+	}{message, v})
 	status := http.StatusForbidden
 	if v.Has(call.BadCall) {
 		status = http.StatusBadRequest
 	}
-	return &outcome{verdict: &v, reply: jsonReply(status, body)}
+	return jsonReply(status, body)
 }
 
 var errNoBody = errors.New("no body came with the request: the ext_authz filter needs with_request_body")

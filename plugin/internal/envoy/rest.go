@@ -89,7 +89,7 @@ func (r *result) filter(ctx context.Context, piece []byte, last bool) passage {
 		Partial: !whole || !last || r.status == http.StatusPartialContent,
 	})
 	if !v.Allowed() {
-		return passage{reply: refusal(v).reply}
+		return passage{reply: verdictReply(v, "The call ran, but Groundwall withheld its result.")}
 	}
 	body := r.held
 	r.held, r.released = nil, true

@@ -70,6 +70,9 @@ func (op *operation) readBody(req Request, arguments object) error {
 	if err != nil {
 		return fmt.Errorf("body: %w", err)
 	}
+	if fields, _ := arguments[bodyArgument].(object); fields["_method"] != nil {
+		return errors.New("the body's field _method could make the service run another operation")
+	}
 	return nil
 }
 

@@ -174,9 +174,6 @@ func setField(into object, s shape, name, rest string, texts []string) error {
 func readFields(s shape, fields url.Values) (object, error) {
 	values := object{}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if key == "_method" {
-			return nil, errors.New("field _method could make the service run another operation")
-		}
 		name, rest := key, ""
 		if _, declared := s.member(key); !declared && strings.Index(key, "[") > 0 {
 			name, _, _ = strings.Cut(key, "[")

@@ -149,6 +149,7 @@ var unreadable = map[string]string{
 	post + "application/json\nContent-Encoding: br\n\nx":                                     "uncompressed",
 	postJSON + `{"amount":1,"amount":900}`:                                                   "duplicate",
 	postJSON + `{"amount":9`:                                                                 "cut short",
+	postJSON + `{"_method":"DELETE"}`:                                                        "another operation",
 	postForm + "amount=1&amount=900":                                                         "more than once",
 	postForm + "amount=1&_method=DELETE":                                                     "another operation",
 	postPart + part("amount", "\r\n5"):                                                       "EOF",
