@@ -95,7 +95,7 @@ func (a agreement) program(t testing.TB) Program {
 func TestEnginesAgree(t *testing.T) {
 	for _, a := range agreements {
 		t.Run(a.name, func(t *testing.T) {
-			for _, kind := range kinds() {
+			for _, kind := range Kinds() {
 				e := mustCompile(t, a.program(t), Options{Kind: kind})
 				if out, err := e.Eval(t.Context(), []byte(a.input)); outcome(out, err) != a.want {
 					t.Errorf("%s gives %s (%v), want %s", kind, out, err, a.want)

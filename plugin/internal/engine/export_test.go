@@ -8,7 +8,6 @@ type (
 )
 
 var (
-	Kinds    = kinds
 	NeedWasm = needWasm
 	Seeded   = seeded
 	MustJSON = mustJSON

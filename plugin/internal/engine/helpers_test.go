@@ -9,16 +9,8 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/engine/guest"
 )
 
-// kinds are the engines of this build.
-func kinds() []string {
-	if defaultKind == Wasm {
-		return []string{Interpreter, Wasm}
-	}
-	return []string{Interpreter}
-}
-
 func onEachKind(t *testing.T, test func(t *testing.T, kind string)) {
-	for _, kind := range kinds() {
+	for _, kind := range Kinds() {
 		t.Run(kind, func(t *testing.T) { test(t, kind) })
 	}
 }

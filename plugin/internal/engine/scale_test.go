@@ -19,7 +19,7 @@ func BenchmarkScale(b *testing.B) {
 				rows[i] = map[string]any{"id": fmt.Sprint(g.Uint64())}
 			}
 			input := mustJSON(b, rows)
-			for _, kind := range kinds() {
+			for _, kind := range Kinds() {
 				b.Run(fmt.Sprintf("%s/%d/%s", c[0], n, kind), func(b *testing.B) {
 					e := mustCompile(b, program(c[1]), Options{Kind: kind})
 					for b.Loop() {

@@ -54,7 +54,7 @@ func stockOPA(b *testing.B, p engine.Program) evaluator {
 
 // BenchmarkAgainstOPA decides transfers with the whole gate and the bank's
 // contract, JSON to JSON, builtins and recording included. The two evaluators
-// take turns, so both meet the same noise, and the medians are reported.
+// take turns, so both meet the same noise.
 func BenchmarkAgainstOPA(b *testing.B) {
 	engine.NeedWasm(b)
 	snap := compileSource(b, bank(b))
@@ -93,7 +93,7 @@ func BenchmarkAgainstOPA(b *testing.B) {
 			if !slices.Equal(outputs[0], outputs[1]) || !strings.Contains(string(outputs[0]), `"decision":"`+c.want) {
 				b.Fatalf("wasm: %s\n OPA: %s", outputs[0], outputs[1])
 			}
-			wasm, opa := median(times[0]), median(times[1])
+			wasm, opa := undisturbed(times[0]), undisturbed(times[1])
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(wasm*1e6, "µs/wasm")
 			b.ReportMetric(opa*1e6, "µs/opa")
@@ -102,9 +102,11 @@ func BenchmarkAgainstOPA(b *testing.B) {
 	}
 }
 
-func median(times []time.Duration) (seconds float64) {
+// undisturbed returns the 10th percentile. That leaves out garbage collection,
+// which costs the interpreter far more, and more still on a busy machine.
+func undisturbed(times []time.Duration) (seconds float64) {
 	slices.Sort(times)
-	return times[len(times)/2].Seconds()
+	return times[len(times)/10].Seconds()
 }
 
 // BenchmarkCompile starts the gate with the bank's rules.

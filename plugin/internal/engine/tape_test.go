@@ -76,7 +76,7 @@ func TestReplay(t *testing.T) {
 		if answers, _ := tape.Answers(); bytes.Contains(answers, []byte("secret")) {
 			t.Errorf("the tape holds a credential: %s", answers)
 		}
-		for _, other := range kinds() {
+		for _, other := range Kinds() {
 			e := mustCompile(t, program(impureRules), Options{Kind: other})
 			if got, err := evalOn(t, e, rewound(t, tape), input); got != want {
 				t.Errorf("replayed on %s: %s (%v), want %s", other, got, err, want)
