@@ -78,15 +78,24 @@ func (c *client) httpRequest(ctx context.Context, body string) *http.Request {
 	return req
 }
 
+// A head is what comes before the body of a response.
+type head struct {
+	StatusCode int
+	Header     http.Header
+}
+
 // post makes one HTTP request, changed by edit, and returns the whole response.
-func (c *client) post(body string, edit func(*http.Request)) (*http.Response, string) {
+func (c *client) post(body string, edit func(*http.Request)) (head, string) {
 	req := c.httpRequest(c.t.Context(), body)
 	if edit != nil {
 		edit(req)
 	}
-	resp := must(http.DefaultClient.Do(req))
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		c.t.Fatal(err)
+	}
 	defer resp.Body.Close()
-	return resp, string(must(io.ReadAll(resp.Body)))
+	return head{resp.StatusCode, resp.Header}, string(must(io.ReadAll(resp.Body)))
 }
 
 // notify sends a message that has no response.

@@ -87,5 +87,5 @@ func reply(w http.ResponseWriter, status int, body []byte) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	_, _ = w.Write(body) //nolint:gosec // It is typed as JSON, and browsers are told not to guess.
 }
