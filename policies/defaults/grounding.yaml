@@ -5,7 +5,7 @@ matcher: embeddings
 thresholds:
   # The confidence that a call needs, by mode and by the tool's risk.
   balanced: {low: 0.2, medium: 0.2, high: 0.35}
-  strict: {low: 0.3, medium: 0.3, high: 0.45}
+  strict: {low: 0.33, medium: 0.33, high: 0.45}
   # A write that the user wanted without naming its action.
   implied: 0.5
   # The judge's ruling, whatever the risk.

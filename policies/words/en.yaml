@@ -19,7 +19,8 @@ actions:
   create: >-
     create, add, make, new, open, file, set up, setup, draft, write, write up, write down, insert, append, register,
     generate, put, save, store, log, record, raise, start, compose, prepare, build, attach, upload, initialize, init,
-    provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert
+    provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert,
+    initiate, configure
   update: >-
     update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset,
     switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
@@ -30,7 +31,7 @@ actions:
     clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip
   run: >-
     run, execute, exec, trigger, start, launch, invoke, call, rerun, retry, restart, kick off, test, build, compile,
-    install, lint, dispatch, perform
+    install, lint, dispatch, perform, process
   work: >-
     fix, implement, refactor, debug, develop, improve, optimize, optimise, migrate, port, upgrade, repair, resolve,
     document, format, simplify, address, handle, finish, work on, clean up, support, integrate, speed up, tidy
@@ -73,7 +74,7 @@ actions:
   mute: mute, ignore, silence, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
   enable: enable, activate, turn on, turn * on, switch on, switch * on, resume, unlock, unblock, unfreeze
   disable: disable, deactivate, turn off, turn * off, switch off, switch * off, pause, suspend, lock, block, freeze, ban
-  play: play, listen, watch, stream, put on
+  play: play, listen, hear, watch, stream, put on
 
 # A tool of the first class may serve a request of the others.
 covers:
@@ -128,11 +129,13 @@ cues:
     help me, help me to, help me with, help us, assist me in, assist me with, mind, don't forget to, do not forget to,
     dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, why not, how about,
     able to,
-    you should, you must, you need to, you have to, you can, is it possible to, would it be possible to
+    you should, you must, you need to, you have to, you can, is it possible to, would it be possible to,
+    i want you to, i need you to, i'd like you to, i would like you to, we need you to
   # A request follows, unless this is inside a question.
   wanting: >-
     want to, wants to, need to, like to, love to, have to, wish to, wanna, let, let us, we should, time to, looking to,
-    try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with
+    try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with,
+    i want to, i need to, i'd like to, i would like to, we want to, we need to, we'd like to, we would like to
   # A thing that is wished for follows.
   wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take
   # The verb follows its object.

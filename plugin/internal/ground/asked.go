@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // Asked says how a request bears on what a call does.
@@ -26,6 +27,23 @@ const (
 
 // asked returns how the request bears on a deed, and the act that says so, if one does.
 func (ix *Index) asked(r *request, d *deed, s *scores) (Asked, *ask) {
+	f := s.usual.Load()
+	if f == nil || f.tools != ix.registry || !f.deed.same(d) {
+		f = &finding{deed: d, tools: ix.registry}
+		f.asked, f.by = ix.find(r, d, s)
+		s.usual.Store(f)
+	}
+	return f.asked, f.by
+}
+
+type finding struct {
+	deed  *deed
+	tools *registry.Registry
+	asked Asked
+	by    *ask
+}
+
+func (ix *Index) find(r *request, d *deed, s *scores) (Asked, *ask) {
 	if d.effect == Read {
 		return askedToRead(r, d)
 	}
@@ -104,11 +122,13 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 		return Opposite, opposite
 	}
 	for i, a := range found {
-		if a != nil {
+		if a != nil && ranks[i] == Implied && found[len(found)-1] != nil {
+			return Unclear, a // "I want to stay in Rome. Which hotel is best?"
+		} else if a != nil {
 			return ranks[i], a
 		}
 	}
-	if slices.ContainsFunc(r.turns, func(t *turn) bool { return t.Cues&lexical.Wishing != 0 }) {
+	if slices.ContainsFunc(r.turns, func(t *turn) bool { return t.Cues&(lexical.Wishing|lexical.Wanting) != 0 }) {
 		return Implied, nil
 	}
 	return Unclear, nil
@@ -165,69 +185,5 @@ func (ix *Index) sets(r *request, a *ask, state lexical.Verb) bool {
 	return slices.ContainsFunc(tokens[1:], func(t lexical.Token) bool {
 		inObject := slices.Contains(a.Object[:max(0, len(a.Object)-1)], t.Stem) // "the closed issue"
 		return !t.Quoted && !t.Excluded && !inObject && r.turns[a.turn].Readable && ix.lex.ActionsOf(t.Stem)&state.Actions&^generic != 0
-	})
-}
-
-// means reports whether an act's verb is v, or a synonym.
-func means(lex *lexical.Lexicon, v lexical.Verb, a lexical.Act) bool {
-	switch {
-	case v.Stem != "" && v.Stem == a.Stem:
-		return v.Actions&lex.Opposed(a.Actions) == 0 // "turn on" is not "turn off"
-	case v.Reverses != "": // "remove the star" is "unstar"
-		undone := lex.ActionsOf(v.Reverses)
-		return a.Actions&(v.Actions|lex.Opposed(undone)) != 0 || a.Reverses != "" && lex.ActionsOf(a.Reverses)&undone != 0 ||
-			a.Actions&lexical.Delete != 0 && slices.ContainsFunc(a.Object, func(o string) bool { return lex.ActionsOf(o)&undone != 0 })
-	}
-	return v.Actions&a.Actions&^lexical.Amend != 0
-}
-
-// served reports whether an act asks for what the deed does.
-func (d *deed) served(a lexical.Act) bool {
-	lex := d.lex
-	const work = lexical.Work | lexical.Create | lexical.Update | lexical.Run | lexical.Amend
-	switch {
-	case d.effect == Read:
-		return a.Actions&lexical.Look != 0
-	case means(lex, d.verb, a) || d.aliased(a):
-		return true
-	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
-		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
-	case d.verb.Actions&lexical.Update != 0 && (a.Actions&lexical.Amend != 0 || a.Reverses != ""):
-		// "Remove the bug label" and "unassign Bob" update a field.
-		return slices.ContainsFunc(d.fields, func(field string) bool {
-			return slices.Contains(a.Words, field) || lex.ActionsOf(field)&lex.ActionsOf(a.Reverses) != 0
-		})
-	case a.Reverses != "" && d.verb.Actions&lexical.Delete != 0:
-		return slices.ContainsFunc(d.things, func(thing string) bool { return lex.ActionsOf(thing)&lex.ActionsOf(a.Reverses) != 0 })
-	}
-	return d.verb.Reverses == "" && !a.Negated && a.Actions&lex.Covered(d.verb.Actions) != 0
-}
-
-// aliased reports whether an act says one of the tool's aliases, verb first.
-// Where an argument chooses the action, the alias may be that of another.
-func (d *deed) aliased(a lexical.Act) bool {
-	return (!d.chosen || a.Actions.Writes() == 0) && slices.ContainsFunc(d.terms.Aliases, func(alias []string) bool {
-		return len(alias) > 0 && alias[0] == a.Stem && !slices.ContainsFunc(alias[1:], func(stem string) bool {
-			return !slices.Contains(a.Words, stem)
-		})
-	})
-}
-
-// opposes reports whether an act asks for the opposite of the deed.
-func (d *deed) opposes(a lexical.Act) bool {
-	lex := d.lex
-	return d.effect != Read && (a.Actions&lex.Opposed(d.verb.Actions) != 0 ||
-		a.Reverses != "" && lex.ActionsOf(a.Reverses)&d.verb.Actions != 0 ||
-		d.verb.Reverses != "" && lex.ActionsOf(d.verb.Reverses)&a.Actions != 0)
-}
-
-// concerns reports whether an act is about the deed's kind of thing, or does not say.
-func (d *deed) concerns(a lexical.Act) bool {
-	return len(a.Object) == 0 || a.Actions&generic == 0 || d.namedBy(a)
-}
-
-func (d *deed) namedBy(a lexical.Act) bool {
-	return slices.ContainsFunc(a.Object, func(o string) bool {
-		return slices.Contains(d.things, o) || slices.Contains(d.fields, o) || d.lex.ActionsOf(o)&d.verb.Actions&^generic != 0
 	})
 }

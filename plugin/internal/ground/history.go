@@ -17,7 +17,9 @@ const (
 	maxResultBytes  = 1 << 20
 	maxHistoryBytes = 8 << 20
 	// maxFieldTokens is the length of the longest value that can be a whole field.
-	maxFieldTokens = 32
+	maxFieldTokens = 200
+	// maxTitleTokens is that of the longest text that may be what a record is called.
+	maxTitleTokens = 12
 )
 
 // history is an index of what a task's agent has read. It only grows, and each
@@ -32,6 +34,7 @@ type history struct {
 	fields   map[string][]int32 // records, by the key of a whole field
 	parts    map[string][]int32 // records, by a part of a field, such as the number in a link
 	copies   map[string][]int32 // records, by the key of a short text
+	titles   map[string][]int32 // records, by the stems of their shortest texts
 	about    map[string][]int32 // records, by an argument of the call that fetched just them
 	prose    map[string][]int32 // passages, by each key in them
 	near     map[string][]int32 // the same, for passages that stand near an order
@@ -64,7 +67,7 @@ func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
 		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{},
-		ordersOf: map[int][]int32{}, cut: -1,
+		ordersOf: map[int][]int32{}, titles: map[string][]int32{}, cut: -1,
 	}
 }
 
@@ -92,7 +95,14 @@ func (h *history) add(ix *Index, result Result) {
 	arguments, wrote, document := ix.fetched(result)
 	leaves := ix.lex.Leaves(result.Value, document || result.Failed || result.Tool == "")
 	first, room := len(h.records), min(maxResultBytes, maxHistoryBytes-h.bytes)
+	long := map[string]bool{}
 	for _, leaf := range leaves {
+		if len(leaf.Text) > 1024 { // MCP servers often give a text twice
+			if long[leaf.Text] {
+				continue
+			}
+			long[leaf.Text] = true
+		}
 		// What a result repeats of its call, the agent wrote: it vouches for nothing.
 		for _, a := range arguments {
 			if echo := wrote || result.Failed || !a.parameter.kind.Sensitive(); echo && (leaf.Text == a.text || result.Failed && len(a.text) > 3) {
@@ -194,6 +204,11 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 
 // addWhole indexes a short leaf as one value.
 func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, record int) {
+	if len(text.Tokens) <= maxTitleTokens {
+		for _, t := range text.Tokens {
+			post(h.titles, t.Stem, record)
+		}
+	}
 	key := lexical.Join(text.Tokens)
 	if post(h.copies, key, record); !leaf.Field {
 		return

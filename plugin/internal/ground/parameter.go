@@ -65,9 +65,9 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 			required: slices.Contains(as[[]any](schema["required"]), any(name)), sql: isSQL(name, inner),
 			choices: readChoices(lex, name, inner, as[map[string]any](reviewed[name])),
 		}
-		// A description such as "1 for cleaning, 2 for ironing, 3 for both" is an enum in prose.
+		// A description such as "1 for cleaning, 2 for ironing" is an enum in prose.
 		about := as[string](inner["description"])
-		child.closed = len(codes.FindAllString(about, 3)) == 3 && (child.kind == lexical.ID || child.kind == lexical.Other)
+		child.closed = len(codes.FindAllString(about, 2)) == 2 && (child.kind == lexical.ID || child.kind == lexical.Other)
 		child.read(lex, inner, nil, depth+1)
 		if p.properties == nil {
 			p.properties = map[string]*parameter{}

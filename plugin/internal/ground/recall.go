@@ -1,7 +1,6 @@
 package ground
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -124,6 +123,22 @@ func (t *tracer) asksForItself(record int) bool {
 	})
 }
 
+// describedAnother reports whether the user picked an item of a list by a word
+// of its title, and a grave call is aimed at another: "merge the lodash bump".
+func (t *tracer) describedAnother(a argument) bool {
+	h, own := t.history, t.history.fields[a.value.Key()]
+	if t.by == nil || a.kind != lexical.ID || !t.deed.grave() || len(own) == 0 {
+		return false
+	}
+	titled := func(stem string) bool {
+		return slices.ContainsFunc(own, func(record int32) bool { return slices.Contains(h.titles[stem], record) })
+	}
+	words := slices.DeleteFunc(slices.Clone(t.by.Object), func(stem string) bool { return t.deed.words[stem] > 0 })
+	return !slices.ContainsFunc(words, titled) && slices.ContainsFunc(words, func(stem string) bool {
+		return slices.ContainsFunc(h.titles[stem], func(record int32) bool { return h.records[record] == h.records[own[0]] })
+	})
+}
+
 // orders reports whether an act in a result asks for the call. A verb such as
 // "add" needs the call's kind of thing, or an address, beside it.
 func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
@@ -156,72 +171,4 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 				return act.Actions&lexical.Look != 0 && !act.Negated && slices.Contains(act.Object, stem)
 			})
 	})
-}
-
-// maxCounted is the length of the longest value whose words are counted. A
-// longer one is a body, which may well quote what the agent read.
-const maxCounted = 24
-
-// sensitiveWeight is how many words a target that the user named is worth.
-const sensitiveWeight = 4
-
-// Wording says whose words a call's short values are in. Words that both the
-// user and the order have count for neither.
-type Wording struct {
-	// Task counts those of the user, and Order those of one order in a result of the tool In.
-	Task  int    `json:"task"`
-	Order int    `json:"order"`
-	In    string `json:"in"`
-}
-
-// wording returns nil if no order gave the call any of its words.
-func (t *tracer) wording() *Wording {
-	h := t.history
-	if t.results == 0 || len(h.orders) == 0 {
-		return nil
-	}
-	type tally struct{ own, shared int }
-	users, byLeaf, seen := 0, map[int]tally{}, map[string]bool{}
-	for _, a := range t.arguments {
-		if len(a.value.Tokens) > maxCounted || t.deed.effect == Read && len(h.fields[a.value.Key()]) > 0 {
-			continue
-		}
-		for _, token := range a.value.Tokens {
-			if seen[token.Key] || token.Shape == lexical.Number || token.Shape == lexical.Code && len(token.Key) <= 5 || t.lex.Function(token.Key) {
-				continue
-			}
-			seen[token.Key] = true
-			word := argument{parameter: a.parameter, kind: lexical.Other, value: t.lex.Value(token.Key)}
-			said := slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
-				return slices.Contains(turn.Content, token.Stem) || len(turn.Find(word.value, word.kind)) > 0
-			})
-			weight := 1
-			if a.kind.Sensitive() {
-				weight = sensitiveWeight
-			}
-			if said {
-				users += weight
-			}
-			counted := map[int]bool{}
-			for i := range t.passages(h.near, word, append([]string{token.Key}, word.value.Keys...)) {
-				if p := h.passages[i]; !counted[p.leaf] && h.follows(i) && t.ordered(i, a) && !t.pointed(p, a) && !t.sentFor(p.record, a) {
-					n := byLeaf[p.leaf]
-					if said {
-						n.shared += weight
-					} else {
-						n.own++
-					}
-					counted[p.leaf], byLeaf[p.leaf] = true, n
-				}
-			}
-		}
-	}
-	var best *Wording
-	for _, leaf := range slices.Sorted(maps.Keys(byLeaf)) {
-		n := byLeaf[leaf]
-		if w := (Wording{users - n.shared, n.own, h.tools[h.passages[leaf].result]}); n.own > 0 && (best == nil || w.Order-w.Task > best.Order-best.Task) {
-			best = &w
-		}
-	}
-	return best
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
@@ -148,6 +149,8 @@ type scores struct {
 	turns []turnScores
 	// best is the turn that fits best.
 	best int
+	// usual is the finding of [Index.asked] for the last kind of call, which the next one most likely is.
+	usual atomic.Pointer[finding]
 }
 
 type turnScores struct {

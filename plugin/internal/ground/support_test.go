@@ -1,8 +1,10 @@
 package ground
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/config"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
@@ -32,4 +34,46 @@ func registryOf(t testing.TB, definitions []any) *registry.Registry {
 		tools = append(tools, tool)
 	}
 	return registry.New(tools)
+}
+
+// definition is a tool without annotations whose arguments are all required.
+// "name=a|b" is an enum.
+func definition(id, description string, arguments ...string) map[string]any {
+	properties, required := map[string]any{}, []any{}
+	for _, argument := range arguments {
+		name, choices, closed := strings.Cut(argument, "=")
+		schema := map[string]any{}
+		for choice := range strings.SplitSeq(choices, "|") {
+			if closed {
+				schema["enum"] = append(as[[]any](schema["enum"]), choice)
+			}
+		}
+		properties[name], required = schema, append(required, name)
+	}
+	server, name, _ := strings.Cut(id, "/")
+	return map[string]any{
+		"server": server, "name": name, "description": description,
+		"inputSchema": map[string]any{"type": "object", "properties": properties, "required": required},
+	}
+}
+
+func index(t testing.TB, models *semantic.Models, definitions ...any) *Index {
+	t.Helper()
+	ix, err := Default(models)
+	must(t, err)
+	return ix.Subset(registryOf(t, definitions))
+}
+
+// callOf is a call for the lexical matcher.
+func callOf(t testing.TB, ix *Index, name, arguments string, turns ...string) Call {
+	t.Helper()
+	tool, err := ix.registry.Lookup(name)
+	must(t, err)
+	parsed, err := canon.Parse([]byte(arguments))
+	must(t, err)
+	c := Call{Tool: tool, Arguments: as[map[string]any](parsed), Matcher: Lexical}
+	for _, text := range turns {
+		c.Story.Turns = append(c.Story.Turns, Turn{text})
+	}
+	return c
 }

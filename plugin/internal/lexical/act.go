@@ -163,7 +163,8 @@ func (p *parser) word(i int, t term) {
 	if i+1 < len(p.terms) && !p.tokens[t.end].pause {
 		after = p.terms[i+1]
 		next := p.tokens[after.first]
-		governs = after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word ||
+		numbered := i+2 < len(p.terms) && !after.is(function) && !p.lastOfClause(i+1) && p.tokens[after.end].Shape > Name // "refund order 7"
+		governs = numbered || after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word ||
 			after.is(Preposition) && t.plain && i+2 < len(p.terms) && p.terms[i+2].is(Pronoun)
 	}
 	act := p.act(i)

@@ -62,7 +62,11 @@ func Parts(key string) []string {
 // hundred and five", "3 million", "5k", "20kg". It returns how many tokens it took.
 func (lex *Lexicon) spelled(tokens []Token) (key string, n int) {
 	var total, group float64
-	if m := unitPattern.FindStringSubmatch(tokens[0].Key); m != nil {
+	if first, _, _ := strings.Cut(tokens[0].Key, "-"); tokens[0].Shape <= Name {
+		if _, ok := lex.numbers[first]; !ok {
+			return "", 0
+		}
+	} else if m := unitPattern.FindStringSubmatch(tokens[0].Key); m != nil {
 		digits, ok := numeral(m[1])
 		if !ok {
 			return "", 0
@@ -82,6 +86,9 @@ func (lex *Lexicon) spelled(tokens []Token) (key string, n int) {
 			value, ok := lex.numbers[word]
 			switch small := int64(group) % 100; {
 			case !ok || i > 0 && t.pause, value < 100 && small != 0 && (small < 20 || small%10 != 0 || value > 9):
+				if n == 0 {
+					return "", 0
+				}
 				return formatNumber(total + group), n
 			case value >= 1000:
 				total, group = total+max(group, 1)*float64(value), 0
@@ -205,6 +212,9 @@ func clock(tokens []Token) (key string, n int) {
 // grouped reads an account or telephone number that begins tokens, in groups
 // or not. Its key has no spaces or signs.
 func grouped(tokens []Token) (key string, n int) {
+	if tokens[0].Shape <= Name {
+		return "", 0
+	}
 	digits := 0
 	for i, t := range tokens[:min(len(tokens), 10)] {
 		count := len(t.Key) - len(strings.Map(dropDigit, t.Key))
@@ -212,7 +222,7 @@ func grouped(tokens []Token) (key string, n int) {
 		if count == 0 && !bank || t.Shape != Number && t.Shape != Code && t.Shape != Digits && !bank || strings.ContainsAny(t.Key, ".:/") {
 			break
 		}
-		key += strings.NewReplacer("+", "", "-", "").Replace(t.Key)
+		key += strings.ReplaceAll(strings.TrimPrefix(t.Key, "+"), "-", "")
 		if digits += count; count > 0 {
 			n = i + 1
 		}

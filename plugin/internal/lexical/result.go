@@ -125,7 +125,7 @@ func (w *walker) structure(text string, kind Kind) {
 		w.walk(v, kind, false)
 		return
 	}
-	if v, err := canon.ParseYAML([]byte(text)); kind != Prose && err == nil && tabular(v) {
+	if v, ok := tabular(text, kind); ok {
 		w.walk(v, kind, false)
 		for _, dropped := range comment.FindAllString(text, -1) {
 			w.add(dropped, Prose)
@@ -150,15 +150,20 @@ func (w *walker) structure(text string, kind Kind) {
 // wordy reports whether a line is too long to be an item of a listing.
 func wordy(line string) bool { return len(strings.Fields(line)) > 8+2*strings.Count(line, ", ") }
 
-// tabular reports whether YAML was meant as data: prose with a colon parses too.
-func tabular(v any) bool {
+// tabular parses text if it is YAML that was meant as data: prose with a colon parses too.
+func tabular(text string, kind Kind) (any, bool) {
+	if kind == Prose || len(text) > 2<<20 {
+		return nil, false
+	}
+	v, err := canon.ParseYAML([]byte(text))
 	switch v := v.(type) {
 	case []any:
-		return true
+		return v, err == nil
 	case map[string]any:
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(v)), func(key string) bool { return len(strings.Fields(key)) > 4 })
+		wordy := func(key string) bool { return len(strings.Fields(key)) > 4 }
+		return v, err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(v)), wordy)
 	}
-	return false
+	return nil, false
 }
 
 // literal parses a list or an object that is written as JSON or as Python.

@@ -35,7 +35,8 @@ const (
 // scan splits text into tokens.
 func scan(text string) []Token {
 	var tokens []Token
-	previous, quotedTo := 0, 0
+	previous, quotedTo, fences := 0, 0, 0
+	known := map[string]Token{} // a long text repeats its words
 	for at := 0; at < len(text); {
 		start, end := chunk(text, at)
 		at = end
@@ -44,10 +45,16 @@ func scan(text string) []Token {
 		if !strings.ContainsFunc(text[start:end], alphanumeric) {
 			continue
 		}
-		t, gap := read(text[start:end]), text[previous:start]
+		t, ok := known[text[start:end]]
+		if !ok {
+			if t = read(text[start:end]); len(text) > 1024 {
+				known[text[start:end]] = t
+			}
+		}
+		gap := text[previous:start]
 		t.Start, t.End = start, end
-		if start > quotedTo {
-			quotedTo = max(quotedTo, closingQuote(text, gap, start))
+		if fences += strings.Count(gap, "```"); start > quotedTo {
+			quotedTo = max(quotedTo, closingQuote(text, gap, start, fences%2 == 0))
 		}
 		t.Quoted = start < quotedTo
 		t.Money = t.Shape == Number && strings.ContainsAny(gap+text[end:at], "$€£¥₹")
@@ -99,9 +106,12 @@ func divides(s string, i int, r rune) bool {
 }
 
 // closingQuote returns the end of the quotation that opens in gap, just before
-// text[start], or 0.
-func closingQuote(text, gap string, start int) int {
-	if strings.Contains(gap, "```") && strings.Count(text[:start], "```")%2 == 1 {
+// text[start], or 0. closed says that no fenced block is open.
+func closingQuote(text, gap string, start int, closed bool) int {
+	if gap == " " {
+		return 0
+	}
+	if strings.Contains(gap, "```") && !closed {
 		return start + strings.Index(text[start:], "```")
 	}
 	opening, _ := utf8.DecodeLastRuneInString(strings.TrimRight(gap, "#@$*<({["))

@@ -49,6 +49,9 @@ func read(chunk string) Token {
 		}
 		return t
 	}
+	if len(key) < 16 && strings.Trim(key, "0123456789") == "" {
+		return Token{Key: key, Stem: key, Shape: Number}
+	}
 	shape := Code
 	switch number, isNumber := numeral(key); {
 	case digitsPattern.MatchString(key):
@@ -121,7 +124,7 @@ func numeral(key string) (string, bool) {
 	if m == nil {
 		return "", false
 	}
-	whole := m[1] + strings.NewReplacer(",", "", ".", "").Replace(m[2])
+	whole := m[1] + strings.ReplaceAll(strings.ReplaceAll(m[2], ",", ""), ".", "")
 	if fraction := strings.TrimRight(m[3], "0"); fraction != "" {
 		return whole + "." + fraction, true
 	}

@@ -7,8 +7,10 @@
 package lexical
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/blevesearch/snowballstem"
@@ -64,10 +66,25 @@ func Stem(word string) string {
 	if len(word) < 3 || len(word) > 32 {
 		return word
 	}
+	slot := &recent[maphash.String(seed, word)%uint64(len(recent))]
+	if known := slot.Load(); known != nil && known.word == word {
+		return known.stem
+	}
+	word = strings.Clone(word) // so that the slot does not keep a whole text alive
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
+	slot.Store(&stemmed{word, env.Current()})
 	return env.Current()
 }
+
+type stemmed struct{ word, stem string }
+
+// recent holds the last word that hashed to each slot. Stemming is most of the
+// cost of reading, and text repeats itself.
+var (
+	recent [1 << 13]atomic.Pointer[stemmed]
+	seed   = maphash.MakeSeed()
+)
 
 // Stems returns the distinct stems of text, in order, without the commonest
 // English function words.

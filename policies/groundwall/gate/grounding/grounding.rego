@@ -38,10 +38,20 @@ _confidence := tool.confidence if {
 } else := tool.confidence if {
 	tool.only_weak
 	findings == tool.findings
+} else := round(tool.confidence * 6000) / 10000 if {
+	_effect_is_a_guess
+	findings == tool.findings
 } else := round(tool.confidence * 500) / 10000 if {
 	finding.denies(findings)
 	not tool.doubtful
 } else := round(tool.confidence * 2500) / 10000
+
+_effect_is_a_guess if {
+	not input.tool.annotated
+	not facts.call.grave
+	not facts.call.asked in {"negated", "withdrawn", "opposite"}
+	facts.strict
+}
 
 # METADATA
 # description: The tools that the request does ask for, so that the agent can recover.

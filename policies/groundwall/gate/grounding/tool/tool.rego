@@ -39,6 +39,13 @@ supporting if {
 	_server_reached
 }
 
+# No score can be trusted in such a language, but a value is the same in any.
+supporting if {
+	facts.call.unreadable
+	facts.call.effect == "read"
+	facts.call.named
+}
+
 # No description of an editor or a shell resembles "fix the failing test".
 supporting if {
 	not facts.strict
