@@ -87,7 +87,7 @@ func (f *Filter) event(ctx context.Context, out []byte, e wire.Event) []byte {
 	if err != nil {
 		return e.Append(out, nil)
 	}
-	return e.Append(out, f.x.session.Check(ctx, m, f.x.source.Watch))
+	return e.Append(out, f.x.session.Check(ctx, m, f.x.source))
 }
 
 func (f *Filter) whole(ctx context.Context, data *wire.Frame) []byte {
@@ -96,7 +96,7 @@ func (f *Filter) whole(ctx context.Context, data *wire.Frame) []byte {
 	ours := err == nil && r != nil && m.IsResponse() && wire.Key(m.ID) == wire.Key(r.id)
 	switch {
 	case ours || err == nil && m.Result != nil && r == nil:
-		return f.x.session.Check(ctx, m, f.x.source.Watch).Raw
+		return f.x.session.Check(ctx, m, f.x.source).Raw
 	case (f.refused || r == nil) && !data.Over() && (err != nil || m.Error != nil):
 		return data.Bytes() // a challenge to sign in, an error page, the word "Accepted"
 	case err != nil:

@@ -15,12 +15,13 @@ import (
 )
 
 // Check returns what the client gets in place of a message from the server.
-// An announced change of tools goes to watch, which may be nil.
-func (s *Session) Check(ctx context.Context, m *wire.Message, watch *Watch) *wire.Message {
+func (s *Session) Check(ctx context.Context, m *wire.Message, from Source) *wire.Message {
 	ctx = context.WithoutCancel(ctx) // what has run is recorded, even if its client has gone
 	switch {
-	case m.Method == upstream.ToolsChanged && watch != nil:
-		watch.Changed()
+	case m.Method == upstream.ToolsChanged && from.Changed != nil:
+		from.Changed()
+	case m.Method == upstream.ToolsChanged && from.Watch != nil:
+		from.Watch.Changed()
 	case strings.HasPrefix(m.Method, "notifications/tasks"):
 		return s.checkTask(ctx, m, "params", m.Params, m.Params.Text("taskId"))
 	case m.IsResponse() && m.ID != nil:

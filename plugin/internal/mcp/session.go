@@ -49,6 +49,9 @@ type Source struct {
 	// List lists the tools as this client would see them. Its argument is the
 	// _meta that a stateless request needs, and otherwise nil.
 	List func(ctx context.Context, meta wire.Object) ([]json.RawMessage, error)
+	// Changed, if not nil, hears of announced changes in the watch's place. A
+	// stream can outlive the watch that it began with.
+	Changed func()
 }
 
 // NewSession returns the session of a transport that has only one, like stdio.

@@ -71,14 +71,14 @@ func (b *backend) source(h http.Header) mcp.Source {
 	if session == "" {
 		identity = append(identity, h.Get("Authorization"), h.Get("X-Api-Key"), h.Get("Cookie"))
 	}
-	v := b.view(identity...)
-	return v.source(b.life, func() (*upstream.Conn, func(), error) {
+	changed := func() { b.view(identity...).watch.Changed() }
+	source := b.view(identity...).source(b.life, func() (*upstream.Conn, func(), error) {
 		e := b.endpoint
 		e.Header = asCaller(h)
 		maps.Copy(e.Header, b.endpoint.Header)
 		conn, err := upstream.Dial(e, func(m *wire.Message) {
 			if m.Method == upstream.ToolsChanged {
-				v.watch.Changed()
+				changed()
 			}
 		})
 		if err != nil {
@@ -86,6 +86,8 @@ func (b *backend) source(h http.Header) mcp.Source {
 		}
 		return conn, conn.Close, nil
 	})
+	source.Changed = changed
+	return source
 }
 
 // asCaller returns the headers that say who is calling, less those about the

@@ -42,7 +42,7 @@ func TestCacheHitStillPassesTheGate(t *testing.T) {
 
 func TestWhatIsNotCached(t *testing.T) {
 	r := start(t, setup{"http", "http", false, withCache})
-	r.server.tools[1] = `{"name":"now","inputSchema":{},"annotations":{"readOnlyHint":true}}`
+	r.server.do(func() { r.server.tools[1] = `{"name":"now","inputSchema":{},"annotations":{"readOnlyHint":true}}` })
 	r.activate(t, r.server.tools, `{"grounding": "off", "tools": {"read": {`+pure+`}, "now": {"deterministic": true}, "pay": {"read_only": true}}}`)
 	twice := func(why, name, arguments string, between func()) {
 		before := len(r.server.received("tools/call"))

@@ -42,16 +42,15 @@ func Stdio(ctx context.Context, opt Options, in io.Reader, out io.Writer) (err e
 	p := &stdio{Options: opt, session: opt.Guard.NewSession(), out: out}
 	work, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	tools := newView(opt.Settings.Poll)
+	p.source = newView(opt.Settings.Poll).source(work, func() (*upstream.Conn, func(), error) { return p.conn, func() {}, nil })
 	p.conn, err = upstream.Dial(opt.Server, func(m *wire.Message) {
 		p.checking.RLock()
 		defer p.checking.RUnlock()
-		p.write(p.session.Check(work, m, tools.watch))
+		p.write(p.session.Check(work, m, p.source))
 	})
 	if err != nil {
 		return err
 	}
-	p.source = tools.source(work, func() (*upstream.Conn, func(), error) { return p.conn, func() {}, nil })
 
 	// A server that has stopped reading must not keep us from stopping.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(opt.Settings.ShutdownGrace, p.conn.Close) })()
