@@ -2,6 +2,9 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,4 +55,27 @@ func bundleSettings(cmd *cobra.Command) (config.Config, error) {
 		err = errors.New("no policy folder is named\nhint: pass --bundle DIR; groundwall init DIR makes one")
 	}
 	return c, err
+}
+
+// choice is the value of a flag that takes one of a few words.
+type choice struct {
+	value   *string
+	options []string
+}
+
+func (c choice) Type() string { return strings.Join(c.options, "|") }
+
+func (c choice) String() string {
+	if c.value == nil {
+		return ""
+	}
+	return *c.value
+}
+
+func (c choice) Set(value string) error {
+	if !slices.Contains(c.options, value) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.options, ", "))
+	}
+	*c.value = value
+	return nil
 }

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,23 +17,11 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
 
-// format is the value of --format.
-type format string
-
-func (f *format) String() string { return string(*f) }
-func (*format) Type() string     { return "text|json" }
-
-func (f *format) Set(value string) error {
-	if value != "text" && value != "json" {
-		return errors.New("the formats are text and json")
-	}
-	*f = format(value)
-	return nil
-}
-
-// formatFlag gives cmd the flag --format, which [report] obeys.
-func formatFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(new(format("text")), "format", "print the result for people or for programs")
+// formatFlag gives cmd the flag --format, which [report] obeys, and returns its value.
+func formatFlag(cmd *cobra.Command, others ...string) *string {
+	format := choice{new("text"), append([]string{"text", "json"}, others...)}
+	cmd.Flags().Var(format, "format", "print the result for people or for programs")
+	return format.value
 }
 
 // report prints a command's result: v under --format json, and otherwise what text writes.
@@ -82,4 +72,28 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return b, nil
+}
+
+// writeOutput has write fill the file at path, or standard output for "" or
+// "-". The file is for its owner alone, and appears whole or not at all.
+func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	buffered := func(w io.Writer) error {
+		out := bufio.NewWriter(w)
+		return errors.Join(write(out), out.Flush())
+	}
+	if path == "" || path == "-" {
+		return buffered(cmd.OutOrStdout())
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file; leave out -o to write to standard output", path)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(buffered(draft), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
 }

@@ -29,7 +29,7 @@ const (
 )
 
 // versions are those of the code and the model that work on a snapshot.
-var versions = map[string]string{"opa": opa.Version, "encoder": semantic.DefaultEncoder}
+var versions = map[string]string{"opa": opa.Version, "encoder": semantic.DefaultEncoder + "@" + semantic.DefaultRevision}
 
 // Snapshot is a compiled policy. It is immutable and safe for concurrent use.
 type Snapshot struct {

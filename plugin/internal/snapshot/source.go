@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/open-policy-agent/opa/v1/bundle"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
@@ -34,15 +31,6 @@ type dataFile struct {
 	name  string
 	mount []string
 	text  []byte
-}
-
-// FromBundle returns the source of a bundle that OPA has read.
-func FromBundle(name string, b *bundle.Bundle) (*Source, error) {
-	s := &Source{Name: name, Modules: map[string]string{}, Data: b.Data}
-	for _, m := range b.Modules {
-		s.Modules[strings.TrimPrefix(m.Path, "/")] = string(m.Raw)
-	}
-	return s, s.SetManifest(b.Manifest.Revision, b.Manifest.Metadata)
 }
 
 // SetManifest takes the revision and the sequence from a bundle's manifest.

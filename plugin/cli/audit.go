@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/groundwall/groundwall/plugin/internal/audit"
+)
+
+func init() { commands = append(commands, auditCommand) }
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "audit", Short: "Check, read and export the evidence in a ledger"}
+	cmd.AddCommand(
+		auditVerifyCommand(), auditReplayCommand(), auditLogCommand(), auditShowCommand(),
+		auditDiffCommand(), auditReportCommand(), auditExportCommand(), auditEraseCommand(),
+	)
+	return cmd
+}
+
+// readsLog makes cmd run on a ledger, or on the export that --from names.
+func readsLog(cmd *cobra.Command, run func(*cobra.Command, audit.Log, []string) error) *cobra.Command {
+	settingFlags(cmd, "ledger")
+	from := cmd.Flags().String("from", "", "read this export or proof `file`, and no ledger")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, err := ledgerOptions(cmd)
+		if err != nil {
+			return err
+		}
+		return audit.Read(cmd.Context(), o, *from, func(log audit.Log) error { return run(cmd, log, args) })
+	}
+	return cmd
+}
+
+// filterFlags gives cmd the flags that select events.
+func filterFlags(cmd *cobra.Command) *audit.Filter {
+	f, flags := new(audit.Filter), cmd.Flags()
+	flags.StringVar(&f.Task, "task", "", "only this task's `id`")
+	flags.StringVar(&f.Principal, "principal", "", "only the tasks of this `name`")
+	flags.StringVar(&f.Tool, "tool", "", "only this tool's id, or a `pattern` such as 'github/*'")
+	flags.Var(choice{&f.Decision, []string{"allow", "deny", "review"}}, "decision", "only this decision")
+	flags.Func("code", "only verdicts with this `code`", func(code string) error { f.Code = strings.ToUpper(code); return nil })
+	flags.Func("since", "only from this `time` on: a date, RFC 3339, or an age such as 12h or 30d", moment(&f.Since))
+	flags.Func("until", "only before this `time`", moment(&f.Until))
+	return f
+}
+
+// moment returns the parser of a flag that is a time or an age.
+func moment(t *time.Time) func(string) error {
+	return func(text string) (err error) {
+		for _, layout := range []string{time.RFC3339, time.DateOnly} {
+			if *t, err = time.Parse(layout, text); err == nil {
+				return nil
+			}
+		}
+		age, err := time.ParseDuration(text)
+		if days, inDays := strings.CutSuffix(text, "d"); inDays {
+			var n uint64
+			n, err = strconv.ParseUint(days, 10, 16)
+			age = time.Duration(n) * 24 * time.Hour //nolint:gosec // 16 bits
+		}
+		if err != nil || age < 0 {
+			return errors.New("write a date such as 2026-01-31, a time in RFC 3339, or an age such as 12h or 30d")
+		}
+		*t = time.Now().Add(-age)
+		return nil
+	}
+}
