@@ -8,6 +8,9 @@ BUNDLES := $(wildcard bundles/*/) plugin/internal/starter/files
 PYTHON  := $(TOOLS)/venv/bin/python
 export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
 
+-include release.mk
+
+.DEFAULT_GOAL := build
 .PHONY: build demo test test-long test-race lint bench
 
 build:
