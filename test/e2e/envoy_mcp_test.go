@@ -198,7 +198,9 @@ func TestEnvoyLeavesStreamsIntact(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rig := envoyPin(t, envoyServe(t, httputil.NewSingleHostReverseProxy(everything)), nil, nil).serve(t, "", "--grounding", "off")
+	// This server announces a change in every new session, so the gate must be able to list.
+	rig := envoyPin(t, envoyServe(t, httputil.NewSingleHostReverseProxy(everything)), nil, nil).
+		serve(t, "  servers: [{name: files, url: '"+everything.String()+"/mcp'}]", "--grounding", "off")
 	url := rig.envoy(t, envoyShipped(t, "ext_proc"))
 	large := strings.Repeat("0123456789abcdef", 2<<20/16)
 	for name, client := range mcpClients {
