@@ -9,6 +9,9 @@ checks:
   allowed_tools: true
   selected: true
 
+# Which reviews the user's own confirmation settles: those of grounding, or any.
+user_confirms: grounding
+
 # Budgets that several tools share.
 budgets: []
 

@@ -22,9 +22,13 @@ _waived(found) if {
 # Other doubts need an approver, who must have been shown them.
 _waived(found) if {
 	found.decision == "review"
-	input.approval.by != "user"
+	_is_approver
 	{"code": found.code, "stage": found.stage, "message": found.message} in input.approval.reasons
 }
+
+_is_approver if input.approval.by != "user"
+
+_is_approver if data.groundwall.settings.user_confirms == "any"
 
 # METADATA
 # description: Whether input.approver may settle the held call.
