@@ -1,0 +1,21 @@
+package groundwall.shared.tagged_test
+
+import data.groundwall.shared.tagged
+
+_call(server, tag, query) := {"tool": {"server": server, "name": "Tool", "tags": [tag]}, "arguments": {"query": query}}
+
+test_search_with_a_secret_is_denied if {
+	tagged.deny == {"the query holds a password, key or token"} with input as _call("builtin", "search", "AKIAIOSFODNN7EXAMPLE")
+}
+
+test_plain_search_passes if {
+	count(tagged.deny | tagged.review) == 0 with input as _call("builtin", "search", "python csv newline")
+}
+
+test_unbounded_tool_is_reviewed if {
+	tagged.review == {"no contract can tell what Tool will do"} with input as _call("builtin", "unbounded", "")
+}
+
+test_other_servers_keep_their_tags if {
+	count(tagged.review) == 0 with input as _call("shop", "unbounded", "")
+}
