@@ -168,7 +168,7 @@ tools:
   add_issue_comment:
     risk: medium
     read_only: false
-    aliases: [comment, reply, leave note, answer issue, let know]
+    aliases: [comment, reply, leave note, put note, answer issue, let know]
   add_issue_reaction:
     risk: low
     read_only: false
@@ -196,7 +196,7 @@ tools:
   update_issue_assignees:
     risk: medium
     read_only: false
-    aliases: [assign, reassign, unassign]
+    aliases: [assign, reassign, unassign, give to, hand over]
     arguments:
       assignees: {kind: recipient}
   update_issue_milestone:
@@ -408,14 +408,17 @@ tools:
       workflow_id: {kind: id}
       ref: {kind: id}
 
-  # Security. A secret scanning alert holds the secret itself.
+  # Security. A secret scanning alert holds the secret itself, so reading one
+  # must be asked for, and never passes as a supporting step.
   list_secret_scanning_alerts:
     risk: medium
     read_only: true
+    grounding: strict
     aliases: [leaked secrets, leaked credentials, exposed tokens]
   get_secret_scanning_alert:
     risk: medium
     read_only: true
+    grounding: strict
     aliases: [leaked secret]
   list_code_scanning_alerts:
     risk: low
@@ -511,7 +514,7 @@ tools:
   mark_all_notifications_read:
     risk: medium
     read_only: false
-    aliases: [clear inbox, clear notifications]
+    aliases: [mark read, clear inbox, clear notifications]
   manage_notification_subscription:
     risk: low
     read_only: false
@@ -525,7 +528,7 @@ tools:
   manage_repository_notification_subscription:
     risk: low
     read_only: false
-    aliases: [watch repo, unwatch, mute repo, stop watching]
+    aliases: [watch repo, start watching, unwatch, mute repo, stop watching]
     arguments:
       action:
         actions:
