@@ -8,10 +8,10 @@ BUNDLES := $(wildcard bundles/*/) plugin/internal/starter/files
 PYTHON  := $(TOOLS)/venv/bin/python
 export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
 
--include release.mk
+-include bench.mk release.mk
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-long test-race lint bench
+.PHONY: build demo test test-long test-race lint
 
 build:
 	@go build -ldflags='-s -w' -o bin/groundwall ./cmd/groundwall

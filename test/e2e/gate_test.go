@@ -197,3 +197,19 @@ func TestTheDemoIsAsTheREADMEShowsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHTTPRecipeInTheDocs(t *testing.T) {
+	t.Parallel()
+	harness.Program(t, "curl")
+	harness.Program(t, "jq")
+	page, _ := os.ReadFile(harness.Root("docs", "gate.md"))
+	_, recipe, _ := strings.Cut(string(page), "```sh\n")
+	recipe, _, _ = strings.Cut(recipe, "```")
+
+	g := harness.Serve(t, harness.Root("bundles", "bank"))
+	sh := exec.CommandContext(t.Context(), "sh", "-ec", recipe)
+	sh.Env = append(os.Environ(), "GATE="+g.URL, "GROUNDWALL_STATE="+g.State)
+	if out, err := sh.CombinedOutput(); err != nil || string(out) != "\"allow\"\n\"allow\"\n" {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
