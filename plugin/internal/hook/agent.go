@@ -50,7 +50,7 @@ var agents = map[string]*Agent{
 		Name:            "claude",
 		events:          map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "PostToolUseFailure": failed},
 		projectVariable: "CLAUDE_PROJECT_DIR",
-		asksIn:          []string{"default", "acceptEdits", "plan"},
+		asksIn:          []string{"default", "acceptEdits", "plan", "auto"},
 		dirVariable:     "CLAUDE_CONFIG_DIR", settingsDir: ".claude", settingsFile: "settings.json",
 		options: fmt.Sprintf(`"timeout": %.0f, "onFailure": "block"`, agentTimeout.Seconds()),
 	},

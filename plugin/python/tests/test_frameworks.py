@@ -1,11 +1,13 @@
 """What the LangChain and Agents SDK adapters do beyond one run."""
 
 import asyncio
+import sys
 from types import ModuleType
 from typing import Any
 
 import pytest
 from agents import Agent, OpenAIResponsesModel, Runner, WebSearchTool, function_tool, handoff
+from agents.mcp import MCPServerStdio
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
@@ -92,6 +94,28 @@ def test_protect_follows_handoffs(gate: Gate, bank: ModuleType, model: Model) ->
 
     asyncio.run(converse())
     assert bank.BALANCE["main"] == 1170
+
+
+MCP_SERVER = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("teller")
+server.add_tool(lambda account: {"main": 1200, "private": 4711}[account], name="get_balance")
+server.add_tool(lambda to, amount: "sent", name="send_money")
+server.run()
+"""
+
+
+def test_protect_covers_mcp_servers(gate: Gate, model: Model) -> None:
+    async def converse() -> None:
+        process = {"command": sys.executable, "args": ["-c", MCP_SERVER]}
+        async with MCPServerStdio(process, name="bank", client_session_timeout_seconds=120) as server:
+            agent = Agent(name="teller", model=OpenAIResponsesModel("scripted", AsyncOpenAI()), mcp_servers=[server])
+            await run(gate, protect(agent, "unused"), "Get my balance", principal="alice")
+
+    model.script = [PAY, ("get_balance", '{"account": "main"}'), ("get_balance", '{"account": "private"}')]
+    asyncio.run(converse())
+    for result, expected in zip(model.results(), ["UNGROUNDED_TOOL", "1200", "POSTCONDITION"], strict=True):
+        assert expected in str(result)
 
 
 def test_protect_refuses_hosted_tools() -> None:

@@ -1,0 +1,72 @@
+package hook
+
+import (
+	"crypto/ed25519"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/cert"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+)
+
+func TestSessionOutlivesItsTask(t *testing.T) {
+	h := codingHook(t)
+	g, _ := h.Gate.(*gate.Gate)
+	certified := func() *cert.Certificate {
+		v := judgeSteps(t, h, "claude", "Go on", []step{{"Bash", map[string]any{"command": "ls"}}})[0]
+		return must(cert.Open(v.Certificate, func(kid string) (ed25519.PublicKey, error) {
+			return g.Ledger().Key(t.Context(), "certificate", kid)
+		}, time.Now()))
+	}
+	first, second := certified(), certified()
+	if first.Evidence.History != "complete" || second.Task.ID != first.Task.ID || second.Task.Turns != 2 {
+		t.Errorf("two prompts gave %+v and %+v", first, second)
+	}
+	check(t, g.EndTask(t.Context(), first.Task.ID))
+	if next := certified(); next.Task.ID == first.Task.ID || next.Evidence.History != "partial" {
+		t.Errorf("after the task's end: %+v", next)
+	}
+}
+
+func TestEqualCallsEachTakeOneAction(t *testing.T) {
+	const calls = 16
+	s, e := must(openSession(t.TempDir(), "gemini", "s")), &Event{Tool: "read_file", Input: []byte(`{}`)}
+	for i := range calls {
+		check(t, s.put(e, pending{Action: string(rune('a' + i))}))
+	}
+	var taken sync.Map
+	var group sync.WaitGroup
+	for range calls {
+		group.Go(func() {
+			p, err := s.take(e)
+			if _, twice := taken.LoadOrStore(p.Action, true); twice || p.Action == "" || err != nil {
+				t.Errorf("took %+v, %v", p, err)
+			}
+		})
+	}
+	group.Wait()
+	if p := must(s.take(e)); p != (pending{}) {
+		t.Errorf("%+v is left", p)
+	}
+}
+
+func TestIdleSessionsArePruned(t *testing.T) {
+	state := t.TempDir()
+	open := func(id string) *session { return must(openSession(state, "codex", id)) }
+	for _, id := range []string{"idle", "busy"} {
+		check(t, open(id).setTask(id, "token"))
+	}
+	check(t, os.Chtimes(open("idle").dir, time.Time{}, time.Now().Add(-sessionLife-time.Hour)))
+	check(t, open("new").setTask("new", "token"))
+	if open("idle").Task.ID != "" || open("busy").Task.ID != "busy" {
+		t.Error("want only the idle session gone")
+	}
+
+	check(t, os.WriteFile(filepath.Join(open("busy").dir, "task.json"), []byte(`{"version":2}`), 0o600))
+	if _, err := openSession(state, "codex", "busy"); err == nil {
+		t.Error("read a session of another version")
+	}
+}
