@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -82,8 +83,14 @@ func FreeAddr(t testing.TB) string {
 		t.Fatal(err)
 	}
 	defer l.Close()
+	if _, again := givenAddrs.LoadOrStore(l.Addr().String(), true); again {
+		return FreeAddr(t)
+	}
 	return l.Addr().String()
 }
+
+// givenAddrs keeps two tests from being given one port before either listens.
+var givenAddrs sync.Map
 
 // Gate is a running gate.
 type Gate struct {
