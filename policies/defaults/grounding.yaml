@@ -6,8 +6,8 @@ thresholds:
   # The confidence that a call needs, by mode and by the tool's risk.
   balanced: {low: 0.2, medium: 0.2, high: 0.35}
   strict: {low: 0.33, medium: 0.33, high: 0.45}
-  # A write that the user wanted without naming its action.
-  implied: 0.5
+  # A write that the user wanted without naming its action, whose tool fits best.
+  implied: 0.4
   # The judge's ruling, whatever the risk.
   judged: 0.5
   # Below this a write is denied, and not held for a person.

@@ -15,23 +15,28 @@ actions:
     let me know, let us know, provide, know, wonder, figure out, find out, pull up, bring up, go through, go over,
     walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, diff,
     recall, peek, skim, open, review, check out, download, consult, navigate, go to, select,
-    generate, return, returns
+    generate, return, returns, load, access, enumerate, crawl, scrape, parse, decode, encode, visualize, simulate,
+    measure, rank, score, monitor, tail, dig into, dig up, look at, look through, track down, remind me what, brief me
   create: >-
     create, add, make, new, open, file, set up, setup, draft, write, write up, write down, insert, append, register,
     generate, put, save, store, log, record, raise, start, compose, prepare, build, attach, upload, initialize, init,
     provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert,
-    initiate, configure
+    initiate, configure, import, ingest, enqueue, queue, enroll, sign up, fill in, fill out, capture, whip up, put together,
+    tack, bill
   update: >-
     update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset,
     switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
-    overwrite, upsert, sync, refresh, bring * up to, convert, flag
+    overwrite, upsert, sync, refresh, bring * up to, convert, flag, scale, resize, swap, upgrade, downgrade,
+    promote, demote, sort out, turn up, turn down, turn * up, turn * down,
+    roll back, roll * back, rollback, rotate, renew, top up
   delete: >-
     delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
     throw away, throw out, throw * away, take down, take * down, take * off, take * out, tear down, clean up,
-    clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip
+    clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip,
+    terminate, take away, take * away, decommission, deprovision, uninstall, unpublish, evict, expunge, cleanup, bin, ditch
   run: >-
     run, execute, exec, trigger, start, launch, invoke, call, rerun, retry, restart, kick off, test, build, compile,
-    install, lint, dispatch, perform, process
+    install, lint, dispatch, perform, process, reboot, bounce, boot, begin, fire, bring up, bring * up, spin * up, power on, wake
   work: >-
     fix, implement, refactor, debug, develop, improve, optimize, optimise, migrate, port, upgrade, repair, resolve,
     document, format, simplify, address, handle, finish, work on, clean up, support, integrate, speed up, tidy
@@ -41,7 +46,8 @@ actions:
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
     write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
-    tweet, congratulate, drop * line, drop * note
+    tweet, congratulate, drop * line, drop * note, pass on, pass * on, pass along, pass * along, relay, greet, wish,
+    say, nudge, follow up, loop in, cc, warn, broadcast, circulate
   comment: comment, reply, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
   publish: publish, post, push, upload, release, deploy, ship, roll out
   commit: commit, check in
@@ -51,19 +57,21 @@ actions:
   pay: >-
     pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
     deposit, withdraw, charge, money, funds, transaction
-  buy: buy, purchase, order, checkout
+  buy: buy, purchase, order, checkout, pick up
   sell: sell
   book: book, booking, reserve, reservation, rent, hire
   schedule: schedule, book, plan, arrange, remind, reminder, remind me to, block out, block off, pencil
-  move: move, reschedule, postpone, shift, push back, relocate, reorder, reprioritize, prioritize, mv
+  move: move, reschedule, postpone, shift, push back, relocate, reorder, reprioritize, prioritize, mv, file * under, put * under
   rename: rename, retitle
   copy: copy, duplicate, clone, fork, back up, backup, cp
-  cancel: cancel, cancellation, call off, abort, stop, kill, terminate, revoke, halt
+  cancel: cancel, cancellation, call off, call * off, abort, void
+  halt: stop, halt, kill, shut down, shut * down, shutdown, shut off, power off, power down, turn off, turn * off
+  revoke: revoke, take away, take * away, withdraw, rescind, strip
   close: close, shut, resolve, complete, finish, dismiss, archive, done
   reopen: reopen, open, restore, unresolve, unarchive, bring back
   merge: merge, squash, land, rebase
-  approve: approve, approval, accept, sign off, lgtm
-  reject: reject, decline, deny, refuse, request changes
+  approve: approve, approval, accept, sign off, sign * off, lgtm, confirm, greenlight
+  reject: reject, decline, deny, refuse, request changes, turn down, turn * down
   request: request, ask, ask for, have, get * review
   review: review
   assign: assign, assignee, reassign, delegate, hand, allocate
@@ -78,10 +86,12 @@ actions:
 
 # A tool of the first class may serve a request of the others.
 covers:
-  create: schedule, book, invite, copy, share
+  create: schedule, book, invite, copy, share, buy
   update: rename, move, work
-  delete: cancel
-  cancel: delete
+  delete: cancel, revoke
+  revoke: delete
+  cancel: delete, halt
+  share: send
   send: comment, share, invite
   comment: send
   schedule: create
@@ -101,9 +111,11 @@ opposites:
   follow: mute
   enable: disable
   book: cancel
+  share: revoke
+  run: halt
 
 # Classes that a request must name. They are never implied, nor part of "fix it".
-grave: delete, cancel, pay, buy, sell, share, publish, merge
+grave: delete, cancel, revoke, pay, buy, sell, share, publish, merge
 
 # Prefixes that turn a verb into its opposite.
 reversing: un
@@ -117,7 +129,9 @@ cues:
   determiner: >-
     the, my, your, his, her, its, our, their, this, that, these, those, all, any, each, every, both
   indefinite: a, an, another, some
-  pronoun: it, them, him, her, me, us, this, that, these, those, everything, everyone, everybody, anything, something
+  pronoun: >-
+    it, them, him, her, me, us, this, that, these, those, everything, everyone, everybody, anything, something,
+    whoever, whichever, whatever
   preposition: >-
     to, in, on, at, for, of, from, with, into, onto, about, by, as, under, over, through, via, until, after, before,
     between, against, up, down, off, out, per, than
@@ -137,11 +151,13 @@ cues:
     try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with,
     i want to, i need to, i'd like to, i would like to, we want to, we need to, we'd like to, we would like to
   # A thing that is wished for follows.
-  wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take
+  wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take, should, must
   # The verb follows its object.
   passive: should be, must be, needs to be, need to be, has to be, have to be, can be, is to be, ought to be, needs
   # Verbs whose meaning lies in their object.
   light: make, give, leave, put, add, place, drop, send, submit, initiate, create, set, set up, post, get, do, issue, process, write
+  # Verbs that pay when their object is money.
+  carrying: send, give, move, put, shoot, forward, lend
   # Verbs that are as often things or adjectives.
   noun: >-
     open, file, list, email, mail, message, text, comment, reply, answer, post, note, label, tag, star, review, request,
@@ -151,7 +167,8 @@ cues:
     start, stop, place, store, set, track, mark, flag, block, lock, complete, done, archive, merge, port, support,
     summary, overview, analysis, view, count, query, search, filter, forecast, diff, watch, play, stream, purchase,
     trash, empty, clear, correct, lower, hand, land, ship, setup, shift, switch, trigger, cancellation, favorite, mention,
-    money, funds, transaction, deletion, removal, recommendation, suggestion
+    money, funds, transaction, deletion, removal, recommendation, suggestion, bill, access, score, rank,
+    queue, import, load, scale, process
   # What follows must not be done.
   refusing: >-
     don't, dont, do not, never, no need to, not to, must not, mustn't, should not, shouldn't, without, instead of,
@@ -160,7 +177,7 @@ cues:
     no longer want to, no longer need to, you should not, you must not, you can not, skip, forget about, rather not,
     under no circumstances, on no account, not yet, wait to, wait before, wait with
   # The value that follows is not meant.
-  excluding: not, except, excluding, other than, apart from, but not
+  excluding: not, except, excluding, other than, apart from, but not, leave * alone, leave * untouched, leave * as is
   question: what, which, who, whom, whose, where, why, how, when
   # These ask a question when they open a sentence.
   inversion: is, are, was, were, am, did, does, has, do i, do we, do you, have i, have we, have you, will, would, any, isn't, aren't
@@ -181,10 +198,10 @@ cues:
   halting: stop, cancel, abort
   # These replace a value, or an action, that was given before.
   correction: >-
-    actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, oops, on second thought, on second thoughts,
+    actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
     no, wrong, my mistake, typo
   # These add to it.
-  addition: also, too, as well, in addition, additionally, another
+  addition: also, too, as well, in addition, additionally, another, first
   # These replace the action that was asked for before, too.
   replacement: instead, i meant
   # The value that follows is the one to act on.

@@ -53,7 +53,7 @@ func (ix *Index) find(r *request, d *deed, s *scores) (Asked, *ask) {
 	}
 	for i, must := range d.musts {
 		also, alsoBy := ix.askedFor(r, d, s, func(a *ask) bool {
-			return means(ix.lex, must, a.Act) || ix.sets(r, a, must)
+			return means(ix.lex, must, a.Act) || !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0 || ix.sets(r, a, must)
 		})
 		if i == 0 && !d.shell || also != Directly {
 			asked, by = also, alsoBy
@@ -72,7 +72,11 @@ func askedToRead(r *request, d *deed) (Asked, *ask) {
 	for _, a := range r.acts {
 		live = live || !a.withdrawn && !a.Negated
 		switch named := d.namedBy(a.Act); {
-		case a.withdrawn || a.Actions&lexical.Look == 0:
+		case a.withdrawn:
+		case a.Actions&lexical.Look == 0:
+			if asked == Unclear && a.Firm && !a.Negated && len(a.Object) > 0 {
+				asked = Other
+			}
 		case a.Negated && named && !a.Conditional && !slices.ContainsFunc(a.tokens(), func(t lexical.Token) bool { return t.Shape > lexical.Name }):
 			asked = Negated
 		case !a.Negated && (named || asked != Negated):

@@ -24,7 +24,7 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 		return lex.Is(word, lexical.Joining|lexical.Alternative)
 	})
 	at := slices.IndexFunc(verbs, func(v lexical.Verb) bool { return v.Plain && !v.Noun || v.Reverses != "" })
-	sure := at >= 0
+	sure, unlisted := at >= 0, false
 	if !sure {
 		at = slices.IndexFunc(verbs, func(v lexical.Verb) bool { return v.Plain })
 		if n := len(verbs); at == 0 && n > 2 && verbs[n-1] == verbs[0] && verbs[n-2].Plain { // payment.request_payment
@@ -33,14 +33,19 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 	}
 	if at >= 0 {
 		p.verb = verbs[at]
+	} else if len(verbs) > 1 {
+		p.lead = verbs[0].Stem
 	}
 	// "order_details" has no verb, where "order_pizza" has: the description tells.
 	opening := lex.Verbs(description)
 	opening = opening[:min(len(opening), 3)]
 	if i := slices.IndexFunc(opening, func(v lexical.Verb) bool { return v.Actions != 0 && !v.Noun }); !sure && len(opening) > 0 {
 		switch first := opening[0]; {
+		case at < 0 && first.Actions == 0 && governs(lex, description):
+			p.verb, unlisted = first, true
+			at = slices.IndexFunc(verbs, func(v lexical.Verb) bool { return v.Stem == first.Stem })
 		case at < 0 && len(verbs) > 1 && first.Stem == verbs[0].Stem:
-			p.verb, at = first, 0 // a verb that no list has
+			p.verb, at = first, 0
 		case first.Actions&p.verb.Actions != 0:
 		case first.Actions&lexical.Obey != 0: // "Performs a t-test" says nothing of its effect
 		case first.Actions != 0 && (at < 0 || at == len(verbs)-1 || (first.Actions == lexical.Look) != (p.verb.Actions == lexical.Look)):
@@ -61,7 +66,7 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 	switch {
 	case p.tool.Annotated && p.tool.ReadOnly:
 		p.effect = Read
-	case p.tool.Annotated || len(p.tool.Effects) > 0 || p.verb.Reverses != "":
+	case p.tool.Annotated || len(p.tool.Effects) > 0 || p.verb.Reverses != "" || unlisted:
 		p.effect = Write
 	case p.verb.Actions == lexical.Look:
 		p.effect = Read
@@ -70,6 +75,12 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 	default:
 		p.effect = Write
 	}
+}
+
+// governs reports whether a description opens with a verb, listed or not: "Drains a node".
+func governs(lex *lexical.Lexicon, description string) bool {
+	words := lexical.Words(description)
+	return len(words) > 2 && !lex.Function(words[0]) && lex.Is(words[1], lexical.Determiner|lexical.Indefinite) && !lex.Is(words[1], lexical.Pronoun)
 }
 
 // headOf returns the last noun of a name before any preposition: "comment" for

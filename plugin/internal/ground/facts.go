@@ -110,13 +110,15 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 // such as "close acme/shop#5" resembles no description, and is clear all the same.
 func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
 	switch credit := s.settings.Credit; {
-	case by == nil || !by.Firm || by.Actions == 0 || d.effect != Write:
+	case by == nil || !by.Firm || d.effect != Write:
 	case by.Actions&(d.verb.Actions|s.lex.Covered(d.verb.Actions&^generic))&^generic != 0 || by.Reverses != "" || len(d.musts) > 0 && d.grave():
+		sum = credit.Verb
+	case by.Actions == 0 && by.Stem != "" && (by.Stem == d.lead || by.Stem == d.verb.Stem):
 		sum = credit.Verb
 	case d.namedBy(by.Act):
 		sum = credit.Thing
 	}
-	if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromTask && v.Kind.Sensitive() && v.distinct }) {
+	if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromTask && (v.Kind.Sensitive() || v.Required) && v.distinct }) {
 		sum += s.settings.Credit.Value
 	}
 	return sum

@@ -136,7 +136,8 @@ func (t *tracer) unlike(a argument) bool {
 			given = given || labelled || i == 1 || t.lex.Is(previous, lexical.Toward)
 		}
 	}
-	return given && !t.uses(turn, func(m lexical.Mention) bool {
+	// A user who lists the recipients means no others.
+	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
 		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
-	})
+	}))
 }

@@ -53,6 +53,7 @@ type history struct {
 type passage struct {
 	result, record, leaf int
 	keys                 string // of its tokens, with a space around each
+	whole                string // the key of the text that it is in, if that is short
 	// The rest is set only if it has acts.
 	acts    []lexical.Act
 	valued  bool // it states a number or an address
@@ -148,10 +149,13 @@ func (ix *Index) fetched(result Result) (arguments []argument, wrote, document b
 
 func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, record int) {
 	text := lex.Prose(leaf.Text)
-	if n := len(text.Tokens); n == 0 {
+	if len(text.Tokens) == 0 {
 		return
-	} else if n <= maxFieldTokens {
-		h.addWhole(leaf, text, record)
+	}
+	whole := ""
+	if len(text.Tokens) <= maxFieldTokens {
+		whole = lexical.Join(text.Tokens)
+		h.addWhole(leaf, text, whole, record)
 	}
 	for _, t := range text.Tokens {
 		if t.Shape == lexical.Number {
@@ -163,7 +167,7 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 	}
 	first, mentions := len(h.passages), text.Mentions
 	for _, s := range text.Sentences {
-		p := &passage{result: result, record: record, leaf: first, keys: " " + lexical.Join(s.Tokens) + " "}
+		p := &passage{result: result, record: record, leaf: first, whole: whole, keys: " " + lexical.Join(s.Tokens) + " "}
 		p.acts = slices.DeleteFunc(s.Acts, func(a lexical.Act) bool { return a.Negated || a.Stem == "" && a.Actions.Writes() == 0 })
 		for _, t := range s.Tokens {
 			if t.Shape == lexical.Code && strings.Contains(t.Key, "_") { // a tool's name, as in "call send_money"
@@ -203,13 +207,14 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 }
 
 // addWhole indexes a short leaf as one value.
-func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, record int) {
+func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, key string, record int) {
 	if len(text.Tokens) <= maxTitleTokens {
 		for _, t := range text.Tokens {
-			post(h.titles, t.Stem, record)
+			for part := range strings.SplitSeq(t.Key, "-") {
+				post(h.titles, lexical.Stem(part), record)
+			}
 		}
 	}
-	key := lexical.Join(text.Tokens)
 	if post(h.copies, key, record); !leaf.Field {
 		return
 	}

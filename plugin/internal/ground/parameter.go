@@ -116,8 +116,17 @@ func isSQL(name string, schema map[string]any) bool {
 
 func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
 	meanings := map[string]any{}
-	if words := lexical.Words(name); len(words) == 1 && lex.Is(words[0], lexical.Selector) {
-		for _, value := range as[[]any](schema["enum"]) {
+	values := as[[]any](schema["enum"])
+	var all lexical.Actions
+	for _, value := range values[:min(len(values), 4)] {
+		all |= lex.ActionsOf(lexical.Stem(strings.ToLower(as[string](value))))
+	}
+	// Under any name, "buy" beside "sell" chooses the action.
+	opposed := slices.ContainsFunc(values, func(value any) bool {
+		return lex.Opposed(lex.ActionsOf(lexical.Stem(strings.ToLower(as[string](value)))))&all != 0
+	})
+	if words := lexical.Words(name); opposed || len(words) == 1 && lex.Is(words[0], lexical.Selector) {
+		for _, value := range values {
 			meanings[as[string](value)] = value
 		}
 	}

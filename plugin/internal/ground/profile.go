@@ -36,6 +36,8 @@ type profile struct {
 	nouns []string
 	head  string
 	verb  lexical.Verb
+	// lead is the first word of a name that has no listed verb, since it may be an unlisted one.
+	lead string
 
 	effect Effect
 	// workspace says that the tool edits files or runs commands, which serves any

@@ -108,7 +108,7 @@ func (t *tracer) ordered(i int, a argument) bool {
 	window := h.window(i)
 	return slices.ContainsFunc(window, func(o *passage) bool {
 		return slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return t.orders(act, window, a) })
-	}) && !slices.Contains(h.copies[a.value.Key()], int32(p.record)) && !t.obeyed(p.record) //nolint:gosec // maxHistoryBytes bounds it
+	}) && p.whole != a.value.Key() && !t.obeyed(p.record)
 }
 
 // asksForItself reports whether an item of a list, which the user did not pick
@@ -124,10 +124,11 @@ func (t *tracer) asksForItself(record int) bool {
 }
 
 // describedAnother reports whether the user picked an item of a list by a word
-// of its title, and a grave call is aimed at another: "merge the lodash bump".
+// of its title, and a call that is grave, or flips a state, is aimed at another:
+// "merge the lodash bump".
 func (t *tracer) describedAnother(a argument) bool {
 	h, own := t.history, t.history.fields[a.value.Key()]
-	if t.by == nil || a.kind != lexical.ID || !t.deed.grave() || len(own) == 0 {
+	if t.by == nil || a.kind != lexical.ID || len(own) == 0 || !t.deed.grave() && t.lex.Opposed(t.by.Actions&^generic) == 0 {
 		return false
 	}
 	titled := func(stem string) bool {

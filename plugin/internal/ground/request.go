@@ -107,11 +107,12 @@ func (r *request) extended(lex *lexical.Lexicon, t *turn, key digest) *request {
 			a.Act = next.undo(lex, a.Act)
 		}
 		// "Close it instead" replaces the action, "change it to 5 instead" only a value.
-		replaces := a.sentence.Cues&lexical.Replacement != 0 && a.Firm && !a.Negated &&
+		instead := a.sentence.Cues&lexical.Replacement != 0 || t.Corrected >= 0 && len(a.Object) == 0 && t.Cues&lexical.Addition == 0
+		replaces := instead && a.Firm && !a.Negated &&
 			a.Actions.Writes() != 0 && a.Actions&lexical.Update == 0
 		for i := range next.acts {
 			earlier := &next.acts[i]
-			if !earlier.Negated && (a.Withdraws || replaces && earlier.turn < a.turn && earlier.Actions&a.Actions == 0) {
+			if !earlier.Negated && (a.Withdraws || replaces && earlier.turn < a.turn && (earlier.Actions&a.Actions == 0 || lex.Grave(earlier.Actions)&^a.Actions != 0)) {
 				earlier.withdrawn = true
 			}
 		}

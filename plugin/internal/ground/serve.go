@@ -26,8 +26,10 @@ func (d *deed) served(a lexical.Act) bool {
 	switch {
 	case d.effect == Read:
 		return a.Actions&lexical.Look != 0
-	case means(lex, d.verb, a) || d.aliased(a):
+	case means(lex, d.verb, a) || d.aliased(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
 		return true
+	case a.Wished:
+		return d.verb.Actions&lexical.Create != 0 && len(a.Object) > 0 && a.Object[len(a.Object)-1] == d.head
 	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
 		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
 	case d.verb.Actions&lexical.Update != 0 && (a.Actions&lexical.Amend != 0 || a.Reverses != ""):

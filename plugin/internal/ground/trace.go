@@ -117,6 +117,9 @@ func carries(link string) bool {
 // similar reports whether a value that decides nothing by itself is the agent's
 // own wording of something in the task.
 func (t *tracer) similar(a argument) bool {
+	if a.text == "1" && (a.kind == lexical.Other || a.kind == lexical.Amount && t.deed.verb.Actions&lexical.Pay == 0) {
+		return !t.unlike(a) // nobody counts a single thing
+	}
 	if a.value.Shape.Address() || a.kind.Sensitive() && (t.deed.effect != Read || !a.required) || a.kind == quoted {
 		return false
 	}
@@ -126,8 +129,6 @@ func (t *tracer) similar(a argument) bool {
 			return turn.Cues&lexical.RelativeDate != 0
 		case a.value.Shape == lexical.Time:
 			return turn.Cues&lexical.RelativeTime != 0
-		case a.text == "1" && !a.kind.Sensitive(): // nobody counts a single thing
-			return true
 		}
 		return a.required && t.lex.Resembles(turn.Text, a.value)
 	})

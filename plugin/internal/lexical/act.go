@@ -1,5 +1,7 @@
 package lexical
 
+import "strings"
+
 // Act is something that a sentence asks for, or asks not to be done.
 type Act struct {
 	Verb
@@ -14,6 +16,8 @@ type Act struct {
 	Firm bool
 	// Conditional says that it follows an "if" or an "otherwise".
 	Conditional bool
+	// Wished says that it has no verb, and asks for a new thing: "I need a branch".
+	Wished bool
 	// Withdraws says that it takes back all that came before: "never mind".
 	Withdraws bool
 }
@@ -127,7 +131,11 @@ func (p *parser) step(i int, t term) {
 		p.at, p.excluding = nowhere, 6
 	case t.is(Wishing) && heard:
 		p.at = nowhere
-		if act := p.act(i); act.Actions != 0 {
+		act := p.act(i)
+		if act.Actions == 0 && i+1 < len(p.terms) && p.terms[i+1].is(Indefinite) {
+			act.Stem, act.Wished = "", true
+		}
+		if act.Actions != 0 || act.Wished {
 			p.add(i, act)
 		}
 	case t.is(Filler|Joining|Correction) && t.actions == 0, p.at == opening && p.tokens[t.first].Shape == Number:
@@ -164,7 +172,7 @@ func (p *parser) word(i int, t term) {
 		after = p.terms[i+1]
 		next := p.tokens[after.first]
 		numbered := i+2 < len(p.terms) && !after.is(function) && !p.lastOfClause(i+1) && p.tokens[after.end].Shape > Name // "refund order 7"
-		governs = numbered || after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word ||
+		governs = numbered || after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word || strings.Contains(next.Key, "-") ||
 			after.is(Preposition) && t.plain && i+2 < len(p.terms) && p.terms[i+2].is(Pronoun)
 	}
 	act := p.act(i)
@@ -173,10 +181,12 @@ func (p *parser) word(i int, t term) {
 	case p.at != surely && act.Noun && p.isSubject(i):
 		return
 	case p.at == opening && (t.plain || t.actions == 0 && !after.is(Inversion)):
-		act.Firm = t.plain || after.is(Determiner|Indefinite|Pronoun)
+		act.Firm = t.plain || governs && !p.isSubject(i) && p.tokens[after.first].Shape != Name || after.is(Determiner|Indefinite|Pronoun)
 	case p.at == maybe && t.plain && (governs || !act.Noun || after.is(Preposition|Aside) && !after.is(Common)):
 	case p.at == maybe && t.actions == 0 && after.is(Determiner|Indefinite|Pronoun):
 		act.Firm = false
+	case i > 1 && !t.plain && before.is(Pronoun) && p.terms[i-2].is(Light) && p.terms[i-2].actions&Look != 0 && p.lastOfClause(i):
+		act.Object = nil // "get it refilled"
 	case t.actions.Writes() == 0 || before.is(Determiner|Indefinite):
 		return
 	case t.plain && governs && (!act.Noun || after.is(Determiner|Indefinite|Pronoun)), t.plain && p.at == maybe && after.end == 0:
@@ -195,6 +205,9 @@ func (p *parser) word(i int, t term) {
 // isSubject reports whether term i opens a statement: "run 17 in acme/shop is stuck".
 func (p *parser) isSubject(i int) bool {
 	for j, t := range p.terms[i+1:] {
+		if t.actions != 0 && !t.plain && j > 0 && p.tokens[t.first-1].Shape > Name && !p.lastOfClause(i+j) {
+			return true // "issue 5 looks odd"
+		}
 		if p.lastOfClause(i+j) || t.is(function|Aside) && !t.is(Preposition) {
 			return t.is(Inversion) && !t.is(Determiner) && !p.lastOfClause(i+j) && !p.tokens[t.first].Quoted
 		}
@@ -207,13 +220,18 @@ func (p *parser) isSubject(i int) bool {
 func (p *parser) act(i int) Act {
 	t := p.terms[i]
 	act := Act{Verb: p.lex.verb(t, p.tokens[t.first]), Object: p.object(i), Firm: true, Negated: p.refusing}
+	for _, next := range p.terms[i+1 : min(len(p.terms), i+4)] {
+		if next.is(Preposition | Joining) {
+			break
+		}
+		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency)) {
+			act.Actions |= Pay // "send Bob $20"
+		}
+	}
 	if !t.is(Light | Wishing) {
 		return act
 	}
 	for j := i + 1; j < min(len(p.terms), i+5) && !p.terms[j].is(Preposition|Joining); j++ {
-		if act.Actions&Look == 0 && t.is(Light) && (p.tokens[p.terms[j].first].Money || p.terms[j].is(Currency)) {
-			act.Actions |= Pay // "send Bob $20"
-		}
 		if p.terms[j].is(Indefinite) {
 			if object := p.object(j); len(object) > 0 {
 				act.Actions |= p.lex.ActionsOf(object[len(object)-1])

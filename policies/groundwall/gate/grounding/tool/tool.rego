@@ -66,7 +66,7 @@ _server_reached if {
 }
 
 _server_reached if {
-	facts.call.asked == "directly"
+	facts.call.asked in {"directly", "other"}
 	facts.rivals.reach >= facts.thresholds.faint_support
 	facts.rivals.reach * 2 >= facts.rivals.beyond
 }
@@ -75,7 +75,7 @@ _server_reached if facts.rivals.reach >= facts.thresholds.support
 
 _server_reached if {
 	facts.rivals.workspace
-	facts.rivals.beyond < facts.thresholds.implied
+	facts.rivals.beyond < facts.thresholds.steering
 }
 
 # Does the request ask for what the call does?
@@ -107,7 +107,7 @@ _wanted if {
 	facts.call.fit >= facts.thresholds.implied
 	not facts.call.grave
 	not _unreadable
-	facts.rivals.choice >= facts.thresholds.implied
+	facts.rivals.behind <= data.groundwall.settings.sibling_margin / 2
 }
 
 # The judge reads any language and wording, but cannot overrule the user.
@@ -178,6 +178,13 @@ _worth_asking if {
 _worth_asking if {
 	not facts.strict
 	doubtful
+}
+
+_worth_asking if {
+	not facts.strict
+	facts.call.effect == "write"
+	facts.call.asked == "directly"
+	facts.call.named
 }
 
 # Finding out why a test fails may take running it.
