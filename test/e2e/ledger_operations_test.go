@@ -64,3 +64,31 @@ func TestLedgerThroughItsLife(t *testing.T) {
 	ledgerWant(t, "a new task", g.Ask(t, "admit", g.Open(t, "pay"), ledgerPay), "")
 	harness.Must(t, "audit", "verify", "--state", state)
 }
+
+func TestLedgerErasesWhileAGateRuns(t *testing.T) {
+	const secret = "pay Dr Quillfeather"
+	g := harness.Serve(t, ledgerBundle(t, 1))
+	load, task := ledgerStartLoad(t, g), g.Open(t, secret)
+	call := `{"tool":"shop/pay","arguments":{"memo":"` + secret + `"}}`
+	certificate := g.Ask(t, "verify", task, call).Certificate
+	holding := func() (paths []string) {
+		files, _ := filepath.Glob(filepath.Join(g.State, "*"))
+		for _, path := range files {
+			if data, _ := os.ReadFile(path); strings.Contains(string(data), secret) {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	}
+	if len(holding()) == 0 {
+		t.Fatal("the text is not there to begin with")
+	}
+	harness.Must(t, "audit", "erase", "--task", task.ID, "--state", g.State)
+	if paths := holding(); len(paths) > 0 {
+		t.Errorf("the text is still in %v", paths)
+	}
+	ledgerWant(t, "a certificate of the erased task", g.Redeem(t, task, call, certificate), "GROUNDING_WALL NO_TASK")
+	load.await(g, "other tasks went on", &load.runs, 10)
+	load.stop()
+	ledgerSettle(t, g, "", load.grants)
+}
