@@ -125,7 +125,7 @@ func TestLedgerSurvivesPowerCuts(t *testing.T) {
 	}
 
 	g, file := ledgerServeTraced(t, bundle, state, "-y", "-xx", "-s", "65536", "-e", "trace=write,pwrite64,ftruncate,fsync,fdatasync,?unlink,unlinkat")
-	calls := ledgerSize(10, 250) // the long run fills the write-ahead log, so that it starts over
+	calls := ledgerSize(10, 500) // the long run fills the write-ahead log, so that it starts over
 	var agents sync.WaitGroup
 	for range 4 {
 		agents.Go(func() {
@@ -152,7 +152,7 @@ func TestLedgerSurvivesPowerCuts(t *testing.T) {
 			cuts = append(cuts, i)
 		}
 	}
-	if len(answers) != 4*calls || len(cuts) == 0 {
+	if len(answers) != 4*calls || len(cuts) < ledgerSize(1, 2) {
 		t.Fatalf("the trace has %d answers of %d, and %d syncs of the main file", len(answers), 4*calls, len(cuts))
 	}
 	random := rand.New(rand.NewPCG(7, 8))
