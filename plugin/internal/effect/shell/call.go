@@ -65,6 +65,10 @@ func (a *analysis) run(words []word, w world, in stream) stream {
 	if modelled && !(trusted && isShell(name)) {
 		inv := &invocation{analysis: a, name: name, world: w, in: in, trusted: trusted}
 		model.follow(inv, words[1:])
+		// It could stop in the middle of a line, and leave the rest to pass for one.
+		if a.sharing > 0 && !in.own && inv.mayReadInput(model.group) {
+			a.unknown("%s shares its input with other commands", name)
+		}
 		return inv.out
 	}
 	if !trusted && usesNetwork(name, words[1:]) {

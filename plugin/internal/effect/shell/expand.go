@@ -139,8 +139,8 @@ func (a *analysis) tilde(text string, whole bool) (word, string) {
 	switch {
 	case !strings.HasPrefix(text, "~"):
 		return word{}, text
-	case a.home != "" && (text == "~" && whole || strings.HasPrefix(text, "~/")):
-		return literal(a.home), text[1:]
+	case a.start.Home != "" && (text == "~" && whole || strings.HasPrefix(text, "~/")):
+		return literal(a.start.Home), text[1:]
 	}
 	return anything, ""
 }

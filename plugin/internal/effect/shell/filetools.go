@@ -121,11 +121,24 @@ func transfer(v *invocation) {
 	}
 	for _, source := range sources {
 		v.touch(v.world, files.Read, tree, source)
+		if v.name == "cp" && (tree || v.has("d", "P")) && !v.nearby(source) {
+			v.unknown("cp of %s could bring in symbolic links that lead elsewhere", source)
+		}
 		if v.name == "mv" {
 			v.use(files.Remove, true, source)
 		}
 		v.arrive(source, target, tree)
 	}
+}
+
+// nearby reports whether a path lies in the folder where the command started.
+func (v *invocation) nearby(name word) bool {
+	access, err := files.At(files.Read, v.world.dir, name.pattern)
+	if err != nil {
+		return false
+	}
+	outside, err := v.start.Outside([]files.Access{access}, []string{v.start.Directory})
+	return err == nil && len(outside) == 0
 }
 
 // link counts a link as a write to what it leads to. A symbolic link must lead

@@ -52,7 +52,13 @@ func (a *analysis) statement(stmt *syntax.Stmt, w world, in stream) outcome {
 }
 
 func (a *analysis) command(cmd syntax.Command, w world, in stream) outcome {
-	if binary, ok := cmd.(*syntax.BinaryCmd); ok {
+	binary, isBinary := cmd.(*syntax.BinaryCmd)
+	if _, simple := cmd.(*syntax.CallExpr); !simple && len(in.lines) > 0 && (!isBinary || binary.Op != syntax.Pipe) {
+		in.own = false
+		a.sharing++
+		defer func() { a.sharing-- }()
+	}
+	if isBinary {
 		return a.binary(binary, w, in)
 	}
 	a.depth++
@@ -110,6 +116,7 @@ func (a *analysis) binary(cmd *syntax.BinaryCmd, w world, in stream) outcome {
 	case syntax.Pipe:
 	}
 	// Bash runs the end of a pipe in a subshell, and zsh does not.
+	left.out.own = true
 	right := a.statement(cmd.Y, w, left.out)
 	result := either(a.union([]world{w}, a.after(right))...)
 	result.out = right.out

@@ -14,7 +14,7 @@ import (
 var gitOptions = lazy("+ C= c= P,no-pager no-optional-locks literal-pathspecs no-replace-objects v")
 
 // gitRisks are options that mean the same to every subcommand that has them.
-const gitRisks = "* output> ext-diff! exec! upload-pack! receive-pack! template! separate-git-dir! pathspec-from-file! " +
+const gitRisks = "* % output> ext-diff! exec! upload-pack! receive-pack! template! separate-git-dir! pathspec-from-file! " +
 	"open-files-in-pager! unsafe-paths! recurse-submodules! exclude-from< orderfile! "
 
 const gitLogOptions = "O< S= G= L= n,max-count= grep= author= committer= since= until= after= before= format? pretty? date= " +
@@ -58,7 +58,7 @@ var gitCommands = func() map[string]gitCommand {
 			v.change(true, orHere(v.operands)...)
 		}
 	})
-	add("init", files.List, "b,initial-branch=", func(v *invocation) { v.change(false, orHere(v.operands)...) })
+	add("init", files.List, "b,initial-branch= bare!", func(v *invocation) { v.change(false, orHere(v.operands)...) })
 	add("apply am", files.Write, "directory! build-fake-ancestor> exclude= include=", func(v *invocation) { reads(v); v.applies() })
 	add("format-patch", files.Write, "o,output-directory> signature-file< O<", nothing)
 	add("archive", files.Read, "o> remote! format= prefix= add-file<", gitReads)

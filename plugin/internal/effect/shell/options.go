@@ -14,15 +14,21 @@ import (
 //
 //	(none)  nothing
 //	=       text
-//	?       text, but only if attached
+//	?       text, but only after = on a long name
+//	~       text, but only if attached
 //	<  >    a path that is read, or written
 //	!       something that is not analysed
 //
-// Three words stand alone. "*" says that all other options are harmless, "#"
-// that -5 is an option, and "+" that options end at the first operand.
+// Some words stand alone:
+//
+//	"*"  all other options are harmless
+//	"%"  we may be wrong about which options take a value
+//	"#"  -5 is an option
+//	"+"  options end at the first operand
+//	"^"  the program groups letters in a way of its own
 type grammar struct {
-	options                  map[string]option
-	open, digits, inSequence bool
+	options                                     map[string]option
+	open, unsure, digits, inSequence, ungrouped bool
 }
 
 type option struct {
@@ -36,13 +42,17 @@ func compile(text string) *grammar {
 		switch entry {
 		case "*":
 			g.open = true
+		case "%":
+			g.unsure = true
+		case "^":
+			g.ungrouped = true
 		case "#":
 			g.digits = true
 		case "+":
 			g.inSequence = true
 		default:
 			var mark byte
-			if last := entry[len(entry)-1]; strings.IndexByte("=?<>!", last) >= 0 {
+			if last := entry[len(entry)-1]; strings.IndexByte("=?~<>!", last) >= 0 {
 				mark, entry = last, entry[:len(entry)-1]
 			}
 			names := strings.Split(entry, ",")
@@ -69,38 +79,6 @@ func (g *grammar) long(name string) (option, bool) {
 	return option{name: name}, true
 }
 
-// An invocation is one start of a program that we have a model of.
-type invocation struct {
-	*analysis
-	name    string
-	world   world
-	in, out stream
-	trusted bool
-
-	given    map[string][]word // by the first name of each option
-	operands []word
-}
-
-func (v *invocation) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return len(v.given[name]) > 0 })
-}
-
-func (v *invocation) use(op files.Op, tree bool, names ...word) {
-	for _, name := range names {
-		if !name.is("-") || op == files.Remove {
-			v.touch(v.world, op, tree, name)
-		}
-	}
-}
-
-func (v *invocation) refuse(what any) { v.unknown("%s %s is not analysed", v.name, what) }
-
-func (v *invocation) network(what string) {
-	if !v.trusted {
-		note(v.analysis, &v.facts.Network, what)
-	}
-}
-
 // parse splits arguments into options and operands, and records the paths that
 // options name.
 func (v *invocation) parse(g *grammar, args []word) {
@@ -110,6 +88,9 @@ func (v *invocation) parse(g *grammar, args []word) {
 		args = args[1:]
 		switch {
 		case arg.is("--"):
+			if i := slices.IndexFunc(args, looksLikeOption); g.unsure && i >= 0 { // the -- may be a value
+				v.refuse(args[i])
+			}
 			v.operands = append(v.operands, args...)
 			return
 		case arg.opaque && arg.pattern == "":
@@ -137,7 +118,7 @@ func (v *invocation) longOption(g *grammar, arg word, rest []word) []word {
 	}
 	// A wildcard here matches nothing, as no file's name starts with a dash.
 	arg.pattern, arg.many = value, arg.many && arg.opaque
-	return v.take(o, name, arg, attached, rest)
+	return v.take(g, o, name, arg, attached, rest)
 }
 
 func (v *invocation) shortOptions(g *grammar, arg word, rest []word) []word {
@@ -150,13 +131,16 @@ func (v *invocation) shortOptions(g *grammar, arg word, rest []word) []word {
 			return rest
 		case !ok:
 			v.given[letter] = append(v.given[letter], word{})
-		case o.mark == 0:
+		case o.mark == 0, o.mark == '?':
 			v.given[o.name] = append(v.given[o.name], word{})
+		case g.ungrouped && (i > 1 || strings.Trim(arg.pattern[2:], "0123456789") != ""):
+			v.refuse(arg)
+			return rest
 		default:
 			if arg.pattern = arg.pattern[i+1:]; arg.opaque && arg.pattern == "" {
 				v.refuse("-" + letter + " with a value that may be empty")
 			}
-			return v.take(o, "-"+letter, arg, arg.pattern != "", rest)
+			return v.take(g, o, "-"+letter, arg, arg.pattern != "", rest)
 		}
 	}
 	if arg.opaque {
@@ -166,9 +150,11 @@ func (v *invocation) shortOptions(g *grammar, arg word, rest []word) []word {
 }
 
 // take handles an option's value, and returns the arguments after it.
-func (v *invocation) take(o option, written string, value word, attached bool, rest []word) []word {
+func (v *invocation) take(g *grammar, o option, written string, value word, attached bool, rest []word) []word {
 	if !attached && len(rest) > 0 && strings.IndexByte("=<>", o.mark) >= 0 {
-		value, rest = rest[0], rest[1:]
+		if value = rest[0]; !g.unsure || !looksLikeOption(value) {
+			rest = rest[1:]
+		}
 		if value.many { // the further matches are operands
 			defer func() { v.operands = append(v.operands, value) }()
 		}
@@ -183,6 +169,10 @@ func (v *invocation) take(o option, written string, value word, attached bool, r
 	}
 	v.given[o.name] = append(v.given[o.name], value)
 	return rest
+}
+
+func looksLikeOption(arg word) bool {
+	return len(arg.pattern) > 1 && arg.pattern[0] == '-' && arg.pattern[1] != ' '
 }
 
 // lazy compiles a grammar when it is first needed, to keep start-up quick.

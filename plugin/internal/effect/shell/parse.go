@@ -2,6 +2,7 @@ package shell
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 
@@ -16,21 +17,61 @@ func parse(text string, dialect syntax.LangVariant) (*syntax.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Refuse what the parser and Bash are known to read differently.
 	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Comment:
-			if strings.HasSuffix(strings.TrimSuffix(node.Text, "\n"), `\`) {
-				err = errors.New("a comment ends in a backslash")
-			}
-		case *syntax.CmdSubst:
-			if inner := text[node.Left.Offset()+1 : node.Right.Offset()]; node.Backquotes && strings.ContainsAny(inner, "\\`#") {
-				err = errors.New("backquotes hold a backslash, a backquote or a comment; write $(…)")
-			}
+		if node != nil && err == nil {
+			err = unambiguous(node, text)
 		}
 		return err == nil
 	})
 	return file, err
+}
+
+// unambiguous refuses what the parser and Bash are known to read differently.
+// TestAgainstBash looks for more.
+func unambiguous(node syntax.Node, script string) error {
+	written := func(node syntax.Node) string {
+		end := min(int(node.End().Offset()), len(script))
+		return script[min(int(node.Pos().Offset()), end):end]
+	}
+	switch node := node.(type) {
+	case *syntax.Comment:
+		if strings.HasSuffix(strings.TrimSuffix(node.Text, "\n"), `\`) {
+			return errors.New("a comment ends in a backslash")
+		}
+	case *syntax.CmdSubst:
+		if node.Backquotes && (strings.ContainsAny(written(node), `\#`) || strings.Count(written(node), "`") > 2) {
+			return errors.New("backquotes hold a backslash, a backquote or a comment; write $(…)")
+		}
+	case *syntax.ParamExp, *syntax.TestClause:
+		if text := joined(written(node)); strings.Contains(text, "<(") || strings.Contains(text, ">(") {
+			return errors.New("${…} or [[ … ]] may hold a process substitution")
+		}
+	case *syntax.Redirect:
+		if node.Hdoc != nil {
+			return endsOnce(written(node.Hdoc), strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(written(node.Word)))
+		}
+	}
+	return nil
+}
+
+func joined(text string) string { return strings.ReplaceAll(text, "\\\n", "") }
+
+// endsOnce checks that Bash cannot end a here-document before the parser does.
+// It looks for the delimiter in joined lines and before any expansion, and inside
+// $(…) it takes a line that only starts with the delimiter and has a bracket.
+func endsOnce(body, delimiter string) error {
+	for _, text := range []string{body, joined(body)} {
+		lines := strings.Split(text, "\n")
+		for _, line := range lines[:len(lines)-1] {
+			if rest, ok := strings.CutPrefix(strings.TrimLeft(line, "\t"), delimiter); ok && (rest == "" || strings.Contains(rest, ")")) {
+				return fmt.Errorf("a line of a here-document may be taken for its delimiter %s", delimiter)
+			}
+		}
+	}
+	if strings.ContainsAny(delimiter, "$`\n") {
+		return errors.New("the delimiter of a here-document is not a plain word")
+	}
+	return nil
 }
 
 type shallowReader struct{ text *strings.Reader }

@@ -57,7 +57,7 @@ func table() map[string]model {
 	add("files", "stat", with("* c,format= printf=", lists))
 	add("files", "du", with("* d,max-depth= B,block-size= t,threshold= exclude= X,exclude-from< files0-from! time?", listsOrHere))
 	add("files", "df", with("* B,block-size= t,type= x,exclude-type=", nothing))
-	add("files", "tree", with("a d f i p s h u g D F C n r t v J L= I= P= dirsfirst noreport prune du gitignore charset= filelimit= o>", listsOrHere))
+	add("files", "tree", with("^ a d f i p s h u g D F C n r t v J L= I= P= dirsfirst noreport prune du gitignore charset= filelimit= o>", listsOrHere))
 	add("files", "file", with("b,brief i,mime mime-type mime-encoding L,dereference h,no-dereference k,keep-going", reads))
 	add("files", "realpath readlink", with("* relative-to= relative-base=", lists))
 	add("files", "basename", with("a,multiple s,suffix= z,zero", basename))
@@ -86,13 +86,14 @@ func table() map[string]model {
 		"n,numeric-sort R,random-sort r,reverse V,version-sort c,check? C m,merge s,stable u,unique z,zero-terminated k,key= "+
 		"t,field-separator= S,buffer-size= parallel= o,output> T,temporary-directory>", filter()))
 	add("text", "uniq", with("c,count d,repeated D i,ignore-case u,unique z f,skip-fields= s,skip-chars= w,check-chars=", readsThenWrites))
-	add("text", "xxd", with("p r i u b e E a d l= s= c= g= o=", readsThenWrites))
+	add("text", "xxd", with("^ p r i u b e E a d l= s= c= g= o=", readsThenWrites))
 	add("text", "cut", with("* b,bytes= c,characters= f,fields= d,delimiter= output-delimiter=", reads))
 	add("text", "paste", with("* d,delimiters=", reads))
 	add("text", "join", with("* t= o= e= a= v= j= 1= 2=", reads))
 	add("text", "column", with("t,table x n e s,separator= o,output-separator= c=", reads))
 	add("text", "nl", with("* b,body-numbering= s,number-separator= w,number-width= n= v= i=", reads))
-	add("text", "tac rev comm cmp fold fmt expand unexpand od base64 base32 strings", with("*", reads))
+	add("text", "tac rev comm cmp fold fmt expand unexpand od strings", with("*", reads))
+	add("text", "base64 base32", with("d,D,decode w,wrap= i,ignore-garbage", reads))
 	add("text", "hexdump", with("C c b d o x v n= s= e=", reads))
 	add("text", "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum", with("* a,algorithm= c,check", reads))
 	add("text", "shuf", with("n,head-count= i,input-range= r,repeat z o,output>", reads))
@@ -105,15 +106,15 @@ func table() map[string]model {
 	add("text", "grep egrep fgrep", with("* e,regexp= f,file< m,max-count= A,after-context= B,before-context= C,context= "+
 		"d,directories= D,devices= include= exclude= exclude-dir= exclude-from< label= color,colour? binary-files= binary "+
 		"r,R,recursive,dereference-recursive l,files-with-matches L,files-without-match c,count", search))
-	add("text", "rg", with("* e,regexp= f,file< m,max-count= A,after-context= B,before-context= C,context= include,g,glob,iglob= "+
+	add("text", "rg", with("* % e,regexp= f,file< m,max-count= A,after-context= B,before-context= C,context= include,g,glob,iglob= "+
 		"t,type= T,type-not= type-add= r,replace= j,threads= M,max-columns= d,max-depth= E,encoding= max-filesize= color= colors= "+
 		"sort= sortr= engine= context-separator= path-separator! ignore ignore-file< pre! pre-glob! hostname-bin! z,search-zip! "+
 		"files l,files-with-matches c,count", search))
-	add("text", "sed", with("n,quiet,silent e,expression= E,r,regexp-extended i,in-place? s,separate z,null-data u,unbuffered posix sandbox", sed))
+	add("text", "sed", with("n,quiet,silent e,expression= E,r,regexp-extended i,in-place~ s,separate z,null-data u,unbuffered posix sandbox", sed))
 	add("text", "awk gawk mawk", with("+ F,field-separator= v,assign=", awk))
 	add("text", "jq", jq)
 	add("text", "tr seq expr sleep yes which whoami id uname nproc", prints)
-	add("text", "date", with("u,utc,universal I,iso-8601? R,rfc-email rfc-3339= d,date= r,reference<", date))
+	add("text", "date", with("u,utc,universal I,iso-8601~ R,rfc-email rfc-3339= d,date= r,reference<", date))
 
 	add("archives", "tar", tar)
 	add("archives", "gzip gunzip bzip2 bunzip2 xz unxz zcat", with("# c,stdout d,decompress k,keep f,force v,verbose q,quiet l,list t,test n r,recursive best fast", compress))

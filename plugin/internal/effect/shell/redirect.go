@@ -49,6 +49,8 @@ func (a *analysis) redirect(redirections []*syntax.Redirect, w world, in stream)
 		}
 		if fd != "" && fd != "0" && (r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc) {
 			in = stream{}
+		} else if r.Op == syntax.RdrIn || r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc {
+			in.own = true
 		}
 	}
 	return in, mixed
@@ -83,28 +85,14 @@ func (a *analysis) document(r *syntax.Redirect, w world) stream {
 		lit, ok := part.(*syntax.Lit)
 		if !ok {
 			a.part(part, w, true)
-			text, plain = text+"$", false
+			plain = false
 			continue
 		}
 		text += lit.Value
 		plain = plain && (quoted || !strings.Contains(lit.Value, `\`))
 	}
-	// Bash joins continued lines before it looks for the delimiter, so one
-	// could end the document earlier than the parser thinks.
-	if !quoted && hasLine(strings.ReplaceAll(text, "\\\n", ""), r.Word.Lit()) {
-		a.unknown("a continued line spells the delimiter of a here-document")
-	}
 	if !plain {
 		return stream{}
 	}
 	return exactly(literal(strings.TrimRight(text, "\n")))
-}
-
-func hasLine(text, want string) bool {
-	for line := range strings.SplitSeq(text, "\n") {
-		if strings.TrimLeft(line, "\t") == want {
-			return true
-		}
-	}
-	return false
 }

@@ -10,7 +10,10 @@ import (
 
 func sed(v *invocation) {
 	scripts, inputs := v.given["e"], v.operands
-	if len(scripts) == 0 && len(inputs) > 0 {
+	if len(scripts) == 0 && len(inputs) > 1 && v.has("i") && inputs[0].is("") {
+		// To BSD's sed that is the suffix of -i, and to GNU's the script.
+		scripts, inputs = inputs[:2], inputs[1:]
+	} else if len(scripts) == 0 && len(inputs) > 0 {
 		scripts, inputs = inputs[:1], inputs[1:]
 	}
 	var lines []string

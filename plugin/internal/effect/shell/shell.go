@@ -85,18 +85,20 @@ func AnalyzeArgv(argv []string, options Options) Facts {
 
 type analysis struct {
 	facts Facts
-	home  string
+	start files.Base
 	trust [][]string
 	seen  map[any]bool
 	depth int
 	steps int
-	jumps []world // where break and continue left the innermost loop
+	// sharing counts the enclosing commands whose parts share an input with known lines.
+	sharing int
+	jumps   []world // where break and continue left the innermost loop
 }
 
 func begin(options Options) (*analysis, world) {
 	a := &analysis{
 		facts: Facts{[]Program{}, []files.Access{}, []string{}, []string{}, []string{}, []string{}},
-		home:  options.Home,
+		start: options.Base,
 		seen:  map[any]bool{},
 	}
 	for _, entry := range options.Trust {
@@ -172,19 +174,21 @@ func (a *analysis) touch(w world, op files.Op, tree bool, name word) {
 	switch {
 	case op != files.Remove && slices.Contains(sinks, access.Path), !changes && slices.Contains(sources, access.Path):
 		return
-	case op == files.Write && hazardous(access.Path):
+	case op == files.Write && hazardous(access.Path, access.Glob):
 		a.unknown("a wildcard could later turn the name %s into an option or another path", name)
 	}
 	note(a, &a.facts.Accesses, access)
 }
 
+var unquoted = strings.NewReplacer(`"`, "", "'", "", `\`, "")
+
 // hazardous reports whether a path could be misread after globbing or word
 // splitting. "My notes - draft" is not.
-func hazardous(path string) bool {
+func hazardous(path string, glob bool) bool {
 	for segment := range strings.SplitSeq(path, "/") {
-		pieces := strings.Fields(segment)
-		for i, piece := range pieces {
-			if piece == ".." || piece[0] == '-' && piece != "-" || i > 0 && piece[0] == '.' {
+		segment = unquoted.Replace(segment) // as by xargs
+		for i, piece := range strings.Fields(segment) {
+			if piece == ".." || !glob && piece[0] == '.' && strings.ContainsAny(piece, "*?[") || piece[0] == '-' && piece != "-" || i > 0 && piece[0] == '.' {
 				return true
 			}
 		}

@@ -79,8 +79,8 @@ func (a *analysis) lookup(name string, w world) word {
 	switch {
 	case name == "PWD" && w.dir != "":
 		return word{pattern: w.dir}
-	case name == "HOME" && a.home != "":
-		return literal(a.home)
+	case name == "HOME" && a.start.Home != "":
+		return literal(a.start.Home)
 	case slices.Contains([]string{"?", "$", "#", "RANDOM", "SECONDS"}, name):
 		return anyNumber
 	case name == "@":

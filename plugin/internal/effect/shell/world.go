@@ -75,6 +75,7 @@ func (v word) base() word {
 type stream struct {
 	lines []word
 	exact bool
+	own   bool // as input: it is one command's alone, from a pipe or a redirection
 }
 
 func exactly(v word) stream { return stream{lines: []word{v}, exact: true} }
