@@ -53,6 +53,8 @@ func (g grammar) where(depth int) string {
 func (g grammar) statement() string {
 	return g.of(3, "UPDATE accounts SET balance = §N WHERE §W", "UPDATE accounts SET balance = §N, status = §T WHERE §W",
 		"UPDATE accounts SET credit = §N WHERE §W", "UPDATE accounts SET tenant = §N WHERE §W", "UPDATE accounts SET status = §T WHERE §W",
+		"UPDATE accounts SET "+g.of(0, "balance = balance", "credit = credit")+g.of(0, " - 5", " + 1", " - 1", " * 2 - 1", " * -1 + 5")+
+			" WHERE tenant = 7 AND status = 'open' AND "+g.of(0, "balance", "credit", "balance - 1", "balance * 5")+g.of(0, " >= 5", " > 5", " > 4", " >= 1", " < 5", " > 0"),
 		"DELETE FROM accounts WHERE §W", "INSERT INTO seen SELECT tenant FROM accounts WHERE §W",
 		"INSERT INTO seen SELECT b.t FROM accounts LEFT JOIN (SELECT 7 AS t) b ON §B WHERE §W",
 		"INSERT INTO seen SELECT tenant FROM (SELECT 1 AS t) b LEFT JOIN accounts ON §W WHERE tenant IS NOT NULL",

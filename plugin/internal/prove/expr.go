@@ -160,6 +160,9 @@ func (s scene) column(names []string) value {
 }
 
 func (s scene) logic(operator string, parts ...value) value {
+	if len(parts) == 1 && operator != "NOT_EXPR" {
+		return parts[0]
+	}
 	var yes, no []string
 	for _, part := range parts {
 		yes, no = append(yes, s.isTrue(part)), append(no, s.isFalse(part))

@@ -35,7 +35,7 @@ func (s scene) arithmetic(operator string, left, right value) value {
 	}
 	left, right = both[0], both[1]
 	v := value{sort: numeric, null: s.or(left.null, right.null), term: s.apply("Real", operator, left.term, right.term)}
-	switch {
+	switch v.line = lineOf(operator, left, right); {
 	case left.scale == anyScale || right.scale == anyScale:
 		v.scale = anyScale
 	case operator == "*":
@@ -59,6 +59,7 @@ func (s scene) compare(operator string, left, right value) value {
 		v.term = strconv.FormatBool(slices.Contains(holds, operator))
 	case operator != "=" && operator != "<>":
 		v.term = s.apply("Bool", operator, left.term, right.term)
+		s.noteLimit(v, operator, left, right)
 	case left.text != nil && right.text != nil:
 		v.term = strconv.FormatBool((left.term == right.term) == (operator == "="))
 	case operator == "=":

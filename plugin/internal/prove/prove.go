@@ -33,8 +33,7 @@ type Problem struct {
 	Tables     map[string]Table `json:"tables"`
 	// Task holds the values that rules name as task.NAME.
 	Task map[string]any `json:"task"`
-	// Thorough sends every obligation to the solver, even one whose goal is
-	// among its assumptions.
+	// Thorough sends every obligation to the solver, even an evident one.
 	Thorough bool `json:"thorough"`
 }
 
@@ -67,7 +66,7 @@ func (s *Solver) Prove(ctx context.Context, problem Problem) Answer {
 	}
 	open := t.obligations
 	if !problem.Thorough {
-		open = slices.DeleteFunc(open, func(o obligation) bool { return o.goal == "true" || slices.Contains(o.assumptions, o.goal) })
+		open = slices.DeleteFunc(open, t.evident)
 	}
 	if len(open) == 0 {
 		return Answer{Result: Proved}

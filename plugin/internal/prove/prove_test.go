@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,28 @@ func TestProve(t *testing.T) {
 				t.Errorf("%s\n\tgot %+v, want %s", sql, s.Prove(t.Context(), p), want)
 			}
 		}
+	}
+}
+
+// Whatever is taken as evident, the solver proves too.
+func TestEvidentAgreesWithSolver(t *testing.T) {
+	s, evident := solver(t), 0
+	for _, set := range []string{"credit - 5", "credit + 1", "2 * credit - 2", "5 - credit", "credit * 0"} {
+		for _, guard := range []string{"credit > 5", "credit >= 5", "6 <= credit", "credit < 5", "credit * 2 > 2", "credit - 1 >= 0", "id > 9"} {
+			p := problem("UPDATE accounts SET credit = " + set + " WHERE tenant = 7 AND " + guard)
+			tr, err := translate(p)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if p.Thorough = true; !slices.ContainsFunc(tr.obligations, func(o obligation) bool { return !tr.evident(o) }) {
+				if evident++; s.Prove(t.Context(), p).Result != Proved {
+					t.Errorf("taken as evident: %s", p.SQL)
+				}
+			}
+		}
+	}
+	if evident < 10 {
+		t.Errorf("only %d statements are evident", evident)
 	}
 }
 

@@ -28,6 +28,7 @@ type value struct {
 	null, term string
 	scale      int      // of a number: its decimal places at most, or anyScale
 	constant   *big.Rat // of a number, if it is one
+	line       *line    // of a number, if it is linear in another
 	text       *string  // of a literal string
 }
 
@@ -37,9 +38,10 @@ type script struct {
 	lines   []string
 	names   map[string]string
 	strings []string
+	limits  map[string]limit // by the term that states one
 }
 
-func newScript() *script { return &script{names: map[string]string{}} }
+func newScript() *script { return &script{names: map[string]string{}, limits: map[string]limit{}} }
 
 func (s *script) declare(kind string) string {
 	name := "v" + strconv.Itoa(len(s.lines))

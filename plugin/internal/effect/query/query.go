@@ -31,6 +31,8 @@ type Write struct {
 	Table     string `json:"table"`
 	Operation string `json:"operation"` // insert, update or delete
 	Bound     Bound  `json:"bound"`
+	// Rows counts the rows that an insert spells out; it is 0 for a query.
+	Rows int `json:"rows"`
 	// Sets lists the columns that an update assigns.
 	Sets []string `json:"sets"`
 	// Pinned lists the columns that the condition holds to a single value.
@@ -228,7 +230,7 @@ func (a *analysis) write(table sqltree.Node, operation string, bound Bound, targ
 }
 
 func (a *analysis) insert(n sqltree.Node, scope ctes) {
-	a.write(n.Get("relation"), "insert", Equality, nil)
+	a.write(n.Get("relation"), "insert", Equality, nil).Rows = len(n.Get("selectStmt").List("valuesLists"))
 	if conflict := n.Get("onConflictClause"); conflict.Text("action") == "ONCONFLICT_UPDATE" {
 		// It updates at most one row for each that it is given.
 		bound := Equality

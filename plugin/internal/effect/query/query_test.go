@@ -50,7 +50,7 @@ func TestFacts(t *testing.T) {
 		UPDATE s.orders SET (a, b) = (SELECT 1, 2 FROM b) WHERE id = 1 AND n > 5`)
 	want := Facts{
 		Reads:     []string{"users", `"x.y"`},
-		Writes:    []Write{{"s.orders", "update", Equality, []string{"a", "b"}, []string{"id"}}},
+		Writes:    []Write{{"s.orders", "update", Equality, 0, []string{"a", "b"}, []string{"id"}}},
 		Functions: []string{}, Commands: []string{}, Unknown: []string{},
 	}
 	if !reflect.DeepEqual(got, want) {

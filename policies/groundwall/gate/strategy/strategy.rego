@@ -24,3 +24,7 @@ thorough := false if {
 	_name == "combined"
 	input.tool.risk in {"low", "medium"}
 } else := true
+
+# METADATA
+# description: Whether even a statement that names no write gets a dry run.
+exhaustive if _name != "combined"

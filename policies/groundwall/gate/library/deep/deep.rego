@@ -77,19 +77,43 @@ _has_rules if {
 _trial := groundwall.dry_run(_contract.database, request) if {
 	_wants_trial
 	_harmless
-	request := {"sql": sql.text, "parameters": _parameters, "references": object.get(_contract, "references", {})}
+	request := {"sql": sql.text, "parameters": _parameters, "references": _references}
 }
 
 _rows := sum([rows | some table, rows in _trial.rows; table in targets]) if {
 	_trial.result == "done"
+	count(sql.facts.writes) > 0
 	targets := {write.table | some write in sql.facts.writes}
 }
 
 _wants_trial if {
 	_contract.database
-	count(sql.facts.writes) > 0
+	_may_write
 	_proof.result == "proved"
 	not _simple
+}
+
+_may_write if count(sql.facts.writes) > 0
+
+# A query can write too, through a view or an operator that calls a function.
+_may_write if strategy.exhaustive
+
+# Counting orphans reads a whole table, twice.
+_references := {from: to |
+	some from, to in _contract.references
+	some write in sql.facts.writes
+	_may_orphan(write, from, to)
+} if {
+	not strategy.thorough
+} else := object.get(_contract, "references", {})
+
+_may_orphan(write, _, _) if write.operation == "delete"
+
+_may_orphan(write, from, _) if startswith(from, concat("", [write.table, "."]))
+
+_may_orphan(write, _, to) if {
+	some column in write.sets
+	endswith(to, concat("", [".", column]))
 }
 
 # A statement on its way to review may do what a rollback does not undo.
@@ -99,15 +123,18 @@ _harmless if {
 	}
 }
 
-# One update of one row, found by its key, of columns that the contract knows to
-# be tied to nothing, has little to show in a dry run.
+# A dry run has little to show of one write whose rows can be counted from its
+# text, on columns that the contract knows to be tied to no other table.
 _simple if {
 	not strategy.thorough
 	object.get(_contract, ["rows", "min"], 0) == 0
 	count(sql.facts.writes) == 1
 	write := sql.facts.writes[0]
+	_stands_alone(write, _contract.tables[write.table].columns)
+}
+
+_stands_alone(write, columns) if {
 	write.operation == "update"
-	columns := _contract.tables[write.table].columns
 
 	some key in write.pinned
 	contains(lower(columns[key]), "primary key")
@@ -116,6 +143,20 @@ _simple if {
 		definition := lower(columns[column])
 		not regex.match(`primary|unique|references|check|generated`, definition)
 		not concat(".", [write.table, column]) in _referring
+	}
+}
+
+_stands_alone(write, columns) if {
+	write.operation == "insert"
+	write.rows > 0
+	write.rows <= object.get(_contract, ["rows", "max"], write.rows)
+
+	every definition in columns {
+		not regex.match(`references|check`, lower(definition))
+	}
+
+	every end in _referring {
+		not startswith(end, concat("", [write.table, "."]))
 	}
 }
 
