@@ -178,5 +178,10 @@ func (g *Gate) permits(ctx context.Context, p *policy, h *history, q record.Ques
 	case d.Outcome.Decision != call.Allow:
 		return fmt.Errorf("%w: %s", ErrForbidden, d.Outcome.Reasons[0].Message)
 	}
+	t := &trial{gate: g} // a held call makes its claims only once it is released
+	t.claim(d.Outcome.Claims)
+	if t.checkBudgets(ctx); len(t.decision.Refusal) > 0 {
+		return fmt.Errorf("%w: %s", ErrForbidden, t.decision.Refusal[0].Message)
+	}
 	return nil
 }
