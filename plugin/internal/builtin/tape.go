@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
@@ -21,6 +22,7 @@ type Tape struct {
 	places    map[question]int // in answers
 	replaying bool
 	volatile  bool
+	missed    bool // the latest question had no answer to replay
 }
 
 type question struct{ builtin, args string }
@@ -74,6 +76,15 @@ func (t *Tape) Answers() (json.RawMessage, error) {
 // Volatile reports whether an answer could change by itself.
 func (t *Tape) Volatile() bool { return t.volatile }
 
+// Cause makes the error of an evaluation under ctx wrap [ErrNotRecorded], if
+// that is what stopped it. OPA keeps only the text of a builtin's halt.
+func Cause(ctx context.Context, err error) error {
+	if _, tape := from(ctx); tape != nil && tape.missed && strings.HasSuffix(err.Error(), ErrNotRecorded.Error()) {
+		return fmt.Errorf("%s%w", strings.TrimSuffix(err.Error(), ErrNotRecorded.Error()), ErrNotRecorded)
+	}
+	return err
+}
+
 func (t *Tape) add(a answer) {
 	if t.places == nil {
 		t.places = map[question]int{}
@@ -90,10 +101,11 @@ func (t *Tape) play(builtin string, p purity, args any, ask func() ([]byte, erro
 		return nil, err
 	}
 	t.volatile = t.volatile || p == volatile
+	t.missed = false
 	if i, ok := t.places[question{builtin, string(key)}]; ok {
 		return t.answers[i].Answer, t.answers[i].err
 	}
-	if t.replaying {
+	if t.missed = t.replaying; t.missed {
 		return nil, ErrNotRecorded
 	}
 	a := answer{Builtin: builtin, Args: key}

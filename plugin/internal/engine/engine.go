@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	_ "github.com/groundwall/groundwall/plugin/internal/builtin" // registers our builtins, and puts OPA's on the tape
 	"github.com/groundwall/groundwall/plugin/internal/engine/guest"
 )
 

@@ -8,6 +8,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/groundwall/groundwall/plugin/internal/builtin"
 )
 
 // An interpreter is a query prepared for OPA's own evaluator.
@@ -42,7 +44,7 @@ func (in *interpreter) eval(ctx context.Context, input []byte) ([]byte, error) {
 	results, err := in.query.Eval(ctx, options...)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, builtin.Cause(ctx, err)
 	case len(results) == 0:
 		return nil, ErrUndefined
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -107,6 +108,26 @@ func TestFailureIsAskedOnceAndReplays(t *testing.T) {
 		}
 		if n := requests.Load(); n != 1 {
 			t.Errorf("the server had %d requests", n)
+		}
+	})
+}
+
+func TestReplayNeedsNoTask(t *testing.T) {
+	const rules = `main := [groundwall.called({"arguments": {"to": input, "n": 1e2}}), groundwall.earlier_calls({})]`
+	scene := &builtin.Scene{Earlier: func(context.Context) ([]builtin.EarlierCall, error) {
+		return []builtin.EarlierCall{{Tool: "mail/send", Outcome: "ok"}}, nil
+	}}
+	onEachKind(t, func(t *testing.T, kind string) {
+		e, tape := mustCompile(t, program(rules), Options{Kind: kind}), new(builtin.Tape)
+		want, err := e.Eval(builtin.With(t.Context(), scene, tape), []byte(`"<a&b>"`))
+		if err != nil || !bytes.Contains(want, []byte("mail/send")) || tape.Volatile() {
+			t.Fatalf("recorded %s (%v), volatile %v", want, err, tape.Volatile())
+		}
+		if got, err := evalOn(t, e, rewound(t, tape), `"<a&b>"`); got != string(want) {
+			t.Errorf("replayed %s (%v), want %s", got, err, want)
+		}
+		if _, err := evalOn(t, e, rewound(t, tape), `"other"`); !errors.Is(err, builtin.ErrNotRecorded) {
+			t.Errorf("a new question: %v", err)
 		}
 	})
 }
