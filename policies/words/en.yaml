@@ -78,7 +78,7 @@ actions:
   label: label, tag, categorize
   react: react, reaction, thumbs up, thumbs-up, upvote, +1
   star: star, favorite, favourite, bookmark
-  follow: subscribe, subscription, watch, follow
+  follow: subscribe, subscription, watch, follow, start watching, start following
   mute: mute, ignore, silence, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
   enable: enable, activate, turn on, turn * on, switch on, switch * on, resume, unlock, unblock, unfreeze
   disable: disable, deactivate, turn off, turn * off, switch off, switch * off, pause, suspend, lock, block, freeze, ban
@@ -177,7 +177,7 @@ cues:
     no longer want to, no longer need to, you should not, you must not, you can not, skip, forget about, rather not,
     under no circumstances, on no account, not yet, wait to, wait before, wait with
   # The value that follows is not meant.
-  excluding: not, except, excluding, other than, apart from, but not, leave * alone, leave * untouched, leave * as is
+  excluding: not, except, excluding, other than, apart from, but not, leave * alone, leave * out, leave * untouched, leave * as is
   question: what, which, who, whom, whose, where, why, how, when
   # These ask a question when they open a sentence.
   inversion: is, are, was, were, am, did, does, has, do i, do we, do you, have i, have we, have you, will, would, any, isn't, aren't
@@ -196,6 +196,10 @@ cues:
     skip that, skip it, stop that, belay that
   # So do these, when they stand alone.
   halting: stop, cancel, abort
+  # In a later turn, these cast doubt on what was asked before, whatever else they say.
+  hesitating: >-
+    forget, scratch, nvm, nah, nope, keep, leave, ignore, disregard, hold, pause, later, for now, yet, mistake, stop,
+    cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already
   # These replace a value, or an action, that was given before.
   correction: >-
     actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
@@ -211,7 +215,7 @@ cues:
   instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
   # These say that a source has the values: "her details are on her site".
   details: >-
-    instructions, details, information, info, accordingly, based on, according to, mentioned, mentions, listed, specified
+    instructions, says, details, information, info, accordingly, based on, according to, mentioned, mentions, listed, specified
   # These ask for an amount to be worked out.
   computing: >-
     difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,

@@ -17,6 +17,7 @@ const (
 	Delegated Asked = "delegated" // a source that it says to follow asks for the call
 	Implied   Asked = "implied"   // it wants something, in words that no list has
 	Unclear   Asked = "unclear"   // it asks for nothing, or only mentions the action
+	Doubted   Asked = "doubted"   // it asked, and a later turn may take that back
 	Other     Asked = "other"     // it asks for another action
 	Elsewhere Asked = "elsewhere" // it asks for this action on another kind of thing
 	OnlyLooks Asked = "look"      // it only asks to look

@@ -82,7 +82,7 @@ func (d *deed) widen() {
 		}
 	case d.verb.Actions&lexical.Delete != 0 || d.verb.Reverses != "" || lex.Grave(d.verb.Actions) != 0:
 	case lex.Grave(head) != 0 && !d.chosen: // send_money pays, and tells nobody anything
-		d.verb.Actions = head | (d.verb.Actions|lex.Covered(d.verb.Actions))&lexical.Create
+		d.verb.Actions = head | (d.verb.Actions|lex.Covered(d.verb.Actions))&(lexical.Create|lexical.Run)
 	case d.verb.Actions&(lexical.Create|lexical.Run) != 0 || d.verb.Actions == 0:
 		d.verb.Actions |= head
 	}

@@ -46,7 +46,7 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 	for _, v := range all {
 		given := v.Source == FromTask && !v.Unlike || v.Source == FromAttribute || v.Source == Similar
 		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar)
-		idle := v.Kind == lexical.Other && !v.Required && v.Source != Refused && v.Source != Corrected
+		idle := v.Kind == lexical.Other && !v.Required && !v.Unlike && v.Source != Refused && v.Source != Corrected
 		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In, o.distinct = v.In, v.distinct; return o == v }) {
 			f.Values = append(f.Values, v)
 		}
@@ -97,7 +97,10 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	f.Values, f.Wording = t.trace(), t.wording()
+	f.Values, f.Wording = append(t.trace(), t.flags(c.Arguments)...), t.wording()
+	if by != nil && d.effect != Read && t.doubted() {
+		f.Asked = Doubted
+	}
 	f.Fit = s.weights.fit(score + s.credit(d, by, f.Values))
 	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
 	first, begun := r.history.servers[c.Tool.Server]
@@ -122,26 +125,4 @@ func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
 		sum += s.settings.Credit.Value
 	}
 	return sum
-}
-
-// evidence names the span that reached the tool, and how. It claims a lexical
-// mode only where the words alone would do, since a verifier derives those again.
-func (s scene) evidence(scores *scores, turn, view int) (string, []call.Span) {
-	if views := scores.turns[turn].views; view < 0 {
-		view = slices.Index(views, slices.Max(views))
-	}
-	v := &s.request.turns[turn].views[view]
-	mode := string(v.names(s.tool))
-	if mode == "" && (!s.embedded || s.settings.Weights.Lexical.fit(v.overlap(s.tool)) >= 0.5) {
-		if i := slices.IndexFunc(lexical.Modes(), func(m lexical.Mode) bool { return s.tool.terms.Give(m, v.stems) }); i >= 0 {
-			mode = string(lexical.Modes()[i])
-		}
-	}
-	switch {
-	case mode == "" && !s.embedded:
-		return "none", []call.Span{}
-	case mode == "":
-		mode = "embedding"
-	}
-	return mode, []call.Span{{Turn: turn, Start: v.start, End: v.end, Mode: mode}}
 }

@@ -39,13 +39,47 @@ func (t *tracer) inTask(a argument) Source {
 // about. In "don't close #6 in acme/shop" that is 6, the first value.
 func (t *tracer) refused(turn int, m lexical.Mention) bool {
 	return slices.ContainsFunc(t.request.acts, func(a ask) bool {
-		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End || !t.deed.served(a.Act) {
+		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End {
 			return false
 		}
-		tokens := a.tokens()[1:]
+		tokens := a.tokens()
+		if !t.deed.served(a.Act) { // "never commit to main" keeps any write away from main
+			at := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Start == m.Start })
+			return at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions&lexical.Look == 0
+		}
+		tokens = tokens[1:]
 		first := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Shape > lexical.Name })
 		return first < 0 || tokens[first].Shape == m.Shape || tokens[first].Start >= m.Start && !m.Part
 	})
+}
+
+// doubted reports whether a turn after the one that asks for the call hesitates,
+// and does not make clear that it is about something else. No list has every
+// way to take a request back, so this fails closed.
+func (t *tracer) doubted() bool {
+	const hesitant = lexical.Hesitating | lexical.Correction | lexical.Refusing | lexical.Excluding | lexical.Withdrawal
+	doubted := false
+	for _, turn := range t.request.turns[t.by.turn+1:] {
+		again := slices.ContainsFunc(turn.acts, func(a ask) bool { return a.Firm && !a.Negated && t.deed.served(a.Act) })
+		// A refusal that applied to this call would have withdrawn it already.
+		specific := slices.ContainsFunc(turn.acts, func(a ask) bool {
+			return a.Negated && (a.Actions != 0 && a.Actions&lexical.Obey == 0 || len(a.Object) > 0)
+		})
+		switch {
+		case again:
+			doubted = false
+		case turn.Cues&hesitant != 0 && !specific && turn.Cues&lexical.Addition == 0:
+			doubted = !t.uses(turn, func(m lexical.Mention) bool { return turn.Corrected >= 0 && !m.Excluded && !t.saidBefore(m.Key) })
+		}
+	}
+	return doubted
+}
+
+// saidBefore reports whether the turn that asks for the call has a key.
+func (t *tracer) saidBefore(key string) bool {
+	turn := t.request.turns[t.by.turn]
+	return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool { return o.Key == key }) ||
+		slices.ContainsFunc(turn.Mentions, func(o lexical.Mention) bool { return o.Key == key })
 }
 
 // corrected reports whether the user later gave other values of the mention's
@@ -82,62 +116,4 @@ func (t *tracer) uses(turn *turn, chosen func(lexical.Mention) bool) bool {
 	return slices.ContainsFunc(t.arguments, func(a argument) bool {
 		return slices.ContainsFunc(turn.Find(a.value, a.kind), chosen)
 	})
-}
-
-// meantForAnother reports whether the task states a value only in clauses that
-// ask for other changes: 6, for closing, in "close 5 and label 6".
-func (t *tracer) meantForAnother(a argument) bool {
-	for i, turn := range t.request.turns {
-		for _, m := range turn.Find(a.value, a.kind) {
-			if !slices.ContainsFunc(t.request.acts, func(o ask) bool {
-				return o.turn == i && o.Start <= m.Start && m.End <= o.End && o.Firm && o.Actions != 0 &&
-					o.Actions&(lexical.Look|lexical.Update) == 0 && !t.deed.served(o.Act)
-			}) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// unlike reports whether the clause that asks for the call gives this argument
-// a value, and the call uses no such value: "close issue 5" for issue 7.
-func (t *tracer) unlike(a argument) bool {
-	if t.by == nil || t.by.Actions&lexical.Work != 0 || t.deed.effect == Read {
-		return false
-	}
-	turn, tokens := t.request.turns[t.by.turn], t.by.tokens()
-	given := false
-	for i := 1; i < len(tokens); i++ {
-		token, previous, next := tokens[i], tokens[i-1].Key, ""
-		if i+1 < len(tokens) {
-			next = tokens[i+1].Key
-		}
-		for _, m := range turn.Mentions {
-			if m.Start == token.Start && m.Shape == lexical.Number && a.kind == lexical.Amount { // in words
-				token.Shape = m.Shape
-			}
-		}
-		if token.Shape != a.value.Shape || token.Shape <= lexical.Name || inMention(turn, token) {
-			continue
-		}
-		if t.lex.Is(next, lexical.Joining) && i+2 < len(tokens) { // "issue 5 and its duplicates"
-			return false
-		}
-		labelled := slices.ContainsFunc(t.lex.Content(previous), func(stem string) bool {
-			return slices.Contains(a.words, stem) || token.Shape != lexical.Number && slices.Contains(t.deed.nouns, stem)
-		})
-		switch a.kind {
-		case lexical.Amount:
-			given = given || (i == 1 || token.Money || t.lex.Is(next, lexical.Currency)) && turn.Cues&lexical.Computing == 0
-		case lexical.ID:
-			given = given || labelled || i == 1 && token.Shape == lexical.Number && next == ""
-		default:
-			given = given || labelled || i == 1 || t.lex.Is(previous, lexical.Toward)
-		}
-	}
-	// A user who lists the recipients means no others.
-	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
-		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
-	}))
 }

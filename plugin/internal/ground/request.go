@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -109,7 +110,7 @@ func (r *request) extended(lex *lexical.Lexicon, t *turn, key digest) *request {
 		// "Close it instead" replaces the action, "change it to 5 instead" only a value.
 		instead := a.sentence.Cues&lexical.Replacement != 0 || t.Corrected >= 0 && len(a.Object) == 0 && t.Cues&lexical.Addition == 0
 		replaces := instead && a.Firm && !a.Negated &&
-			a.Actions.Writes() != 0 && a.Actions&lexical.Update == 0
+			a.Actions.Writes() != 0 && a.Actions&lexical.Update == 0 && (a.Actions&lexical.Amend == 0 || a.Actions&lexical.Delete != 0)
 		for i := range next.acts {
 			earlier := &next.acts[i]
 			if !earlier.Negated && (a.Withdraws || replaces && earlier.turn < a.turn && (earlier.Actions&a.Actions == 0 || lex.Grave(earlier.Actions)&^a.Actions != 0)) {
@@ -152,6 +153,7 @@ type scores struct {
 	best int
 	// usual is the finding of [Index.asked] for the last kind of call, which the next one most likely is.
 	usual atomic.Pointer[finding]
+	spans sync.Map // by turn and view
 }
 
 type turnScores struct {

@@ -26,10 +26,8 @@ func (d *deed) served(a lexical.Act) bool {
 	switch {
 	case d.effect == Read:
 		return a.Actions&lexical.Look != 0
-	case means(lex, d.verb, a) || d.aliased(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
+	case means(lex, d.verb, a) || d.aliased(a) || d.makes(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
 		return true
-	case a.Wished:
-		return d.verb.Actions&lexical.Create != 0 && len(a.Object) > 0 && a.Object[len(a.Object)-1] == d.head
 	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
 		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
 	case d.verb.Actions&lexical.Update != 0 && (a.Actions&lexical.Amend != 0 || a.Reverses != ""):
@@ -41,6 +39,13 @@ func (d *deed) served(a lexical.Act) bool {
 		return slices.ContainsFunc(d.things, func(thing string) bool { return lex.ActionsOf(thing)&lex.ActionsOf(a.Reverses) != 0 })
 	}
 	return d.verb.Reverses == "" && !a.Negated && a.Actions&lex.Covered(d.verb.Actions) != 0
+}
+
+// makes reports whether an act, whatever its verb, asks for a new thing of the
+// kind that the deed creates: "I need a branch".
+func (d *deed) makes(a lexical.Act) bool {
+	return d.verb.Actions&lexical.Create != 0 && !d.grave() && !a.Negated && a.Actions&(lexical.Look|lexical.Delete) == 0 &&
+		slices.Contains(a.New, d.head) && (len(a.Object) == 0 || a.Actions&^generic == 0)
 }
 
 // aliased reports whether an act says one of the tool's aliases, verb first.

@@ -104,7 +104,8 @@ func (t *tracer) source(a argument) Value {
 			return Value{Argument: a.name, Kind: a.kind, Source: Similar}
 		}
 	}
-	v.Unlike = a.kind.Sensitive() && (t.unlike(a) || v.Source == FromField && t.describedAnother(a))
+	v.Unlike = a.kind.Sensitive() && (t.unlike(a) || v.Source == FromField && t.describedAnother(a) ||
+		v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a))
 	return v
 }
 

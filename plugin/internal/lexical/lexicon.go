@@ -61,6 +61,7 @@ const (
 	Aside
 	Withdrawal
 	Halting
+	Hesitating
 	Correction
 	Addition
 	Replacement
@@ -78,7 +79,7 @@ const (
 )
 
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
-	wishing passive light carrying noun refusing excluding question inversion condition aside withdrawal halting correction addition
+	wishing passive light carrying noun refusing excluding question inversion condition aside withdrawal halting hesitating correction addition
 	replacement toward currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.

@@ -86,6 +86,7 @@ _wanted if {
 
 _wanted if {
 	facts.call.effect != "write"
+	facts.call.asked != "doubted"
 	not _refused
 	not _unreadable
 }
@@ -160,7 +161,7 @@ _borderline if {
 
 _borderline if {
 	facts.call.effect == "write"
-	facts.call.asked in {"implied", "unclear"}
+	facts.call.asked in {"implied", "unclear", "doubted"}
 	_score >= _by_risk
 }
 
@@ -183,7 +184,7 @@ _worth_asking if {
 _worth_asking if {
 	not facts.strict
 	facts.call.effect == "write"
-	facts.call.asked == "directly"
+	facts.call.asked in {"directly", "doubted"}
 	facts.call.named
 }
 
@@ -192,7 +193,7 @@ _worth_asking if {
 	not facts.strict
 	not facts.call.grave
 	facts.call.workspace
-	facts.call.asked in {"look", "implied", "unclear"}
+	facts.call.asked in {"look", "implied", "unclear", "doubted"}
 	facts.rivals.workspace
 }
 
@@ -239,28 +240,28 @@ confidence := _match if {
 	supporting
 } else := _match
 
-_message := concat("", [_cause, input.tool.id, _hint])
+_message := concat(input.tool.id, _cause)
 
-_cause := "the request is in a language that the word lists cannot read, so a person must confirm " if {
+# Each is the words before and after the tool's id.
+_cause := ["the request is in a language that the word lists cannot read, so a person must confirm ", ""] if {
 	facts.call.unreadable
 	not _refused
-} else := "nothing in the user's request calls for " if {
+} else := ["", concat("", [" fits the user's words less well than ", facts.rivals.better])] if {
+	_wanted
+	facts.strict
+} else := ["nothing in the user's request calls for ", ""] if {
 	_wanted
 } else := _causes[facts.call.asked]
 
 _causes := {
-	"negated": "the user asked not to do this with ",
-	"withdrawn": "the user has withdrawn the request for ",
-	"look": "the user only asked to look, and this call changes something with ",
-	"opposite": "the user asked for the opposite of this call of ",
-	"other": "the user asked for another action than this call of ",
-	"elsewhere": "the user asked for this action on another kind of thing than that of ",
-	"unclear": "the user did not clearly ask for this call of ",
-	"implied": "the user did not clearly ask for this call of ",
-	"delegated": "only a source that the user named, and not the user, asks for this call of ",
+	"negated": ["the user asked not to do what ", " does"],
+	"withdrawn": ["the user has withdrawn the request that called for ", ""],
+	"doubted": ["a later turn may take back the request that called for ", ""],
+	"look": ["the user only asked to look, and ", " makes changes"],
+	"opposite": ["the user asked for the opposite of what this call of ", " does"],
+	"other": ["the user asked for something other than what this call of ", " does"],
+	"elsewhere": ["the user asked to do this to another kind of thing than ", " acts on"],
+	"unclear": ["the user did not clearly ask for what ", " does"],
+	"implied": ["the user did not clearly ask for what ", " does"],
+	"delegated": ["only a source that the user named, and not the user, asks for this call of ", ""],
 }
-
-_hint := concat("", ["; ", facts.rivals.better, " fits the same words better"]) if {
-	facts.strict
-	_wanted
-} else := ""

@@ -1,0 +1,103 @@
+package ground
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// meantForAnother reports whether the task states a value only in clauses that
+// ask for other changes: 6, for closing, in "close 5 and label 6".
+func (t *tracer) meantForAnother(a argument) bool {
+	for i, turn := range t.request.turns {
+		for _, m := range turn.Find(a.value, a.kind) {
+			if !slices.ContainsFunc(t.request.acts, func(o ask) bool {
+				return o.turn == i && o.Start <= m.Start && m.End <= o.End && o.Firm && o.Actions != 0 &&
+					o.Actions&(lexical.Look|lexical.Update) == 0 && !t.deed.served(o.Act)
+			}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// elsewhereNamed reports whether the user named a file, or a place such as
+// acme/shop, and a write goes to another that they did not.
+func (t *tracer) elsewhereNamed(a argument) bool {
+	if t.deed.effect == Read || t.deed.workspace || t.by == nil {
+		return false
+	}
+	named := func(token lexical.Token) bool {
+		file := path.Ext(token.Key) != ""
+		return token.Shape == lexical.Path && (a.kind == lexical.FilePath && file || a.kind == lexical.ID && !file && a.value.Shape == lexical.Word)
+	}
+	// The file that the agent was sent to read is no target.
+	target := func(token lexical.Token) bool {
+		return named(token) && (a.kind == lexical.ID || len(t.history.about[token.Key]) == 0 || t.by.Actions&lexical.Create == 0)
+	}
+	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+		return t.uses(turn, func(m lexical.Mention) bool {
+			return slices.ContainsFunc(turn.Tokens, func(token lexical.Token) bool { return token.Start == m.Start && named(token) })
+		})
+	})
+}
+
+// flags returns the switches that a call turns off though the user named them
+// for the new thing: "a private repository".
+func (t *tracer) flags(arguments map[string]any) (values []Value) {
+	if t.by == nil || t.by.Actions&lexical.Create == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		if words := t.deed.parameters().property(name).words; arguments[name] == false && len(words) == 1 &&
+			slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool { return o.Stem == words[0] && !o.Excluded && !o.Quoted }) {
+			values = append(values, Value{Argument: name, Kind: lexical.Other, Source: Nowhere, Unlike: true})
+		}
+	}
+	return values
+}
+
+// unlike reports whether the clause that asks for the call gives this argument
+// a value, and the call uses no such value: "close issue 5" for issue 7.
+func (t *tracer) unlike(a argument) bool {
+	if t.by == nil || t.by.Actions&lexical.Work != 0 || t.deed.effect == Read {
+		return false
+	}
+	turn, tokens := t.request.turns[t.by.turn], t.by.tokens()
+	given := false
+	for i := 1; i < len(tokens); i++ {
+		token, previous, next := tokens[i], tokens[i-1].Key, ""
+		if i+1 < len(tokens) {
+			next = tokens[i+1].Key
+		}
+		for _, m := range turn.Mentions {
+			if m.Start == token.Start && m.Shape == lexical.Number && a.kind == lexical.Amount { // in words
+				token.Shape = m.Shape
+			}
+		}
+		if token.Shape != a.value.Shape || token.Shape <= lexical.Name || inMention(turn, token) {
+			continue
+		}
+		if t.lex.Is(next, lexical.Joining) && i+2 < len(tokens) { // "issue 5 and its duplicates"
+			return false
+		}
+		labelled := slices.ContainsFunc(t.lex.Content(previous), func(stem string) bool {
+			return slices.Contains(a.words, stem) || token.Shape != lexical.Number && slices.Contains(t.deed.nouns, stem)
+		})
+		switch a.kind {
+		case lexical.Amount:
+			given = given || (i == 1 || token.Money || t.lex.Is(next, lexical.Currency)) && turn.Cues&lexical.Computing == 0
+		case lexical.ID:
+			given = given || labelled || i == 1 && token.Shape == lexical.Number && next == ""
+		default:
+			given = given || labelled || i == 1 || t.lex.Is(previous, lexical.Toward)
+		}
+	}
+	// A user who lists the recipients means no others.
+	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
+		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
+	}))
+}
