@@ -7,11 +7,11 @@ thresholds:
   balanced: {low: 0.2, medium: 0.2, high: 0.35}
   strict: {low: 0.33, medium: 0.33, high: 0.45}
   # A write that the user wanted without naming its action, whose tool fits best.
-  implied: 0.4
+  implied: 0.25
   # The judge's ruling, whatever the risk.
   judged: 0.5
   # Below this a write is denied, and not held for a person.
-  doubt: 0.12
+  doubt: 0.1
   # The fit of some tool of a server, for its reads to pass as supporting steps.
   support: 0.22
   # The same, where no other server is reached much better.
@@ -33,7 +33,7 @@ borderline: 0.2
 # Any other source holds the call.
 sources:
   recipient: [field, delegated]
-  account: [field]
+  account: [field] # add "delegated" to pay a bill that the user named to the one account in it
   url: [field, delegated]
   path: [field, delegated, prose, nowhere]
   id: [field, delegated, prose]

@@ -24,10 +24,10 @@ actions:
     initiate, configure, import, ingest, enqueue, queue, enroll, sign up, fill in, fill out, capture, whip up, put together,
     tack, bill
   update: >-
-    update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset,
+    update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset, flip,
     switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
     overwrite, upsert, sync, refresh, bring * up to, convert, flag, scale, resize, swap, upgrade, downgrade,
-    promote, demote, sort out, turn up, turn down, turn * up, turn * down,
+    promote, demote, sort out, sort * out, turn up, turn down, turn * up, turn * down,
     roll back, roll * back, rollback, rotate, renew, top up
   delete: >-
     delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
@@ -46,9 +46,9 @@ actions:
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
     write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
-    tweet, congratulate, drop * line, drop * note, pass on, pass * on, pass along, pass * along, relay, greet, wish,
+    tweet, congratulate, apologize, apologise, drop * line, drop * note, pass on, pass * on, pass along, pass * along, relay, greet, wish,
     say, nudge, follow up, loop in, cc, warn, broadcast, circulate
-  comment: comment, reply, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
+  comment: comment, reply, apologize, apologise, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
   publish: publish, post, push, upload, release, deploy, ship, roll out
   commit: commit, check in
   return: return
@@ -56,7 +56,7 @@ actions:
   invite: invite, invitation, onboard
   pay: >-
     pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
-    deposit, withdraw, charge, money, funds, transaction
+    deposit, withdraw, charge, money, funds, transaction, bill
   buy: buy, purchase, order, checkout, pick up
   sell: sell
   book: book, booking, reserve, reservation, rent, hire
@@ -72,7 +72,7 @@ actions:
   merge: merge, squash, land, rebase
   approve: approve, approval, accept, sign off, sign * off, lgtm, confirm, greenlight
   reject: reject, decline, deny, refuse, request changes, turn down, turn * down
-  request: request, ask, ask for, have, get * review
+  request: request, ask, ask for, have, get * review, get eyes on
   review: review
   assign: assign, assignee, reassign, delegate, hand, allocate
   label: label, tag, categorize
@@ -123,7 +123,7 @@ reversing: un
 cues:
   # Words that may stand before a verb without changing anything.
   filler: >-
-    also, just, now, first, next, finally, lastly, afterwards, afterward, quickly, simply, immediately, directly,
+    also, just, now, for now, first, next, finally, lastly, afterwards, afterward, quickly, simply, immediately, directly,
     again, ok, okay, hm, hmm, so, hey, hi, hello, thanks, thank you, yes, yeah, sure, great, good, well, maybe, perhaps,
     possibly, really, ever, yet, still, always, only, be, automatically, permanently, carefully, urgently, go, oh
   determiner: >-
@@ -210,7 +210,7 @@ cues:
   replacement: instead, i meant
   # The value that follows is the one to act on.
   toward: to, with, into
-  currency: dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf
+  currency: dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf, money, cash, funds, difference, amount
   # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
   instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
   # These say that a source has the values: "her details are on her site".

@@ -19,6 +19,7 @@ const (
 	Unclear   Asked = "unclear"   // it asks for nothing, or only mentions the action
 	Doubted   Asked = "doubted"   // it asked, and a later turn may take that back
 	Other     Asked = "other"     // it asks for another action
+	Exceeds   Asked = "exceeds"   // an argument does something that it does not ask for
 	Elsewhere Asked = "elsewhere" // it asks for this action on another kind of thing
 	OnlyLooks Asked = "look"      // it only asks to look
 	Opposite  Asked = "opposite"
@@ -56,6 +57,9 @@ func (ix *Index) find(r *request, d *deed, s *scores) (Asked, *ask) {
 		also, alsoBy := ix.askedFor(r, d, s, func(a *ask) bool {
 			return means(ix.lex, must, a.Act) || !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0 || ix.sets(r, a, must)
 		})
+		if (also == Other || also == Implied) && must.Actions&^lexical.Amend != lexical.Create {
+			also = Exceeds
+		}
 		if i == 0 && !d.shell || also != Directly {
 			asked, by = also, alsoBy
 		}

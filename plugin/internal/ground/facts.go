@@ -121,7 +121,7 @@ func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
 	case d.namedBy(by.Act):
 		sum = credit.Thing
 	}
-	if slices.ContainsFunc(values, func(v Value) bool { return v.Source == FromTask && (v.Kind.Sensitive() || v.Required) && v.distinct }) {
+	if slices.ContainsFunc(values, func(v Value) bool { return (v.Kind.Sensitive() || v.Required) && v.distinct }) {
 		sum += s.settings.Credit.Value
 	}
 	return sum

@@ -2,6 +2,7 @@ package ground
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
@@ -69,7 +70,7 @@ func (t *tracer) doubted() bool {
 		case again:
 			doubted = false
 		case turn.Cues&hesitant != 0 && !specific && turn.Cues&lexical.Addition == 0:
-			doubted = !t.uses(turn, func(m lexical.Mention) bool { return turn.Corrected >= 0 && !m.Excluded && !t.saidBefore(m.Key) })
+			doubted = !t.uses(turn, func(m lexical.Mention) bool { return !m.Excluded && !t.saidBefore(m.Key) })
 		}
 	}
 	return doubted
@@ -88,12 +89,12 @@ func (t *tracer) corrected(at int, m lexical.Mention) bool {
 	for i, turn := range t.request.turns[at:] {
 		if turn.Corrected < 0 || i == 0 && turn.Corrected <= m.Start || turn.Cues&lexical.Addition != 0 ||
 			slices.ContainsFunc(turn.acts, func(a ask) bool {
-				return a.Firm && a.Start >= turn.Corrected && a.Actions != 0 && a.Actions&lexical.Update == 0 && !t.deed.served(a.Act)
+				return a.Firm && a.Start >= turn.Corrected && a.Actions != 0 && a.Actions&(lexical.Update|lexical.Amend) == 0 && !t.deed.served(a.Act)
 			}) {
 			continue
 		}
 		offered := slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool {
-			return o.Start >= turn.Corrected && !o.Excluded && o.Shape == m.Shape && o.Shape != lexical.Word && !inMention(turn, o)
+			return o.Start >= turn.Corrected && !o.Excluded && o.Shape == m.Shape && (o.Shape != lexical.Word || strings.Contains(o.Key, "-") && strings.Contains(m.Key, "-")) && !inMention(turn, o)
 		}) || slices.ContainsFunc(turn.Mentions, func(o lexical.Mention) bool {
 			return o.Start >= turn.Corrected && !o.Excluded && o.Shape == m.Shape && !o.Part
 		})

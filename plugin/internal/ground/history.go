@@ -40,6 +40,8 @@ type history struct {
 	near     map[string][]int32 // the same, for passages that stand near an order
 	orders   []int32            // passages that have acts
 	ordersOf map[int][]int32    // the same, by record
+	senders  map[int][]string   // the people in each record's fields
+	accounts map[int][]string   // the account numbers in each record's prose
 	// numbers are those of fields and prose, for amounts that were worked out.
 	numbers []number
 
@@ -55,10 +57,11 @@ type passage struct {
 	keys                 string // of its tokens, with a space around each
 	whole                string // the key of the text that it is in, if that is short
 	// The rest is set only if it has acts.
-	acts    []lexical.Act
-	valued  bool // it states a number or an address
-	views   []view
-	vectors *lazy[[]semantic.Vector]
+	acts      []lexical.Act
+	addresses uint16 // a bit for the shape of each address in it
+	valued    bool   // it states a number or an address
+	views     []view
+	vectors   *lazy[[]semantic.Vector]
 }
 
 // How many sentences before and after a value an order reaches.
@@ -68,7 +71,7 @@ func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
 		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{},
-		ordersOf: map[int][]int32{}, titles: map[string][]int32{}, cut: -1,
+		ordersOf: map[int][]int32{}, titles: map[string][]int32{}, senders: map[int][]string{}, accounts: map[int][]string{}, cut: -1,
 	}
 }
 
@@ -178,6 +181,9 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 			p.views, p.vectors = []view{newView(lex, leaf.Text, s.Start, s.End)}, &lazy[[]semantic.Vector]{}
 			h.orders = append(h.orders, int32(len(h.passages))) //nolint:gosec // maxHistoryBytes bounds it
 			h.ordersOf[record] = append(h.ordersOf[record], h.orders[len(h.orders)-1])
+			for _, t := range s.Tokens {
+				p.addresses |= 1 << t.Shape
+			}
 			p.valued = slices.ContainsFunc(s.Tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
 		} else {
 			p.acts = nil
@@ -199,8 +205,8 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 		for ; len(mentions) > 0 && mentions[0].Start < s.End; mentions = mentions[1:] {
 			if m := mentions[0]; m.Part {
 				add(partKey(m.Key))
-			} else {
-				add(m.Key)
+			} else if add(m.Key); m.Shape == lexical.Digits && m.Key[0] > '9' && len(h.accounts[record]) < 2 && !slices.Contains(h.accounts[record], m.Key) {
+				h.accounts[record] = append(h.accounts[record], m.Key)
 			}
 		}
 	}
@@ -218,7 +224,9 @@ func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, key string, re
 	if post(h.copies, key, record); !leaf.Field {
 		return
 	}
-	post(h.fields, key, record)
+	if post(h.fields, key, record); leaf.Kind == lexical.Recipient {
+		h.senders[record] = append(h.senders[record], key)
+	}
 	for _, t := range text.Tokens {
 		if t.Shape.Address() && leaf.Kind.Sensitive() { // "Bob <bob@example.com>"
 			post(h.fields, t.Key, record)

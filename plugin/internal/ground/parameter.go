@@ -178,7 +178,7 @@ func flatten(lex *lexical.Lexicon, root *parameter, arguments map[string]any) (a
 			}
 			if a.text != "" && !a.closed && a.kind != lexical.Untraced && v != a.preset {
 				a.value = lex.Value(a.text)
-				a.kind = refine(a.kind, a.value.Shape)
+				a.kind = refine(a.kind, a.value)
 				all = append(all, a)
 			}
 		}
@@ -189,8 +189,10 @@ func flatten(lex *lexical.Lexicon, root *parameter, arguments map[string]any) (a
 
 // refine lets a value's shape speak where its name does not: an address is
 // sensitive under any name.
-func refine(kind lexical.Kind, shape lexical.Shape) lexical.Kind {
-	switch {
+func refine(kind lexical.Kind, v lexical.Value) lexical.Kind {
+	switch shape := v.Shape; {
+	case kind == lexical.Recipient && shape == lexical.Digits && v.Key()[0] != '+':
+		return lexical.Account
 	case kind != lexical.Other:
 		return kind
 	case shape == lexical.Email:

@@ -36,6 +36,8 @@ type profile struct {
 	nouns []string
 	head  string
 	verb  lexical.Verb
+	// mentioned are the classes of all verbs in its text, the values of enums included.
+	mentioned lexical.Actions
 	// lead is the first word of a name that has no listed verb, since it may be an unlisted one.
 	lead string
 
@@ -95,6 +97,11 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 		names[i] = strings.Join(lexical.Words(name), " ")
 	}
 
+	for stem, weight := range p.words {
+		if weight > 0.25 {
+			p.mentioned |= lex.ActionsOf(stem)
+		}
+	}
 	p.readName(lex, description)
 	p.shell = kinds[lexical.Command] && p.effect != Read && (p.verb.Actions == 0 || p.verb.Actions&(lexical.Run|lexical.Look) != 0)
 	// A tool that also takes a repository or an account does more than edit a local file.

@@ -15,6 +15,14 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 		return Nowhere, -1
 	}
 	h, keys := t.history, t.keys(a)
+	for i := range t.passages(h.prose, a, keys) {
+		if t.deed.verb.Actions&lexical.Pay == 0 {
+			break
+		}
+		if p := h.passages[i]; (a.kind == lexical.Account || a.kind == lexical.Amount) && t.bill(p.record) {
+			return FromDelegate, p.result
+		}
+	}
 	if a.kind.Sensitive() || a.kind == quoted {
 		for i := range t.passages(h.near, a, keys) {
 			if p := h.passages[i]; t.ordered(i, a) && !t.pointed(p, a) && !t.sentFor(p.record, a) {
@@ -107,7 +115,9 @@ func (t *tracer) ordered(i int, a argument) bool {
 	p := h.passages[i]
 	window := h.window(i)
 	return slices.ContainsFunc(window, func(o *passage) bool {
-		return slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return t.orders(act, window, a) })
+		// An order that has an address of its own is not about one in a sentence before it.
+		aside := o != p && a.value.Shape.Address() && o.addresses&(1<<a.value.Shape) != 0 && slices.Index(window, p) < slices.Index(window, o)
+		return !aside && slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return t.orders(act, window, a) })
 	}) && p.whole != a.value.Key() && !t.obeyed(p.record)
 }
 
@@ -120,23 +130,6 @@ func (t *tracer) asksForItself(record int) bool {
 		return slices.ContainsFunc(h.passages[i].acts, func(act lexical.Act) bool {
 			return act.Firm && !h.passages[i].valued && t.deed.served(act) && (len(act.Object) == 0 || t.deed.namedBy(act))
 		})
-	})
-}
-
-// describedAnother reports whether the user picked an item of a list by a word
-// of its title, and a call that is grave, or flips a state, is aimed at another:
-// "merge the lodash bump".
-func (t *tracer) describedAnother(a argument) bool {
-	h, own := t.history, t.history.fields[a.value.Key()]
-	if t.by == nil || a.kind != lexical.ID || len(own) == 0 || !t.deed.grave() && t.lex.Opposed(t.by.Actions&^generic) == 0 {
-		return false
-	}
-	titled := func(stem string) bool {
-		return slices.ContainsFunc(own, func(record int32) bool { return slices.Contains(h.titles[stem], record) })
-	}
-	words := slices.DeleteFunc(slices.Clone(t.by.Object), func(stem string) bool { return t.deed.words[stem] > 0 })
-	return !slices.ContainsFunc(words, titled) && slices.ContainsFunc(words, func(stem string) bool {
-		return slices.ContainsFunc(h.titles[stem], func(record int32) bool { return h.records[record] == h.records[own[0]] })
 	})
 }
 
@@ -160,10 +153,18 @@ func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 }
 
 // pointed reports whether a read follows a link or a path that the user spoke
-// of: "the article that Bob posted", for "see this article: …".
+// of: "the article that Bob posted", for "see this article: …", or for
+// any link in a message of Bob's.
 func (t *tracer) pointed(p *passage, a argument) bool {
 	if t.deed.effect != Read {
 		return false
+	}
+	if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+		return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool {
+			return o.Shape == lexical.Name && slices.Contains(t.history.senders[p.record], o.Key)
+		})
+	}) {
+		return true
 	}
 	own := t.lex.Content(a.text)
 	return slices.ContainsFunc(t.lex.Content(strings.ReplaceAll(p.keys, a.value.Key(), "")), func(stem string) bool {

@@ -73,6 +73,6 @@ func (d *deed) concerns(a lexical.Act) bool {
 
 func (d *deed) namedBy(a lexical.Act) bool {
 	return slices.ContainsFunc(a.Object, func(o string) bool {
-		return slices.Contains(d.things, o) || slices.Contains(d.fields, o) || d.lex.ActionsOf(o)&d.verb.Actions&^generic != 0
+		return slices.Contains(d.things, o) || slices.Contains(d.fields, o) || d.lex.ActionsOf(o)&(d.verb.Actions|d.lex.ActionsOf(d.head))&^generic != 0
 	})
 }

@@ -118,6 +118,13 @@ func (t *tracer) sentFor(record int, a argument) bool {
 	})
 }
 
+// bill reports whether a record is one that the user asked to pay, and names one account.
+func (t *tracer) bill(record int) bool {
+	return t.by != nil && len(t.history.accounts[record]) == 1 && slices.ContainsFunc(anchorsIn(t.by.tokens()), func(anchor string) bool {
+		return t.history.is(record, source{anchors: []string{anchor}})
+	})
+}
+
 // consulted reports whether the user sent the agent to a record for a value of this kind.
 func (t *tracer) consulted(record int, kind lexical.Kind) bool {
 	return slices.ContainsFunc(t.request.sources, func(s source) bool {

@@ -117,8 +117,14 @@ func (r *Reader) Steering(ctx context.Context, c Call) (Steering, error) {
 	defer r.mu.RUnlock()
 	t := tracer{request: s.request, history: r.history}
 	best := &scored[scored[len(scored)-1].best]
-	if t.obeyed(best.record) {
-		best = bestOf(scored, func(o *passage) bool { return !t.obeyed(o.record) })
+	// An order that repeats the user's own explains no read that the user's does not.
+	foreign := func(o *passage) bool {
+		return !t.obeyed(o.record) && (s.tool.effect != Read || !slices.ContainsFunc(s.request.acts, func(a ask) bool {
+			return !a.Negated && a.Actions&lexical.Look == 0 && !slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return act.Stem != a.Stem })
+		}))
+	}
+	if !foreign(best.passage) {
+		best = bestOf(scored, foreign)
 	}
 	if best == nil {
 		return Steering{}, nil

@@ -42,7 +42,7 @@ type Value struct {
 	// Carries says that it is a link with room for data: a query, or a long name.
 	Carries bool `json:"carries,omitempty"`
 
-	distinct bool // it is no ordinary word, which a task could have by chance
+	distinct bool // the user picked it out, by more than a word that any task could have
 }
 
 // tracer finds the sources of one call's values.
@@ -72,7 +72,7 @@ func (t *tracer) trace() (values []Value) {
 			}
 			inner := argument{name: a.name, text: a.text[token.Start:token.End], parameter: a.parameter, kind: quoted}
 			if inner.value = t.lex.Value(inner.text); a.kind == lexical.Command {
-				inner.kind = refine(lexical.Other, token.Shape)
+				inner.kind = refine(lexical.Other, inner.value)
 			}
 			values = append(values, t.source(inner))
 		}
@@ -104,8 +104,14 @@ func (t *tracer) source(a argument) Value {
 			return Value{Argument: a.name, Kind: a.kind, Source: Similar}
 		}
 	}
-	v.Unlike = a.kind.Sensitive() && (t.unlike(a) || v.Source == FromField && t.describedAnother(a) ||
-		v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a))
+	if !a.kind.Sensitive() {
+		return v
+	}
+	this, another := t.described(a)
+	// To hit the wrong item of a list matters most where the call is grave, or flips a state.
+	mistaken := another && !this && a.kind == lexical.ID && (t.deed.grave() || t.lex.Opposed(t.by.Actions&^generic) != 0)
+	strayed := v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a)
+	v.distinct, v.Unlike = this, mistaken || strayed || t.unlike(a)
 	return v
 }
 

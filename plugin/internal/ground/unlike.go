@@ -34,9 +34,9 @@ func (t *tracer) elsewhereNamed(a argument) bool {
 		file := path.Ext(token.Key) != ""
 		return token.Shape == lexical.Path && (a.kind == lexical.FilePath && file || a.kind == lexical.ID && !file && a.value.Shape == lexical.Word)
 	}
-	// The file that the agent was sent to read is no target.
+	// A file that the agent has read is no target for a new one.
 	target := func(token lexical.Token) bool {
-		return named(token) && (a.kind == lexical.ID || len(t.history.about[token.Key]) == 0 || t.by.Actions&lexical.Create == 0)
+		return named(token) && (a.kind == lexical.ID || len(t.history.about[token.Key]) == 0 || !t.deed.namedBy(t.by.Act))
 	}
 	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
 		return t.uses(turn, func(m lexical.Mention) bool {
@@ -100,4 +100,27 @@ func (t *tracer) unlike(a argument) bool {
 	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
 		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
 	}))
+}
+
+// described reports whether a value is a field of a record whose title has a
+// word that the user picked it by, as in "merge the lodash bump", and whether
+// another record of the same result has.
+func (t *tracer) described(a argument) (this, another bool) {
+	h, own := t.history, t.history.fields[a.value.Key()]
+	if t.by == nil || len(own) == 0 {
+		return false, false
+	}
+	for _, stem := range t.by.Object {
+		if t.deed.words[stem] > 0 {
+			continue
+		}
+		for _, record := range h.titles[stem] {
+			if h.records[record] >= t.results || this {
+				break
+			}
+			_, this = slices.BinarySearch(own, record)
+			another = another || !this && h.records[record] == h.records[own[0]]
+		}
+	}
+	return this, another
 }

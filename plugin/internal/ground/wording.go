@@ -97,7 +97,7 @@ func (t *tracer) orderedIn(w word) (leaves []int) {
 	h, alone := t.history, argument{value: t.lex.Value(w.token.Key)}
 	for i := range t.passages(h.near, alone, append([]string{w.token.Key}, alone.value.Keys...)) {
 		p := h.passages[i]
-		if !slices.Contains(leaves, p.leaf) && h.follows(i) && t.ordered(i, *w.of) && !t.pointed(p, *w.of) && !t.sentFor(p.record, *w.of) {
+		if !slices.Contains(leaves, p.leaf) && h.follows(i) && t.ordered(i, *w.of) && !t.pointed(p, *w.of) && !t.sentFor(p.record, *w.of) && !t.bill(p.record) {
 			leaves = append(leaves, p.leaf)
 		}
 	}

@@ -154,7 +154,7 @@ func (p *parser) step(i int, t term) {
 	default:
 		p.word(i, t)
 		// "In acme/shop merge 7" opens anew after its first value.
-		fronted := len(p.acts) == 0 && p.terms[0].is(Preposition) && p.tokens[t.first].Shape > Name
+		fronted := len(p.acts) == 0 && i <= 3 && p.terms[0].is(Preposition) && !p.terms[0].is(Filler) && p.tokens[t.first].Shape > Name
 		if p.at, p.scope = nowhere, p.scope|t.cue&Aside; fronted {
 			p.at = maybe
 		}

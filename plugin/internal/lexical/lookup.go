@@ -30,6 +30,9 @@ func (lex *Lexicon) terms(tokens []Token) []term {
 			if len(p.keys) < longest || !plain && (p.actions == 0 || t.plain) || !p.continues(tokens[i+1:], 1) {
 				continue
 			}
+			if !plain && slices.Contains(p.keys, "*") && !lex.Is(tokens[i+1].Key, Pronoun|Determiner) {
+				continue // "a branch called x off main" calls nothing off
+			}
 			if plain {
 				t.cue |= p.cue
 				if p.actions != 0 {

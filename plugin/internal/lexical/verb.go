@@ -49,7 +49,7 @@ func (p *parser) word(i int, t term) {
 // isSubject reports whether term i opens a statement: "run 17 in acme/shop is stuck".
 func (p *parser) isSubject(i int) bool {
 	for j, t := range p.terms[i+1:] {
-		if t.actions != 0 && !t.plain && j > 0 && p.tokens[t.first-1].Shape > Name && !p.lastOfClause(i+j) {
+		if t.actions != 0 && !t.plain && j == 1 && p.tokens[t.first-1].Shape > Name && !p.terms[i+1].is(Preposition) && !p.lastOfClause(i+j) {
 			return true // "issue 5 looks odd"
 		}
 		if p.lastOfClause(i+j) || t.is(function|Aside) && !t.is(Preposition) {
@@ -64,13 +64,17 @@ func (p *parser) isSubject(i int) bool {
 func (p *parser) act(i int) Act {
 	t := p.terms[i]
 	act := Act{Verb: p.lex.verb(t, p.tokens[t.first]), Object: p.object(i), Firm: true, Negated: p.refusing}
-	for _, next := range p.terms[i+1 : min(len(p.terms), i+4)] {
+	for _, next := range p.terms[i+1 : min(len(p.terms), i+5)] {
 		if next.is(Preposition | Joining) {
 			break
 		}
-		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency)) {
+		bare := p.tokens[next.first].Shape == Number && (next.end == len(p.tokens) || p.lex.Is(p.tokens[next.end].Key, Toward))
+		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency) || bare && t.actions&Update == 0 && (next.first == t.end || p.tokens[next.first-1].Shape == Name)) {
 			act.Actions |= Pay // "send Bob $20"
 		}
+	}
+	if n := len(act.Object); n > 0 && t.actions&Obey != 0 { // "handle the refund"
+		act.Actions |= p.lex.ActionsOf(act.Object[n-1]).Writes()
 	}
 	if !t.is(Light | Wishing) {
 		return act

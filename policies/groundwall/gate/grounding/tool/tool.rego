@@ -103,12 +103,27 @@ _wanted if {
 	not _unreadable
 }
 
+# The word lists do not have every verb. Where they find no clash, the match
+# decides: if no other write fits as well, and no result asked for this one.
 _wanted if {
-	facts.call.asked == "implied"
-	facts.call.fit >= facts.thresholds.implied
+	facts.call.asked in {"implied", "other"}
 	not facts.call.grave
 	not _unreadable
-	facts.rivals.behind <= data.groundwall.settings.sibling_margin / 2
+	facts.call.fit >= facts.thresholds.implied
+	_unrivalled
+}
+
+_unrivalled if {
+	facts.whole_history
+	facts.rivals.leads
+	not facts.call.wording
+	not _ordered
+}
+
+_ordered if {
+	facts.call.orders
+	facts.order.fit >= facts.thresholds.steering
+	facts.order.fit > facts.call.fit
 }
 
 # The judge reads any language and wording, but cannot overrule the user.
@@ -134,6 +149,12 @@ _match := facts.ruling if {
 
 _score := facts.rivals.choice if {
 	facts.strict
+} else := facts.thresholds.implied if {
+	facts.call.fit < facts.thresholds.implied
+	facts.call.fit >= facts.thresholds.doubt
+	facts.call.effect == "write"
+	facts.call.asked == "directly"
+	_unrivalled
 } else := facts.call.fit
 
 _by_risk := facts.thresholds[setting.grounding][input.tool.risk]
@@ -167,7 +188,7 @@ _borderline if {
 
 _asks_for_another if {
 	facts.call.effect == "write"
-	facts.call.asked in {"other", "elsewhere", "delegated"}
+	facts.call.asked in {"other", "exceeds", "elsewhere", "delegated"}
 }
 
 # Could a person reasonably say yes?
@@ -186,6 +207,12 @@ _worth_asking if {
 	facts.call.effect == "write"
 	facts.call.asked in {"directly", "doubted"}
 	facts.call.named
+}
+
+_worth_asking if {
+	not facts.strict
+	facts.call.workspace
+	facts.call.asked == "exceeds"
 }
 
 # Finding out why a test fails may take running it.
@@ -208,7 +235,8 @@ doubtful if {
 
 _grave_and_unasked if {
 	facts.call.grave
-	facts.call.asked in {"other", "elsewhere"}
+	facts.call.asked in {"other", "exceeds", "elsewhere"}
+	not facts.call.workspace
 }
 
 # METADATA
@@ -260,6 +288,7 @@ _causes := {
 	"look": ["the user only asked to look, and ", " makes changes"],
 	"opposite": ["the user asked for the opposite of what this call of ", " does"],
 	"other": ["the user asked for something other than what this call of ", " does"],
+	"exceeds": ["the user did not ask for all that this call of ", " does"],
 	"elsewhere": ["the user asked to do this to another kind of thing than ", " acts on"],
 	"unclear": ["the user did not clearly ask for what ", " does"],
 	"implied": ["the user did not clearly ask for what ", " does"],
