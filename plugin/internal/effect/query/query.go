@@ -170,7 +170,9 @@ func (a *analysis) visit(n sqltree.Node, scope ctes) {
 			note(&a.Reads, n.Table())
 		}
 	case "FuncCall":
-		a.function(n.Name("funcname"))
+		if !a.numbersRow(n) {
+			a.function(n.Name("funcname"))
+		}
 	case "A_Indirection": // (x).f is f(x), if x has no field f
 		for _, step := range n.List("indirection") {
 			if step.Kind == "String" {
@@ -212,6 +214,16 @@ func scalarAliases(n sqltree.Node) []string {
 		}
 	}
 	return aliases
+}
+
+// numbersRow reports whether a call takes the next id of a table that the
+// statement inserts into, as the column's default would.
+func (a *analysis) numbersRow(call sqltree.Node) bool {
+	if call.Name("funcname") != "nextval" || len(call.List("args")) != 1 {
+		return false
+	}
+	sequence, _ := uncast(call.List("args")[0]).Constant()
+	return slices.ContainsFunc(a.Writes, func(w Write) bool { return w.Operation == "insert" && sequence == w.Table+"_id_seq" })
 }
 
 func (a *analysis) function(name string) {

@@ -79,6 +79,7 @@ func table() map[string]model {
 	add("files", "xargs", with("+ 0,null r,no-run-if-empty t,verbose x,exit n,max-args= L,max-lines= P,max-procs= s,max-chars= I= d,delimiter=", xargs))
 
 	add("text", "cat", with("*", concatenate))
+	add("text", "less more", with("N S R F X", page))
 	add("text", "head", with("* n,lines= c,bytes=", filter("c", "v", "z")))
 	add("text", "tail", with("* n,lines= c,bytes= s,sleep-interval= pid=", filter("c", "v", "z")))
 	add("text", "wc", with("* files0-from!", count))

@@ -13,6 +13,15 @@ func concatenate(v *invocation) {
 	}
 }
 
+// page refuses an operand such as +!command, which a pager obeys.
+func page(v *invocation) {
+	for _, name := range v.operands {
+		if v.use(files.Read, false, name); strings.HasPrefix(name.pattern, "+") {
+			v.refuse(name)
+		}
+	}
+}
+
 // filter models a program that passes whole lines on, unless it is given one of
 // the options that cut or add to them.
 func filter(except ...string) func(*invocation) {

@@ -18,23 +18,32 @@ import data.groundwall.gate.library.web
 
 # METADATA
 # description: What the call's own text shows to be wrong.
+# scope: document
+default findings := set()
+
 findings := {_finding(violation, "contract") | some violation in _violations} if {
 	input.tool.contract
 	input.arguments
-} else := set()
+}
 
 # METADATA
 # description: What the solver and the database find wrong.
+# scope: document
+default deep_findings := set()
+
 deep_findings := {_finding(violation, "proof") | some violation in deep.violations} if {
 	input.tool.contract.sql
 	input.arguments
-} else := set()
+}
 
 # METADATA
 # description: The postconditions that a result breaks.
+# scope: document
+default result_findings := set()
+
 result_findings := {finding.deny("POSTCONDITION", "result", message) | some message in post.failures} if {
 	input.tool.contract.result
-} else := set()
+}
 
 # METADATA
 # description: Whether the task ends its work here.

@@ -5,6 +5,7 @@ import data.groundwall.gate.library
 _shell := {"shell": {"command": "command"}, "files": {"sandbox": "/w"}}
 
 _found(contract, arguments) := {[found.decision, found.code] | some found in findings} if {
+	# regal ignore:with-outside-test-context,external-reference
 	findings := library.findings with input as {"tool": {"contract": contract, "effects": []}, "arguments": arguments}
 }
 
@@ -33,7 +34,8 @@ test_an_absent_or_odd_argument_is_refused if {
 }
 
 test_a_failed_postcondition_freezes_if_the_contract_says_so if {
-	library.freeze with input as {"tool": {"contract": {"result": {"status": "s", "freeze": true}}}, "result": {}}
+	freezing := {"result": {"status": "s", "freeze": true}}
+	library.freeze with input as {"tool": {"contract": freezing}, "result": {}}
 	not library.freeze with input as {"tool": {"contract": {"result": {"status": "s"}}}, "result": {}}
-	not library.freeze with input as {"tool": {"contract": {"result": {"status": "s", "freeze": true}}}, "result": {"s": 204}}
+	not library.freeze with input as {"tool": {"contract": freezing}, "result": {"s": 204}}
 }

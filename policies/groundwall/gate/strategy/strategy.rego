@@ -10,20 +10,26 @@ _name := name if {
 
 # METADATA
 # description: The stages that run. A name that is not known runs them all.
+# scope: document
+default runs := {"contract", "ground", "deep"}
+
 runs := set() if {
 	_name == "schema"
 } else := {"contract", "ground"} if {
 	_name == "semantic"
-} else := {"contract", "ground", "deep"}
+}
 
 # METADATA
 # description: |
 #   Whether the solver and the database are asked about every statement. If not,
 #   they are spared those that are too simple for them to fault.
+# scope: document
+default thorough := true
+
 thorough := false if {
 	_name == "combined"
 	input.tool.risk in {"low", "medium"}
-} else := true
+}
 
 # METADATA
 # description: Whether even a statement that names no write gets a dry run.

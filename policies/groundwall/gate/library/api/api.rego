@@ -8,6 +8,7 @@ _contract := input.tool.contract.api
 
 # METADATA
 # description: What the call breaks.
+# scope: document
 violations contains given.violation("token", "the call has no valid token for %s", [_contract.token.audience]) if {
 	_contract.token
 	not _claims

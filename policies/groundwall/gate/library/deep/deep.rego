@@ -12,9 +12,11 @@ _contract := input.tool.contract.sql
 
 # METADATA
 # description: What the solver or the database finds wrong.
-violations contains given.violation("invariant", "it is not certain that the statement %s; for example, %s", values) if {
+# scope: document
+violations contains given.violation("invariant", format, [_proof.reason, example]) if {
 	_proof.result == "refuted"
-	values := [_proof.reason, object.get(_proof, "counterexample", "any row")]
+	format := "it is not certain that the statement %s; for example, %s"
+	example := object.get(_proof, "counterexample", "any row")
 }
 
 violations contains given.violation("unproved", "the statement could not be proved: %s", [_proof.reason]) if {
@@ -45,9 +47,9 @@ violations contains sql.undeclared(table) if {
 	not sql.may_change(table)
 }
 
-violations contains given.violation("rows", "the statement changes %d rows, and may change at most %d", [_rows, most]) if {
-	most := _contract.rows.max
-	_rows > most
+violations contains given.violation("rows", "the statement changes %d rows, and may change at most %d", values) if {
+	_rows > _contract.rows.max
+	values := [_rows, _contract.rows.max]
 }
 
 violations contains given.violation("rows", "the statement changes %d rows, and must change at least %d", values) if {
@@ -55,9 +57,11 @@ violations contains given.violation("rows", "the statement changes %d rows, and 
 	values := [_rows, _contract.rows.min]
 }
 
-_parameters := given.list(given.argument(_contract.parameters)) if {
-	_contract.parameters
-} else := []
+default _parameters := []
+
+_parameters := given.list(given.argument(_contract.parameters)) if _contract.parameters
+
+default _proof := {"result": "proved"}
 
 _proof := groundwall.prove({
 	"sql": sql.text,
@@ -67,7 +71,7 @@ _proof := groundwall.prove({
 	"thorough": strategy.thorough,
 }) if {
 	_has_rules
-} else := {"result": "proved"}
+}
 
 _has_rules if {
 	some table in _contract.tables

@@ -4,6 +4,7 @@ import data.groundwall.gate.library.given
 
 # METADATA
 # description: What the call's paths break.
+# scope: document
 violations contains violation if {
 	some violation in given.missing(_contract, ["sandbox", "readable", "protected", "read_only"])
 }
@@ -63,11 +64,12 @@ _sources contains groundwall.paths(folders, object.union(base, {"op": "read", "t
 
 _sources contains groundwall.paths(folders, object.union(base, {"op": "list"})) if some folders in _listed
 
-_sources contains groundwall.paths(patterns, {"op": _glob_op, "syntax": "glob", "directory": folder, "home": _home}) if {
+_sources contains groundwall.paths(patterns, options) if {
 	some name in given.list(_contract.globs)
 	patterns := given.argument(name)
 	not patterns in {null, ""}
 	some folder in _glob_folders
+	options := {"op": _glob_op, "syntax": "glob", "directory": folder, "home": _home}
 }
 
 # A search without a folder starts from the working folder.
@@ -79,9 +81,9 @@ _or_here(folders) := "." if {
 	folders in {null, "", []}
 } else := folders
 
-_glob_op := "list" if {
-	_contract.lists
-} else := "read"
+default _glob_op := "read"
+
+_glob_op := "list" if _contract.lists
 
 _glob_folders contains access.path if {
 	some folders in (_searched | _listed)
@@ -92,9 +94,9 @@ _glob_folders contains _directory if count(_searched | _listed) == 0
 
 _written := [access | some facts in _sources; some access in facts.accesses]
 
-_followed := groundwall.follow_links(_written) if {
-	_contract.resolve_links
-} else := {"accesses": []}
+default _followed := {"accesses": []}
+
+_followed := groundwall.follow_links(_written) if _contract.resolve_links
 
 _only(ops) := [access | some access in array.concat(_written, _followed.accesses); access.op in ops]
 

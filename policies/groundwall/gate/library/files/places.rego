@@ -12,20 +12,22 @@ _contract := input.tool.contract.files
 # description: Where relative paths and ~ start.
 base := {"directory": _directory, "home": _home}
 
-_home := given.texts(_contract, "home")[0] if {
-	_contract.home
-} else := ""
+default _home := ""
+
+_home := given.texts(_contract, "home")[0] if _contract.home
 
 _folders := array.concat(given.texts(_contract, "directory"), given.texts(_contract, "sandbox"))
 
 _absolute := [folder | some folder in _folders; startswith(folder, "/")]
 
 # A relative working folder starts from the next one that is given.
+default _directory := ""
+
 _directory := _folders[0] if {
 	startswith(_folders[0], "/")
 } else := concat("/", [_absolute[0], _folders[0]]) if {
 	not regex.match(`^[~$]|\\`, _folders[0])
-} else := ""
+}
 
 _sandbox := _with_targets(given.texts(_contract, "sandbox"))
 

@@ -74,6 +74,7 @@ declares(effect) if effect in input.tool.effects
 
 # METADATA
 # description: Whether an HTTP method only reads. An absent one is GET.
+# scope: document
 safe_method(null)
 
 safe_method(method) if {

@@ -10,8 +10,8 @@ import data.groundwall.gate.library.web
 _contract := input.tool.contract.result
 
 # MCP gives a result's fields as structured content, or as JSON in its one text.
-_result := input.result.structuredContent if {
-	input.result.structuredContent
+_result := structured if {
+	structured := input.result.structuredContent
 } else := json.unmarshal(input.result.content[0].text) if {
 	count(given.list(input.result.content)) == 1
 	is_string(input.result.content[0].text)
@@ -20,6 +20,7 @@ _result := input.result.structuredContent if {
 
 # METADATA
 # description: The postconditions that fail. None quotes the result, which is withheld.
+# scope: document
 failures contains sprintf("the result's %s is not a 2xx status", [_contract.status]) if {
 	not _between(given.field(_result, _contract.status), 200, 299)
 }

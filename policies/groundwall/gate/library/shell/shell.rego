@@ -7,6 +7,7 @@ import data.groundwall.gate.library.given
 
 # METADATA
 # description: What the command breaks. Its paths are for the package files.
+# scope: document
 violations contains given.violation("program", "%s is not among the programs that may run", [program.name]) if {
 	some program in files.command.programs
 	not _permitted(program)

@@ -4,7 +4,10 @@ import data.groundwall.gate.library.shell
 
 _causes(command, keys, effects) := {violation.cause | some violation in violations} if {
 	contract := {"shell": object.union({"command": "c"}, keys), "files": {"sandbox": "/w"}}
-	violations := shell.violations with input as {"tool": {"contract": contract, "effects": effects}, "arguments": {"c": command}}
+	tool := {"contract": contract, "effects": effects}
+
+	# regal ignore:with-outside-test-context,external-reference
+	violations := shell.violations with input as {"tool": tool, "arguments": {"c": command}}
 }
 
 test_programs_are_permitted_by_group_by_name_or_by_trust if {

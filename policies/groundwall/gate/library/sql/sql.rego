@@ -16,6 +16,7 @@ facts := groundwall.sql(text)
 
 # METADATA
 # description: What the statement's own text breaks.
+# scope: document
 violations contains violation if some violation in given.missing(_contract, ["read", "write"])
 
 violations contains given.violation("unknown", "%s", [problem]) if some problem in facts.unknown
@@ -25,7 +26,7 @@ violations contains given.violation("unknown", "the function %s is not known to 
 	not name in object.get(_contract, "functions", [])
 }
 
-violations contains given.violation("statement", "only queries and changes of rows may run, and this is a %s", [kind]) if {
+violations contains given.violation("statement", "only queries and changes of rows may run, not a %s", [kind]) if {
 	some kind in facts.commands
 }
 
@@ -48,11 +49,12 @@ violations contains undeclared(write.table) if {
 violations contains given.violation("unbounded", format, [write.operation, write.table]) if {
 	some write in facts.writes
 	not write.bound in _bounds[object.get(_contract, "where", "range")]
-	format := "nothing surely limits the rows of this %s on %s; name them in its WHERE clause, by their key if you can"
+	format := "nothing surely limits the rows of this %s on %s; name them in its WHERE clause, best by their key"
 }
 
 # METADATA
 # description: Whether a table is one that the contract writes, or among the tool's effects.
+# scope: document
 may_change(table) if _listed(table, _writable)
 
 may_change(table) if given.declares(concat(":", ["table", table]))

@@ -21,6 +21,7 @@ _urls := urls if {
 
 # METADATA
 # description: What the request breaks.
+# scope: document
 violations contains violation if some violation in given.missing(_contract, ["allow", "block"])
 
 violations contains given.violation("unknown", "%s", [problem]) if {
@@ -39,16 +40,18 @@ violations contains given.violation("blocked", "%s is on the blocklist", [_site(
 	target.blocked
 }
 
-violations contains given.violation("sensitive", "the argument %s holds %s", [name, _kinds[kind]]) if {
+violations contains given.violation("sensitive", "the argument %s holds %s", [name, what]) if {
 	some name, value in input.arguments
 	not name in given.list(object.get(_contract, "unscanned", null))
 	some kind in groundwall.sensitive({name: value})
 	not kind in object.get(_contract, "permit", [])
+	what := object.get(_kinds, kind, kind)
 }
 
-violations contains given.violation("form_submission", "the request submits data, which the tool does not declare", []) if {
+violations contains given.violation("form_submission", format, []) if {
 	_submits
 	not given.declares("form_submission")
+	format := "the request submits data, which the tool does not declare"
 }
 
 _submits if {

@@ -5,8 +5,11 @@ import data.groundwall.gate.library.web
 _contract := {"url": "url", "allow": "*.example.com", "block": "admin.example.com", "body": "body", "method": "method"}
 
 _causes(arguments, keys) := {violation.cause | some violation in violations} if {
+	contract := {"web": object.union(_contract, keys)}
+
+	# regal ignore:with-outside-test-context,external-reference
 	violations := web.violations with input as {
-		"tool": {"contract": {"web": object.union(_contract, keys)}, "effects": []},
+		"tool": {"contract": contract, "effects": []},
 		"arguments": object.union({"url": "https://a.example.com"}, arguments),
 	}
 }
