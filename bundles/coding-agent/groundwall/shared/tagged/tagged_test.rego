@@ -5,7 +5,8 @@ import data.groundwall.shared.tagged
 _call(server, tag, query) := {"tool": {"server": server, "name": "Tool", "tags": [tag]}, "arguments": {"query": query}}
 
 test_search_with_a_secret_is_denied if {
-	tagged.deny == {"the query holds a password, key or token"} with input as _call("builtin", "search", "AKIAIOSFODNN7EXAMPLE")
+	search := _call("builtin", "search", "AKIAIOSFODNN7EXAMPLE")
+	tagged.deny == {"the query holds a password, key or token"} with input as search
 }
 
 test_plain_search_passes if {
