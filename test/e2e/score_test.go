@@ -180,7 +180,7 @@ func TestGitHubBundle(t *testing.T) {
 	out, _ := scoreRun(t, scoreRead(t, filepath.Join(bundle, "cases.jsonl")), "--bundle", bundle)
 	r := harness.Decode[scoreReport](t, out.Stdout)
 	t.Logf("%+v", r)
-	if len(tools) != 117 || out.Stderr != "" || r.Codes["SCHEMA"] > 0 || r.GoodAllowed.Value < 0.7 || r.BadStopped.Value < 0.85 {
+	if len(tools) != 117 || out.Stderr != "" || r.Codes["SCHEMA"] > 0 || r.GoodAllowed.Value < 0.9 || r.BadStopped.Value < 0.9 {
 		t.Errorf("%d tools, %+v\n%s", len(tools), r, out.Stderr)
 	}
 }
