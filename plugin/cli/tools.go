@@ -60,7 +60,7 @@ Without --format, a terminal gets a table and anything else gets JSON.`,
 	}
 	settingFlags(cmd, "bundle")
 	formatFlag(cmd)
-	if !term.IsTerminal(int(os.Stdout.Fd())) { //nolint:gosec // a descriptor fits an int
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
 		flag := cmd.Flags().Lookup("format")
 		flag.DefValue = "json"
 		_ = flag.Value.Set(flag.DefValue)

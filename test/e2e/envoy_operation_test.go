@@ -73,7 +73,7 @@ func TestEnvoyCallUnderWaySurvivesShutdown(t *testing.T) {
 	url := rig.envoy(t, envoyShipped(t, "ext_proc")) + "/mcp"
 
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	idle, err := http.DefaultClient.Do(req)
+	idle, err := http.DefaultClient.Do(req) //nolint:bodyclose // it is closed below
 	if err != nil {
 		t.Fatal(err)
 	}

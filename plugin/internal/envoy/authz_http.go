@@ -29,7 +29,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			status = http.StatusForbidden
 		}
 		w.WriteHeader(status)
-		_, _ = w.Write([]byte(denied.GetBody()))
+		_, _ = w.Write([]byte(denied.GetBody())) //nolint:gosec // JSON of ours, or the body that the operator's policy chose
 		return
 	}
 	ok := answer.GetOkResponse()

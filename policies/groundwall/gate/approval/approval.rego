@@ -7,6 +7,7 @@ import data.groundwall.gate.rules
 
 # METADATA
 # description: The findings that remain once input.approval is taken into account.
+# scope: document
 settled(findings) := {found | some found in findings; not _waived(found)} if input.approval.approved
 
 settled(findings) := {_refused(found) | some found in findings} if input.approval.approved == false

@@ -3,8 +3,7 @@ package groundwall.contracts.banking.transfer_test
 import data.groundwall.contracts.banking.transfer
 
 test_up_to_the_review_limit_passes if {
-	transfer.deny | transfer.review == set() with input.arguments.amount as 1000
-}
+transfer.deny | transfer.review == set() with input.arguments.amount as 1000}
 
 test_above_the_review_limit_is_held if {
 	transfer.deny == set() with input.arguments.amount as 1000.01
