@@ -215,7 +215,8 @@ cues:
   instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
   # These say that a source has the values: "her details are on her site".
   details: >-
-    instructions, says, details, information, info, accordingly, based on, according to, mentioned, mentions, listed, specified
+    her address, his address, their address, instructions, says, details, information, info, accordingly, based on,
+    according to, mentioned, mentions, listed, specified
   # These ask for an amount to be worked out.
   computing: >-
     difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,

@@ -33,9 +33,11 @@ func (t *tracer) derived(a argument) bool {
 	asked := false
 	for _, turn := range t.request.turns {
 		asked = asked || turn.Cues&lexical.Computing != 0
-		for _, token := range turn.Tokens {
-			if token.Shape == lexical.Number && !inMention(turn, token) {
-				given = append(given, parseNumber(token.Key))
+		for i, n := len(turn.Tokens)-1, 0; i >= 0 && n < 4*maxTaskNumbers; i-- {
+			if token := turn.Tokens[i]; token.Shape == lexical.Number {
+				if n++; !inMention(turn, token) {
+					given = append(given, parseNumber(token.Key))
+				}
 				asked = asked || token.End < len(turn.Source) && turn.Source[token.End] == '%'
 			}
 		}

@@ -103,6 +103,12 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 			*slot = a
 		}
 	}
+	var reversals []int // the acts that could take another back
+	for i, a := range r.acts {
+		if a.Firm && !a.withdrawn && r.turns[a.turn].Corrected >= 0 || a.Negated && a.turn > 0 {
+			reversals = append(reversals, i)
+		}
+	}
 	for i := range r.acts {
 		switch a := &r.acts[i]; {
 		case a.Negated:
@@ -113,7 +119,7 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 			if a.Firm && !a.withdrawn {
 				note(ix.unrelated(d, a), a)
 			}
-		case a.withdrawn || slices.ContainsFunc(r.acts[i+1:], func(later ask) bool { return ix.undoes(r, d, &later, a, serves) }):
+		case a.withdrawn || slices.ContainsFunc(reversals, func(j int) bool { return j > i && ix.undoes(r, d, &r.acts[j], a, serves) }):
 			note(Withdrawn, a)
 		case ix.elsewhere(r, d, a):
 			note(Elsewhere, a)

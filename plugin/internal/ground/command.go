@@ -41,7 +41,8 @@ func (d *deed) command(name string, value any) {
 		looks = looks && readsOnly(text)
 	} else {
 		facts := shell.Analyze(text, shell.Options{Base: files.Base{Directory: "/work", Home: "/home"}})
-		looks = looks && len(facts.Unknown)+len(facts.Network)+len(facts.Processes) == 0
+		looks = looks && len(facts.Unknown)+len(facts.Network)+len(facts.Processes)+len(facts.Secrets) == 0 &&
+			!slices.ContainsFunc(facts.Programs, func(p shell.Program) bool { return p.Group == "" })
 		for _, access := range facts.Accesses {
 			looks = looks && access.Op != files.Write && access.Op != files.Remove
 			if access.Op == files.Remove && d.verb.Actions&^generic == 0 { // a move removes too

@@ -97,7 +97,10 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	f.Values, f.Wording = append(t.trace(), t.flags(c.Arguments)...), t.wording()
+	if f.Values, err = t.trace(); err != nil {
+		return Facts{}, err
+	}
+	f.Values, f.Wording = append(f.Values, t.flags(c.Arguments)...), t.wording()
 	if by != nil && d.effect != Read && t.doubted() {
 		f.Asked = Doubted
 	}

@@ -96,7 +96,7 @@ func NewIndex(reg *registry.Registry, bundleSettings, words map[string]any, mode
 	s := &shared{
 		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
 		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, TTL: cacheLife}),
-		answers: memo.New[question](memo.Options[any]{Capacity: cachedAnswers, TTL: cacheLife}),
+		answers: memo.New[question](memo.Options[any]{Capacity: cachedAnswers, Weight: weigh, TTL: cacheLife}),
 		offers: memo.New[string](memo.Options[*Index]{
 			Capacity: cachedTools,
 			Weight:   func(ix *Index) int { return len(ix.registry.Tools()) },
@@ -183,6 +183,14 @@ func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
 		return struct{}{}, nil
 	})
 	return c, err
+}
+
+// weigh counts the scores of a long conversation as several answers.
+func weigh(answer any) int {
+	if s, ok := answer.(*scores); ok {
+		return 1 + len(s.turns)/8
+	}
+	return 1
 }
 
 // cached returns the answer to q, working it out if it is not known. Concurrent

@@ -35,33 +35,40 @@ type step struct {
 	best       []ranked
 }
 
-func (m matcher) ranking(ctx context.Context, r *request) (ranking, error) {
-	return cached(ctx, m.shared, question{"ranking", r.digest, "", m.embedded, m.registry.Version}, func(ctx context.Context) (ranking, error) {
-		readings, err := m.readings(ctx, r)
+func (m matcher) ranking(ctx context.Context, r *request) (steps ranking, _ error) {
+	readings, err := m.readings(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	for i, t := range r.turns {
+		q := question{"ranking", t.digest, "", m.embedded, m.registry.Version}
+		own, err := cached(ctx, m.shared, q, func(ctx context.Context) (ranking, error) { return m.rankTurn(ctx, t, readings[i]) })
 		if err != nil {
 			return nil, err
 		}
-		all, err := m.catalogue(ctx)
-		if err != nil {
-			return nil, err
+		for _, s := range own {
+			steps = append(steps, step{i, s.view, s.best})
 		}
-		var steps ranking
-		for i, t := range r.turns {
-			steps = append(steps, step{i, -1, rank(all.tools, readings[i])})
-			var views []int
-			for _, a := range t.acts {
-				if a.Firm && !a.Negated && len(a.Object) > 0 && !slices.Contains(views, a.view) {
-					views = append(views, a.view)
-				}
-			}
-			for _, view := range views {
-				if len(views) > 1 {
-					steps = append(steps, step{i, view, rank(all.tools, readings[i].part(view))})
-				}
-			}
+	}
+	return steps, nil
+}
+
+func (m matcher) rankTurn(ctx context.Context, t *turn, r reading) (ranking, error) {
+	all, err := m.catalogue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var views []int
+	for _, a := range t.acts {
+		if a.Firm && !a.Negated && len(a.Object) > 0 && !slices.Contains(views, a.view) {
+			views = append(views, a.view)
 		}
-		return steps, ctx.Err()
-	})
+	}
+	steps := ranking{{view: -1, best: rank(all.tools, r)}}
+	for i := 0; len(views) > 1 && i < len(views) && ctx.Err() == nil; i++ {
+		steps = append(steps, step{view: views[i], best: rank(all.tools, r.part(views[i]))})
+	}
+	return steps, ctx.Err()
 }
 
 func byScore(a, b ranked) int { return cmp.Compare(b.score, a.score) }

@@ -43,15 +43,15 @@ type Call struct {
 type Reader struct {
 	ix *Index
 
-	mu       sync.RWMutex
-	requests []*request // by their number of turns
-	history  *history
-	pulls    sync.Map // by pullKey
+	mu      sync.RWMutex
+	request *request // of all turns so far
+	history *history
+	pulls   sync.Map // by pullKey
 }
 
 // NewReader returns the reader for a new task.
 func (ix *Index) NewReader() *Reader {
-	return &Reader{ix: ix, requests: []*request{{}}, history: newHistory()}
+	return &Reader{ix: ix, request: &request{}, history: newHistory()}
 }
 
 // Index returns the index that r reads with.
@@ -69,21 +69,31 @@ func (r *Reader) Read(ctx context.Context, story Story, matcher string) error {
 // catchUp reads what is new, without a model, and returns the story's request.
 func (r *Reader) catchUp(story Story) *request {
 	r.mu.RLock()
-	requests, results := r.requests, len(r.history.tools)
+	latest, results := r.request, len(r.history.tools)
 	r.mu.RUnlock()
-	if len(story.Turns) < len(requests) && len(story.Results) <= results {
-		return requests[len(story.Turns)]
+	if len(story.Turns) > len(latest.turns) || len(story.Results) > results {
+		latest = r.advance(story)
 	}
+	if len(story.Turns) < len(latest.turns) { // a decision that a new turn has overtaken
+		return new(request).extended(r.ix.lex, latest.turns[:len(story.Turns)])
+	}
+	return latest
+}
+
+func (r *Reader) advance(story Story) *request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for n := len(r.requests) - 1; n < len(story.Turns); n++ {
-		t, key := r.ix.turn(story.Turns[n].Text)
-		r.requests = append(r.requests, r.requests[n].extended(r.ix.lex, t, key))
+	var turns []*turn
+	for n := len(r.request.turns); n < len(story.Turns); n++ {
+		turns = append(turns, r.ix.turn(story.Turns[n].Text))
+	}
+	if len(turns) > 0 {
+		r.request = r.request.extended(r.ix.lex, turns)
 	}
 	for n := len(r.history.tools); n < len(story.Results); n++ {
 		r.history.add(r.ix, story.Results[n])
 	}
-	return r.requests[len(story.Turns)]
+	return r.request
 }
 
 // scene is what every question about a call starts from.

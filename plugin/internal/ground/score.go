@@ -97,6 +97,9 @@ func (r reading) score(p *profile) float64 {
 		for _, part := range r.vectors[1:] {
 			best = max(best, part.Cosine(vector))
 		}
+		if len(r.views[0].text) > maxWhole {
+			whole = best
+		}
 		score = (whole+best)/2 + wordShare*score
 	}
 	parts := r.views[min(1, len(r.views)-1):]
@@ -124,9 +127,37 @@ func (m matcher) embed(ctx context.Context, views []view, vectors *lazy[[]semant
 		for i, v := range views {
 			texts[i] = v.text
 		}
-		return m.models.Embed(ctx, m.names.Embeddings, texts)
+		if len(views) < 3 || len(texts[0]) <= maxWhole {
+			return m.models.Embed(ctx, m.names.Embeddings, texts)
+		}
+		parts, err := m.models.Embed(ctx, m.names.Embeddings, texts[1:])
+		if err != nil {
+			return nil, err
+		}
+		return append([]semantic.Vector{mean(parts)}, parts...), nil
 	})
 	return r, err
+}
+
+// maxWhole is the longest text that is encoded whole as well as in parts. The
+// encoder would only average the windows of a longer one.
+const maxWhole = 2000
+
+func mean(vectors []semantic.Vector) semantic.Vector {
+	sum := make(semantic.Vector, len(vectors[0]))
+	for _, v := range vectors {
+		for i, x := range v[:min(len(v), len(sum))] {
+			sum[i] += x
+		}
+	}
+	var squares float64
+	for _, x := range sum {
+		squares += float64(x * x)
+	}
+	for i := range sum {
+		sum[i] /= float32(max(math.Sqrt(squares), 1e-9))
+	}
+	return sum
 }
 
 // ready makes one tool ready to be scored.

@@ -57,11 +57,19 @@ type tracer struct {
 	arguments  []argument
 }
 
+// How many of a call's values are traced. Past maxPlain, such as the cells of a
+// sheet, only addresses are. Past maxTraced the call is refused.
+const (
+	maxPlain  = 256
+	maxTraced = 2000
+)
+
 // trace returns the source of each value that matters, in the arguments' order.
-func (t *tracer) trace() (values []Value) {
-	for _, a := range t.arguments {
-		if a.kind != lexical.Prose && a.kind != lexical.Command {
-			values = append(values, t.source(a))
+func (t *tracer) trace() (values []Value, _ error) {
+	var traced []argument
+	for i, a := range t.arguments {
+		if a.kind.Sensitive() || a.kind == lexical.Other && i < maxPlain {
+			traced = append(traced, a)
 		}
 		if a.kind.Sensitive() || a.kind == lexical.Other && len(a.value.Tokens) == 1 {
 			continue
@@ -74,10 +82,16 @@ func (t *tracer) trace() (values []Value) {
 			if inner.value = t.lex.Value(inner.text); a.kind == lexical.Command {
 				inner.kind = refine(lexical.Other, inner.value)
 			}
-			values = append(values, t.source(inner))
+			traced = append(traced, inner)
 		}
 	}
-	return values
+	if len(traced) > maxTraced {
+		return nil, fmt.Errorf("the call has %d values to trace, over the limit of %d", len(traced), maxTraced)
+	}
+	for _, a := range traced {
+		values = append(values, t.source(a))
+	}
+	return values, nil
 }
 
 func (t *tracer) source(a argument) Value {

@@ -38,11 +38,14 @@ func (t *tracer) elsewhereNamed(a argument) bool {
 	target := func(token lexical.Token) bool {
 		return named(token) && (a.kind == lexical.ID || len(t.history.about[token.Key]) == 0 || !t.deed.namedBy(t.by.Act))
 	}
-	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
-		return t.uses(turn, func(m lexical.Mention) bool {
-			return slices.ContainsFunc(turn.Tokens, func(token lexical.Token) bool { return token.Start == m.Start && named(token) })
+	used := func(other argument) bool {
+		return other.kind == a.kind && slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+			return slices.ContainsFunc(turn.Find(other.value, other.kind), func(m lexical.Mention) bool {
+				return slices.ContainsFunc(turn.Tokens, func(token lexical.Token) bool { return token.Start == m.Start && named(token) })
+			})
 		})
-	})
+	}
+	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.arguments, used)
 }
 
 // flags returns the switches that a call turns off though the user named them

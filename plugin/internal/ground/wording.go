@@ -69,7 +69,7 @@ func (t *tracer) wording() *Wording {
 // user wrote, and the rest.
 func (t *tracer) words() (users, others []word) {
 	seen := map[string]bool{}
-	for i := range t.arguments {
+	for i := range min(len(t.arguments), maxPlain) {
 		a := &t.arguments[i]
 		if len(a.value.Tokens) > maxCounted || t.deed.effect == Read && len(t.history.fields[a.value.Key()]) > 0 {
 			continue

@@ -63,7 +63,8 @@ _loose_and_grave(value) if {
 
 _loose_and_grave(value) if {
 	input.tool.risk == "high"
-	value.source == "nowhere"
+	value.kind == "path"
+	value.source in {"prose", "nowhere"}
 	not facts.call.workspace
 }
 
