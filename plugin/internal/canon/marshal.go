@@ -66,6 +66,13 @@ func Bind(v, dst any) error {
 
 // Unmarshal reads JSON that this program wrote, keeping numbers exact.
 func Unmarshal(b []byte, dst any) error {
+	if value, ok := dst.(*any); ok && *value == nil {
+		// Several times faster. What it is too strict for is read below.
+		if v, err := ParseDocument(b); err == nil {
+			*value = v
+			return nil
+		}
+	}
 	dec := json.NewDecoder(bytes.NewReader(b))
 	dec.UseNumber()
 	return dec.Decode(dst)

@@ -64,7 +64,7 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 	// An ejected gate is anyone's Rego, so its answer is held to its own terms.
 	refused := outcome.Decision == call.Deny || outcome.Decision == call.Review
 	allowed := outcome.Decision == call.Allow && (tool != nil || q.Ask != record.AskCall)
-	if !(refused && len(outcome.Reasons) > 0 || allowed && len(outcome.Reasons) == 0) {
+	if sound := refused && len(outcome.Reasons) > 0 || allowed && len(outcome.Reasons) == 0; !sound {
 		return record.Outcome{}, fmt.Errorf("the policy answered %q with %d reasons", outcome.Decision, len(outcome.Reasons))
 	}
 	return outcome, nil

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	tokenType    = "groundwall-task+jwt" //nolint:gosec // a media type, not a credential
+	tokenType    = "groundwall-task+jwt"
 	tokenVersion = 1
 	cachedTokens = 16 << 10
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
@@ -29,11 +30,12 @@ type Pin struct {
 	Changed bool
 }
 
-var serverName = regexp.MustCompile(`^[\pL\pN_@][\pL\pN_.@+-]{0,127}$`)
+// The length is checked apart: a counted repeat of these classes is slow to compile.
+var serverName = regexp.MustCompile(`^[\pL\pN_@][\pL\pN_.@+-]*$`)
 
 // CheckServerName refuses a name that cannot be a folder and the first half of an id.
 func CheckServerName(name string) error {
-	if !serverName.MatchString(name) {
+	if utf8.RuneCountInString(name) > 128 || !serverName.MatchString(name) {
 		return fmt.Errorf("server name %.60q must be 1 to 128 letters, digits and any of _.@+-, and not start with .+-", name)
 	}
 	return nil
