@@ -1,0 +1,18 @@
+# make bench         measure speed beside stock OPA, and write docs/speed.md
+# make bench-memory  the same for memory, through a million calls
+
+BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
+
+.PHONY: bench bench-memory
+
+bench: build
+	go build -ldflags='-s -w' -o bin/opa github.com/open-policy-agent/opa
+	bin/groundwall model pull
+	{ $(BENCH) -bench AgainstOPA -benchtime 3s ./plugin/internal/engine; \
+	  $(BENCH) -bench 'Throughput|Tools|History|Shell|Replicas' -benchtime 1x ./test/bench; } | tee bin/bench.txt
+	go run ./test/bench/report speed docs < bin/bench.txt
+
+bench-memory: build
+	bin/groundwall model pull
+	$(BENCH) -bench Memory -benchtime 1x ./test/bench | tee bin/bench-memory.txt
+	go run ./test/bench/report memory docs < bin/bench-memory.txt

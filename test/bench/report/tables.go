@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// sections make the Markdown, and perhaps the SVG, of each part of the page.
+var sections = map[string]func(*results) (text, plot string){"speed": speed, "memory": memory}
+
+// A row sets a subject beside its yardstick. The ratio is the first figure
+// over the second.
+type row struct {
+	measure    string
+	names      [2]string
+	benchmark  string
+	units      [2]string // as the benchmark reports them
+	unit       string
+	goal       float64
+	goalIsMost bool
+}
+
+var rows = []row{
+	{"policy evaluation", [2]string{"OPA's prepared query", "Wasm"}, "AgainstOPA/allowed", [2]string{"µs/opa", "µs/wasm"}, "µs", 3, false},
+	{"throughput over HTTP, 32 clients", [2]string{"the whole gate", "stock OPA, contract alone"}, "Throughput", [2]string{"gate-calls/s", "opa-calls/s"}, "calls/s", 0.5, false},
+	{"a call, by tools pinned", [2]string{"10,000 tools", "100 tools"}, "Tools", [2]string{"many-ms", "few-ms"}, "ms", 1.5, true},
+	{"a call, by its place in the task", [2]string{"200th", "10th"}, "History", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
+	{"from the shell, warm caches", [2]string{"groundwall verify", "opa eval"}, "Shell", [2]string{"verify-ms", "opa-ms"}, "ms", 3, true},
+	{"throughput, by ledger", [2]string{"two replicas on PostgreSQL", "one gate on SQLite"}, "Replicas", [2]string{"replicas-calls/s", "sqlite-calls/s"}, "calls/s", 0.5, false},
+}
+
+func (w row) figures(r *results) [2]float64 {
+	return [2]float64{r.get(w.benchmark, w.units[0]), r.get(w.benchmark, w.units[1])}
+}
+
+func speed(r *results) (text, plot string) {
+	var out strings.Builder
+	out.WriteString("| measure | this | against | ratio | goal |\n| --- | --- | --- | --- | --- |\n")
+	for _, w := range rows {
+		f := w.figures(r)
+		ratio := f[0] / f[1]
+		goal := verdict(fmt.Sprint(w.goal, " or more"), ratio >= w.goal)
+		if w.goalIsMost {
+			goal = verdict(fmt.Sprint(w.goal, " or less"), ratio <= w.goal)
+		}
+		fmt.Fprintf(&out, "| %s | %s: %s %s | %s: %s %s | %.2f | %s |\n",
+			w.measure, w.names[0], short(f[0]), w.unit, w.names[1], short(f[1]), w.unit, ratio, goal)
+	}
+	out.WriteString("\n![Each measure beside its yardstick](speed.svg)\n\n| 32 clients | calls/s | p99 |\n| --- | --- | --- |\n")
+	for _, server := range [][2]string{
+		{"opa", "stock OPA, contract alone"}, {"gate", "the whole gate"}, {"bank", "the whole gate, with the bank's budget and shared rule too"},
+	} {
+		fmt.Fprintf(&out, "| %s | %s | %s ms |\n",
+			server[1], short(r.get("Throughput", server[0]+"-calls/s")), short(r.get("Throughput", server[0]+"-p99-ms")))
+	}
+	fmt.Fprintf(&out, "\nThe disk's fsync took %s ms. Opening a task and making its first call took %s ms with 100 tools, and %s ms with 10,000.\n",
+		short(r.get("Throughput", "fsync-ms")), short(r.get("Tools", "few-first-ms")), short(r.get("Tools", "many-first-ms")))
+	return out.String(), bars(r)
+}
+
+func memory(r *results) (text, plot string) {
+	mb := func(when string) float64 { return r.get("Memory", when+"-MB") }
+	// Flat means that the second half of the calls adds less than a tenth.
+	return fmt.Sprintf("| after 51,200 calls | after 512,000 | after 1,024,000 | highest | goal |\n| --- | --- | --- | --- | --- |\n"+
+		"| %.0f MB | %.0f MB | %.0f MB | %.0f MB | %s |\n", mb("first"), mb("half"), mb("last"), mb("most"),
+		verdict("under 500 MB, and flat", mb("most") < 500 && mb("last") < 1.1*mb("half"))), ""
+}
+
+func verdict(goal string, met bool) string {
+	if met {
+		return goal + ": met"
+	}
+	return goal + ": **missed**"
+}
+
+// short gives three significant digits, or a whole number.
+func short(v float64) string {
+	if v >= 100 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 3, 64)
+}
+
+// bars draws a pair of bars for each row, each pair on a scale of its own.
+func bars(r *results) string {
+	const left, longest, rowHeight = 210, 400, 76
+	var out strings.Builder
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="740" height="%d" font-family="sans-serif" font-size="13">`+
+		"\n"+`<rect width="100%%" height="100%%" fill="white"/>`+"\n", rowHeight*len(rows)+12)
+	for i, w := range rows {
+		f, top, better := w.figures(r), rowHeight*i+24, "shorter"
+		if w.unit == "calls/s" {
+			better = "longer"
+		}
+		fmt.Fprintf(&out, `<text x="12" y="%d"><tspan font-weight="bold">%s</tspan> (%s is better)</text>`+"\n", top, w.measure, better)
+		for j, name := range w.names {
+			y, length, colour := top+9+20*j, longest*f[j]/max(f[0], f[1]), "#00704f"
+			if strings.Contains(strings.ToLower(name), "opa") {
+				colour = "#999999"
+			}
+			fmt.Fprintf(&out, `<text x="%d" y="%d" text-anchor="end">%s</text>`, left-8, y+12, name)
+			fmt.Fprintf(&out, `<rect x="%d" y="%d" width="%.1f" height="16" fill="%s"/>`, left, y, length, colour)
+			fmt.Fprintf(&out, `<text x="%.1f" y="%d">%s %s</text>`+"\n", left+length+6, y+12, short(f[j]), w.unit)
+		}
+	}
+	return out.String() + "</svg>\n"
+}
