@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 model="$(dirname "$TOOLS")/groundwall/models/all-MiniLM-L6-v2"
 source="${HF_ENDPOINT:-https://huggingface.co}/sentence-transformers/all-MiniLM-L6-v2/resolve/1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 mkdir -p "$model"
-for file in vocab.txt model.safetensors; do # groundwall checks their hashes whenever it loads them
+for file in vocab.txt model.safetensors; do # groundwall checks their hashes before it uses them
 	[ -e "$model/$file" ] && continue
 	curl --fail --silent --show-error --location --retry 3 --output "$model/$file.part" "$source/$file"
 	mv "$model/$file.part" "$model/$file"

@@ -49,16 +49,20 @@ func hubOffline() bool {
 }
 
 // open returns the file in dir, at its start, if it has the pinned content.
-func (p pinnedFile) open(dir string) (*os.File, error) {
+func (p pinnedFile) open(dir string, seen receipts) (*os.File, error) {
 	f, err := os.Open(filepath.Join(dir, p.name))
 	if err != nil {
 		return nil, err
 	}
-	if err := p.copy(io.Discard, io.NewSectionReader(f, 0, p.size+1)); err != nil {
+	if err := seen.verify(f, p); err != nil {
 		_ = f.Close()
 		return nil, fmt.Errorf("%s: %w", f.Name(), err)
 	}
 	return f, nil
+}
+
+func (p pinnedFile) verify(f *os.File) error {
+	return p.copy(io.Discard, io.NewSectionReader(f, 0, p.size+1))
 }
 
 // copy fails unless src has the pinned content.
@@ -79,14 +83,14 @@ func (p pinnedFile) copy(dst io.Writer, src io.Reader) error {
 }
 
 // obtain is open, after a download if the file is missing or damaged.
-func (p pinnedFile) obtain(ctx context.Context, dir string, progress io.Writer) (*os.File, error) {
-	if f, err := p.open(dir); err == nil {
+func (p pinnedFile) obtain(ctx context.Context, dir string, seen receipts, progress io.Writer) (*os.File, error) {
+	if f, err := p.open(dir, seen); err == nil {
 		return f, nil
 	}
 	if err := p.install(ctx, dir, progress); err != nil {
 		return nil, fmt.Errorf("download %s: %w", p.name, err)
 	}
-	return p.open(dir)
+	return p.open(dir, seen)
 }
 
 // install downloads beside the file and renames. Processes that race each

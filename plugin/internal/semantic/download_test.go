@@ -81,7 +81,7 @@ func TestRacingDownloadsRepairOneFile(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if f, err := vocabFile.obtain(t.Context(), dir, nil); err != nil {
+			if f, err := vocabFile.obtain(t.Context(), dir, receipts{}, nil); err != nil {
 				t.Error(err)
 			} else {
 				f.Close()

@@ -22,6 +22,7 @@ const retryAfter = 10 * time.Second
 type local struct {
 	dir      string
 	download bool // whether files that dir lacks may be fetched unasked
+	receipts receipts
 	progress io.Writer
 
 	mu     sync.Mutex
@@ -39,6 +40,9 @@ type loading struct {
 
 func newLocal(cfg config.Models, cacheDir string, progress io.Writer) *local {
 	l := &local{dir: cfg.Dir, progress: progress}
+	if cacheDir != "" {
+		l.receipts = receipts{dir: filepath.Join(cacheDir, "models", "checked"), settle: settleTime}
+	}
 	if l.dir == "" && cacheDir != "" {
 		l.dir = filepath.Join(cacheDir, "models", DefaultEncoder)
 		l.download = !cfg.Offline && !hubOffline()
@@ -49,13 +53,13 @@ func newLocal(cfg config.Models, cacheDir string, progress io.Writer) *local {
 var errNoFolder = errors.New("there is no cache folder to keep it in: set models.dir")
 
 // Pull downloads whatever the built-in model's folder lacks, even if calls may
-// not, and returns the folder.
+// not, and returns the folder. It hashes every file, whatever the receipts say.
 func (m *Models) Pull(ctx context.Context) (dir string, err error) {
 	if m.local.dir == "" {
 		return "", fmt.Errorf("model %s: %w", DefaultEncoder, errNoFolder)
 	}
 	for _, pin := range []pinnedFile{vocabFile, weightsFile} {
-		f, err := pin.obtain(ctx, m.local.dir, m.local.progress)
+		f, err := pin.obtain(ctx, m.local.dir, receipts{}, m.local.progress)
 		if err != nil {
 			return "", fmt.Errorf("model %s: %w", DefaultEncoder, err)
 		}
@@ -145,7 +149,7 @@ func (l *local) load(ctx context.Context) (*minilm.Encoder, error) {
 
 func (l *local) open(ctx context.Context, pin pinnedFile) (*os.File, error) {
 	if l.download {
-		return pin.obtain(ctx, l.dir, l.progress)
+		return pin.obtain(ctx, l.dir, l.receipts, l.progress)
 	}
-	return pin.open(l.dir)
+	return pin.open(l.dir, l.receipts)
 }

@@ -41,6 +41,14 @@ func filesIn(t *testing.T, dir string) (files []string) {
 	return files
 }
 
+// vectorsIn returns all that a cache holds but the receipts of the model's files.
+func vectorsIn(t *testing.T, cache string) []string {
+	t.Helper()
+	return slices.DeleteFunc(filesIn(t, cache), func(path string) bool {
+		return filepath.Base(path) == weightsFile.sha256 || filepath.Base(path) == vocabFile.sha256
+	})
+}
+
 func TestEmbedKeepsNothing(t *testing.T) {
 	cache := t.TempDir()
 	m := New(config.Models{Dir: testenv.Model(t)}, cache, nil)
@@ -53,7 +61,7 @@ func TestEmbedKeepsNothing(t *testing.T) {
 	if n := m.Encoded(); n != 6 {
 		t.Errorf("encoded %d texts, want the 3 distinct ones twice", n)
 	}
-	if files := filesIn(t, cache); len(files) > 0 {
+	if files := vectorsIn(t, cache); len(files) > 0 {
 		t.Errorf("the user's words left %v", files)
 	}
 }
@@ -70,7 +78,7 @@ func TestToolVectorsOutliveTheProcess(t *testing.T) {
 	_, err := withoutModel.EmbedTools(t.Context(), "another-model", texts)
 	wantError(t, err, "models.embeddings.url is not set")
 
-	file := filesIn(t, cache)[0]
+	file := vectorsIn(t, cache)[0]
 	torn := must(os.ReadFile(file))
 	torn[10] ^= 1
 	if err := os.WriteFile(file, torn, 0o600); err != nil {
@@ -101,7 +109,7 @@ func TestKeepAll(t *testing.T) {
 			t.Errorf("encoded %d texts, want %d", m.Encoded(), want)
 		}
 	}
-	if files := filesIn(t, cache); len(files) > 0 {
+	if files := vectorsIn(t, cache); len(files) > 0 {
 		t.Errorf("the cache folder got %v", files)
 	}
 }
