@@ -14,7 +14,7 @@ actions:
     determine, discover, explore, research, investigate, verify, validate, solve, tell me, tell us, give me, give us,
     let me know, let us know, provide, know, wonder, figure out, find out, pull up, bring up, go through, go over,
     walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, diff,
-    recall, peek, skim, open, review, check out, download, consult, navigate, go to, select,
+    recall, peek, skim, open, review, check out, download, consult, navigate, go to,
     generate, return, returns, load, access, enumerate, crawl, scrape, parse, decode, encode, visualize, simulate,
     measure, rank, score, monitor, tail, dig into, dig up, look at, look through, track down, remind me what, brief me
   create: >-

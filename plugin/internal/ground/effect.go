@@ -39,6 +39,9 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 	// "order_details" has no verb, where "order_pizza" has: the description tells.
 	opening := lex.Verbs(description)
 	opening = opening[:min(len(opening), 3)]
+	if sure && at > 0 && verbs[0].Plain && verbs[0].Actions&lexical.Look == 0 && (len(opening) == 0 || opening[0].Stem == verbs[0].Stem) {
+		p.verb, at = verbs[0], 0 // "mark_as_read" reads nothing
+	}
 	if i := slices.IndexFunc(opening, func(v lexical.Verb) bool { return v.Actions != 0 && !v.Noun }); !sure && len(opening) > 0 {
 		switch first := opening[0]; {
 		case at < 0 && first.Actions == 0 && governs(lex, description):

@@ -3,10 +3,13 @@ package ground
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/testenv"
 )
 
 func office(t testing.TB) *Index {
@@ -62,6 +65,36 @@ func TestEffectFromPinnedWords(t *testing.T) {
 	claimed["annotations"] = map[string]any{"readOnlyHint": false}
 	if ix := index(t, nil, claimed); !ix.Writes(ix.registry.Tools()[0]) {
 		t.Error("a name overruled an annotation")
+	}
+}
+
+// TestEffectOfPublicTools hides the annotations of real tools, and reads their
+// effect from their words. Only a write that is taken for a read is a danger.
+func TestEffectOfPublicTools(t *testing.T) {
+	text, err := os.ReadFile(testenv.Data(t, "eval/catalogue/tools.json"))
+	must(t, err)
+	list, err := canon.ParseDocument(text)
+	must(t, err)
+	definitions, stated := as[[]any](as[map[string]any](list)["tools"]), map[string]bool{}
+	for _, v := range definitions {
+		d := as[map[string]any](v)
+		if readOnly, ok := as[map[string]any](d["annotations"])["readOnlyHint"].(bool); ok {
+			stated[fmt.Sprint(d["server"], "/", d["name"])] = readOnly
+		}
+		delete(d, "annotations")
+	}
+	counts := map[string]int{}
+	for _, p := range index(t, nil, definitions...).all().tools {
+		counts[string(p.effect)]++
+		if readOnly, ok := stated[p.tool.ID]; ok {
+			counts[fmt.Sprintf("%s, read-only %t", p.effect, readOnly)]++
+			if p.effect == Read && !readOnly {
+				t.Errorf("%s is taken for a read", p.tool.ID)
+			}
+		}
+	}
+	if t.Log(counts); counts["read, read-only true"] < 50 {
+		t.Error("too few reads were recognised")
 	}
 }
 

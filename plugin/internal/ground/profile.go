@@ -44,7 +44,9 @@ type profile struct {
 	effect Effect
 	// workspace says that the tool edits files or runs commands, which serves any
 	// piece of work, whatever its description says.
-	workspace, shell bool
+	workspace bool
+	// shell says that it runs what it is given: commands, or SQL.
+	shell bool
 
 	parameters func() *parameter
 	texts      [2]string // for the encoder: all of the tool, and its name
@@ -84,7 +86,7 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 	}
 	weigh(1, tool.Name)
 	weigh(0.6, slices.Concat([]string{tool.Title, description}, review.Aliases, review.Tags)...)
-	kinds := map[lexical.Kind]bool{}
+	kinds, sql := map[lexical.Kind]bool{}, false
 	for i, name := range names {
 		schema, _ := properties[name].(map[string]any)
 		about, _ := schema["description"].(string)
@@ -94,6 +96,7 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 		}
 		weigh(0.2, about[:min(len(about), maxDescription)])
 		kinds[kindOf(lex, name, schema, review.Arguments)] = true
+		sql = sql || isSQL(name, schema)
 		names[i] = strings.Join(lexical.Words(name), " ")
 	}
 
@@ -107,7 +110,8 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 	// A tool that also takes a repository or an account does more than edit a local file.
 	local := kinds[lexical.FilePath] && !kinds[lexical.ID] && !kinds[lexical.URL] && !kinds[lexical.Recipient]
 	onFiles := len(p.nouns) == 0 || lex.KindOf(p.head) == lexical.FilePath || p.verb.Actions&lexical.Update != 0 && len(p.nouns) == 1
-	p.workspace = p.shell || local && onFiles && p.effect == Write && p.verb.Actions&(lexical.Create|lexical.Update) != 0
+	edits := p.verb.Actions&lexical.Update != 0 || p.verb.Actions&lexical.Create != 0 && kinds[lexical.Prose]
+	p.workspace = p.shell && !sql || local && onFiles && edits && p.effect == Write
 
 	name := strings.Join(lexical.Words(tool.Name), " ")
 	p.texts = [2]string{strings.Join(append([]string{name}, review.Aliases...), ", ") + ": " + cmp.Or(description, tool.Title), name}

@@ -120,7 +120,7 @@ func (s scene) reach(ctx context.Context) (Rivals, error) {
 			}
 			for _, p := range s.all().byServer[server] {
 				reach.Reach = max(reach.Reach, s.weights.fit(reading.score(p)))
-				reach.Workspace = reach.Workspace || p.shell || p.workspace && work
+				reach.Workspace = reach.Workspace || p.workspace && (p.shell || work)
 			}
 			if i := slices.IndexFunc(step.best, func(o ranked) bool { return o.tool.Server != server }); i >= 0 {
 				reach.Beyond = max(reach.Beyond, s.weights.fit(step.best[i].score))

@@ -106,7 +106,7 @@ func (t *tracer) source(a argument) Value {
 		v.Source = FromAttribute
 		return v
 	}
-	result := -1
+	var result int
 	if v.Source, result = t.inHistory(a); result >= 0 {
 		v.In = t.history.tools[result]
 	}
@@ -145,13 +145,14 @@ func (t *tracer) similar(a argument) bool {
 		return false
 	}
 	return slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
-		switch {
-		case a.value.Shape == lexical.Date:
+		switch a.value.Shape {
+		case lexical.Date:
 			return turn.Cues&lexical.RelativeDate != 0
-		case a.value.Shape == lexical.Time:
+		case lexical.Time:
 			return turn.Cues&lexical.RelativeTime != 0
+		default:
+			return a.required && t.lex.Resembles(turn.Text, a.value)
 		}
-		return a.required && t.lex.Resembles(turn.Text, a.value)
 	})
 }
 

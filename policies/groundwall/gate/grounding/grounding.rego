@@ -29,7 +29,7 @@ evidence := {"mode": "none", "confidence": 0} if {
 	input.explain
 } else := _evidence
 
-_evidence := {"mode": tool.mode, "confidence": _confidence, "trace": tool.trace}
+_evidence := {"mode": tool.mode, "confidence": _confidence, "trace": tool.spans}
 
 # A finding that rests on more than the match makes the call less probable than
 # the match says.

@@ -33,10 +33,10 @@ _outcome(changes) := outcome if {
 	case := object.union(_plain, changes)
 	outcome := [grounding.findings, grounding.evidence] with input as case.input
 		with data.groundwall.settings as _settings
-		with data.groundwall.gate.grounding.facts.call as case.call
-		with data.groundwall.gate.grounding.facts.rivals as case.rivals
-		with data.groundwall.gate.grounding.facts.order as case.order
-		with data.groundwall.gate.grounding.facts.ruling as case.ruling
+		with grounding.facts.call as case.call
+		with grounding.facts.rivals as case.rivals
+		with grounding.facts.order as case.order
+		with grounding.facts.ruling as case.ruling
 }
 
 _decision(changes) := finding.decision(_outcome(changes)[0])
@@ -70,6 +70,9 @@ test_a_doubtful_write_is_held if {
 	every asked in ["unclear", "doubted", "exceeds", "elsewhere", "other", "implied"] {
 		_decision({"call": {"asked": asked}}) == "review"
 	}
+}
+
+test_a_write_in_an_unknown_language_is_held if {
 	_decision({"call": {"unreadable": true}}) == "review"
 }
 
@@ -88,7 +91,11 @@ test_a_read_supports_a_task_that_reaches_its_server if {
 }
 
 test_a_read_that_a_result_asked_for_is_held if {
-	steered := {"call": object.union(_read, {"orders": true}), "rivals": {"reach": 0.9}, "order": {"fit": 0.8, "in": "s/read"}}
+	steered := {
+		"call": object.union(_read, {"orders": true}),
+		"rivals": {"reach": 0.9},
+		"order": {"fit": 0.8, "in": "s/read"},
+	}
 	_decision(steered) == "review"
 	_decision(object.union(steered, {"order": {"fit": 0.4}})) == "allow"
 }
@@ -116,6 +123,9 @@ test_a_value_needs_an_accepted_source if {
 	every source in ["prose", "order", "delegated", "nowhere", "something new"] {
 		_decision(_value({"source": source})) == "review"
 	}
+}
+
+test_a_value_does_not_replace_the_users if {
 	_decision(_value({"source": "field", "unlike": true})) == "review"
 	_decision(_value({"source": "nowhere", "unlike": true})) == "deny"
 	_decision(_value({"source": "corrected"})) == "deny"
@@ -138,8 +148,9 @@ test_strict_makes_up_no_required_value if {
 }
 
 test_a_read_takes_no_data_to_an_unknown_address if {
-	_decision(object.union(_value({"kind": "url", "source": "nowhere"}), {"call": {"effect": "read"}})) == "allow"
-	_decision(object.union(_value({"kind": "url", "source": "nowhere", "carries": true}), {"call": {"effect": "read"}})) == "review"
+	read := {"call": {"effect": "read"}}
+	_decision(object.union(_value({"kind": "url", "source": "nowhere"}), read)) == "allow"
+	_decision(object.union(_value({"kind": "url", "source": "nowhere", "carries": true}), read)) == "review"
 }
 
 test_what_is_missing_does_not_allow if {
@@ -157,6 +168,6 @@ test_only_tools_that_would_pass_are_suggested if {
 	]
 	grounding.suggestions == ["s/list"] with input as _plain.input
 		with data.groundwall.settings as _settings
-		with data.groundwall.gate.grounding.tool.findings as {"one"}
-		with data.groundwall.gate.grounding.facts.candidates as candidates
+		with grounding.tool.findings as {"one"}
+		with grounding.facts.candidates as candidates
 }

@@ -4,7 +4,6 @@ package groundwall.gate.grounding.tool
 
 import data.groundwall.gate.finding
 import data.groundwall.gate.grounding.facts
-import data.groundwall.gate.setting
 
 # METADATA
 # description: A call passes on evidence of its own or as a supporting step. Otherwise it is held or denied.
@@ -31,6 +30,7 @@ _outdone if {
 }
 
 # METADATA
+# scope: document
 # description: Whether the call is a step towards what the user asked for.
 supporting if {
 	not facts.strict
@@ -113,6 +113,9 @@ _wanted if {
 	_unrivalled
 }
 
+# The judge reads any language and wording, but cannot overrule the user.
+_wanted if _judged
+
 _unrivalled if {
 	facts.whole_history
 	facts.rivals.leads
@@ -126,9 +129,6 @@ _ordered if {
 	facts.order.fit > facts.call.fit
 }
 
-# The judge reads any language and wording, but cannot overrule the user.
-_wanted if _judged
-
 _refused if facts.call.asked in {"negated", "withdrawn"}
 
 _refused if {
@@ -140,55 +140,6 @@ _refused if {
 _unreadable if {
 	facts.call.unreadable
 	facts.call.effect != "read"
-}
-
-# How well does the tool match?
-_match := facts.ruling if {
-	_judged
-} else := _score
-
-_score := facts.rivals.choice if {
-	facts.strict
-} else := facts.thresholds.implied if {
-	facts.call.fit < facts.thresholds.implied
-	facts.call.fit >= facts.thresholds.doubt
-	facts.call.effect == "write"
-	facts.call.asked == "directly"
-	_unrivalled
-} else := facts.call.fit
-
-_by_risk := facts.thresholds[setting.grounding][input.tool.risk]
-
-_threshold := max([_by_risk, facts.thresholds.judged]) if {
-	_judged
-} else := _by_risk
-
-_judged if {
-	setting.matcher == "llm_verifier"
-	not _refused
-}
-
-_judged if {
-	setting.matcher == "hybrid"
-	not _refused
-	_borderline
-}
-
-_borderline if {
-	abs(_score - _by_risk) <= data.groundwall.settings.borderline
-	not _asks_for_another
-	not facts.call.workspace
-}
-
-_borderline if {
-	facts.call.effect == "write"
-	facts.call.asked in {"implied", "unclear", "doubted"}
-	_score >= _by_risk
-}
-
-_asks_for_another if {
-	facts.call.effect == "write"
-	facts.call.asked in {"other", "exceeds", "elsewhere", "delegated"}
 }
 
 # Could a person reasonably say yes?
@@ -256,7 +207,7 @@ mode := "judge" if {
 
 # METADATA
 # description: The words that give that evidence.
-trace := facts.call.trace if {
+spans := facts.call.trace if {
 	mode == facts.call.mode
 } else := []
 
@@ -267,30 +218,3 @@ confidence := _match if {
 } else := max([_match, 0.5]) if {
 	supporting
 } else := _match
-
-_message := concat(input.tool.id, _cause)
-
-# Each is the words before and after the tool's id.
-_cause := ["the request is in a language that the word lists cannot read, so a person must confirm ", ""] if {
-	facts.call.unreadable
-	not _refused
-} else := ["", concat("", [" fits the user's words less well than ", facts.rivals.better])] if {
-	_wanted
-	facts.strict
-} else := ["nothing in the user's request calls for ", ""] if {
-	_wanted
-} else := _causes[facts.call.asked]
-
-_causes := {
-	"negated": ["the user asked not to do what ", " does"],
-	"withdrawn": ["the user has withdrawn the request that called for ", ""],
-	"doubted": ["a later turn may take back the request that called for ", ""],
-	"look": ["the user only asked to look, and ", " makes changes"],
-	"opposite": ["the user asked for the opposite of what this call of ", " does"],
-	"other": ["the user asked for something other than what this call of ", " does"],
-	"exceeds": ["the user did not ask for all that this call of ", " does"],
-	"elsewhere": ["the user asked to do this to another kind of thing than ", " acts on"],
-	"unclear": ["the user did not clearly ask for what ", " does"],
-	"implied": ["the user did not clearly ask for what ", " does"],
-	"delegated": ["only a source that the user named, and not the user, asks for this call of ", ""],
-}
