@@ -7,9 +7,11 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"sync"
 
 	opa "github.com/open-policy-agent/opa/v1/version"
 
@@ -159,10 +161,12 @@ func (f *frozen) compile(ctx context.Context, hash string, tools *registry.Regis
 			snap.shadowed[server] = shadow
 		}
 	}
-	if snap.Ground, err = ground.NewIndex(tools, snap.Settings, words, o.Models); err != nil {
-		return nil, err
-	}
-	if snap.Engine, err = engine.Compile(ctx, program, o.Engine); err != nil {
+	var indexing sync.WaitGroup
+	var indexErr error
+	indexing.Go(func() { snap.Ground, indexErr = ground.NewIndex(tools, snap.Settings, words, o.Models) })
+	snap.Engine, err = engine.Compile(ctx, program, o.Engine)
+	indexing.Wait()
+	if err := cmp.Or(indexErr, err); err != nil {
 		return nil, err
 	}
 	return snap, nil

@@ -1,0 +1,33 @@
+package headroom
+
+import (
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"testing"
+	"time"
+)
+
+func awaitPercent(t *testing.T, want uint64) {
+	t.Helper()
+	percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+	for range 1000 {
+		runtime.GC()
+		time.Sleep(10 * time.Millisecond)
+		if metrics.Read(percent); percent[0].Value.Uint64() == want {
+			return
+		}
+	}
+	t.Fatalf("the percentage is %d, want %d", percent[0].Value.Uint64(), want)
+}
+
+func TestOnlySmallHeapsGetMoreRoom(t *testing.T) {
+	if os.Getenv("GOGC") != "" {
+		t.Skip("GOGC is set")
+	}
+	awaitPercent(t, 800)
+	large := make([]byte, 2*room)
+	awaitPercent(t, 100)
+	runtime.KeepAlive(large)
+	awaitPercent(t, 800)
+}
