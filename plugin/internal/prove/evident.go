@@ -30,7 +30,9 @@ func lineOf(operator string, left, right value) *line {
 	if right.constant == nil || left.constant != nil {
 		return nil
 	}
+	const maxBits = 256
 	switch l, c := left.asLine(), right.constant; {
+	case l.slope.Num().BitLen()+l.slope.Denom().BitLen() > maxBits:
 	case operator == "+":
 		return &line{l.base, l.slope, new(big.Rat).Add(l.offset, c)}
 	case operator == "-":

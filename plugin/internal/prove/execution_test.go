@@ -96,7 +96,7 @@ func TestProofsHoldInPostgres(t *testing.T) {
 	}
 	must(setup)
 
-	g, tally := grammar{rand.New(rand.NewPCG(6, 1))}, map[string]int{} //nolint:gosec // seeded on purpose
+	g, tally := grammar{rand.New(rand.NewPCG(6, 1))}, map[string]int{}
 	for i := range count {
 		p := problem(g.statement())
 		p.Thorough = i%2 == 0

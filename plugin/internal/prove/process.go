@@ -23,7 +23,7 @@ type process struct {
 
 // start runs Z3 on its standard input, so that it ends when we do.
 func start(path string) (*process, error) {
-	cmd := exec.Command(path, "-in", "-smt2", "-memory:512") //nolint:gosec,noctx // the operator names the program, and it outlives a call
+	cmd := exec.Command(path, "-in", "-smt2", "-memory:512") //nolint:noctx // it outlives a call
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

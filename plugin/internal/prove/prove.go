@@ -102,6 +102,7 @@ type translation struct {
 	problem     Problem
 	tables      map[string]*table
 	obligations []obligation
+	reads       int
 	checking    bool // there is no task: its values are unknown
 	err         error
 }
@@ -119,6 +120,7 @@ func translate(problem Problem) (*translation, error) {
 	for _, statement := range statements {
 		t.walk(statement.Node)
 	}
+	t.checkSize()
 	return t, t.err
 }
 

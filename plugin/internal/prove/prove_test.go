@@ -117,7 +117,7 @@ func TestCounterexample(t *testing.T) {
 func TestNeverProvedWithoutAnAnswer(t *testing.T) {
 	fake := func(script string) string {
 		path := filepath.Join(t.TempDir(), "z3")
-		if err := os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700); err != nil { //nolint:gosec // it must run
+		if err := os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 			t.Fatal(err)
 		}
 		return path
@@ -145,7 +145,7 @@ func TestCheck(t *testing.T) {
 		t.Error(err)
 	}
 	for rule, want := range map[string]string{
-		"balanse >= 0": "balanse", "balance >=": "syntax error", "balance": "true or false", "length(status) > 0": "FuncCall", "1) FROM t WHERE (true": "one expression",
+		"funds >= 0": "funds", "balance >=": "syntax error", "balance": "true or false", "length(status) > 0": "FuncCall", "1) FROM t WHERE (true": "one expression",
 	} {
 		table := Table{Columns: accounts.Columns, Invariants: []string{rule}}
 		if err := table.Check(); err == nil || !strings.Contains(err.Error(), want) {

@@ -37,11 +37,14 @@ type value struct {
 type script struct {
 	lines   []string
 	names   map[string]string
-	strings []string
+	strings []string // by code
+	codes   map[string]string
 	limits  map[string]limit // by the term that states one
 }
 
-func newScript() *script { return &script{names: map[string]string{}, limits: map[string]limit{}} }
+func newScript() *script {
+	return &script{names: map[string]string{}, codes: map[string]string{}, limits: map[string]limit{}}
+}
 
 func (s *script) declare(kind string) string {
 	name := "v" + strconv.Itoa(len(s.lines))
@@ -155,11 +158,10 @@ func (s *script) as(v value, want sort) value {
 }
 
 func (s *script) code(text string) string {
-	i := slices.Index(s.strings, text)
-	if i < 0 {
-		i, s.strings = len(s.strings), append(s.strings, text)
+	if _, ok := s.codes[text]; !ok {
+		s.codes[text], s.strings = strconv.Itoa(len(s.strings)), append(s.strings, text)
 	}
-	return strconv.Itoa(i)
+	return s.codes[text]
 }
 
 // store returns what a column holds once v is assigned to it. A null in a NOT

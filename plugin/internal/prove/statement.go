@@ -8,14 +8,20 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/sqltree"
 )
 
-// maxTerms bounds a script, and so the time spent before the solver's own limit.
-const maxTerms = 50_000
+// These bound a script, and so the time spent before the solver's own limit.
+const (
+	maxTerms   = 50_000
+	maxSources = 100 // times that tables with rules are read
+)
 
-func (t *translation) walk(n sqltree.Node) {
+func (t *translation) checkSize() {
 	if len(t.lines) > maxTerms {
 		t.fail("the statement needs more than %d terms", maxTerms)
 	}
-	if t.err != nil {
+}
+
+func (t *translation) walk(n sqltree.Node) {
+	if t.checkSize(); t.err != nil {
 		return
 	}
 	switch n.Kind {
@@ -64,6 +70,12 @@ func (t *translation) query(target []row, from []sqltree.Node, where sqltree.Nod
 }
 
 func (s *scene) sources(item sqltree.Node) []source {
+	if item.Kind == "RangeVar" && s.table(item.Table()) != nil {
+		if s.reads++; s.reads > maxSources {
+			s.fail("the statement reads tables with rules more than %d times", maxSources)
+			return nil
+		}
+	}
 	if item.Kind == "RangeVar" && !item.Get("alias").Has("colnames") {
 		if tb := s.table(item.Table()); tb != nil {
 			return []source{{table: tb, row: s.row(tb, item.Alias(), false)}}
@@ -81,8 +93,10 @@ func (s *scene) sources(item sqltree.Node) []source {
 		s.walk(item)
 		return nil
 	}
-	s.walk(item.Get("quals"))
 	left, right, kind := s.sources(item.Get("larg")), s.sources(item.Get("rarg")), item.Text("jointype")
+	if s.walk(item.Get("quals")); s.err != nil {
+		return nil
+	}
 	s.qualified = s.qualified || kind != "JOIN_INNER" && !item.Has("quals")
 	both, inner := slices.Concat(left, right), scene{translation: s.translation, qualified: s.qualified}
 	for _, source := range both {
@@ -177,8 +191,7 @@ func (t *translation) insert(n sqltree.Node) {
 		if conflict := n.Get("onConflictClause"); conflict.Text("action") == "ONCONFLICT_UPDATE" {
 			t.upsert(tb, n.Get("relation").Alias(), added, conflict)
 		}
-		if len(t.lines) > maxTerms {
-			t.fail("the statement needs more than %d terms", maxTerms)
+		if t.checkSize(); t.err != nil {
 			return
 		}
 	}

@@ -60,6 +60,10 @@ func Analyze(text string) Facts {
 			a.unknown("transaction control is analysed only as a first BEGIN and a last COMMIT or ROLLBACK")
 		}
 	}
+	if max(len(a.Reads), len(a.Functions), len(a.scalars)) >= maxNames {
+		a.Reads, a.Functions = a.Reads[:0], a.Functions[:0]
+		a.unknown("the text names %d or more tables or functions", maxNames)
+	}
 	return a.Facts
 }
 
@@ -69,8 +73,11 @@ type analysis struct {
 	scalars []string // aliases of functions in FROM clauses, and their columns as alias.column
 }
 
+// maxNames bounds each list of facts. A full one makes the text unknown.
+const maxNames = 1000
+
 func note(list *[]string, item string) {
-	if !slices.Contains(*list, item) {
+	if len(*list) < maxNames && !slices.Contains(*list, item) {
 		*list = append(*list, item)
 	}
 }
@@ -93,7 +100,7 @@ func (a *analysis) statement(n sqltree.Node) {
 		}
 	case "SelectStmt", "InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt":
 		n.Any(func(n sqltree.Node) bool {
-			if n.Kind == "RangeFunction" {
+			if n.Kind == "RangeFunction" && len(a.scalars) < maxNames {
 				a.scalars = append(a.scalars, scalarAliases(n)...)
 			}
 			return false
@@ -133,6 +140,10 @@ func (c ctes) enter(statement sqltree.Node) ctes {
 func (a *analysis) walk(n sqltree.Node, scope ctes) {
 	if with := n.Get("withClause"); with.Exists() {
 		inner := scope.enter(n)
+		if len(inner.list) > maxSubqueries {
+			a.unknown("the statement has more than %d common table expressions", maxSubqueries)
+			return
+		}
 		for i, cte := range with.List("ctes") {
 			visible := inner.first(len(scope.list) + i)
 			if with.Has("recursive") {
@@ -235,7 +246,7 @@ func (a *analysis) function(name string) {
 func (a *analysis) write(table sqltree.Node, operation string, bound Bound, targets []sqltree.Node) *Write {
 	w := Write{Table: table.Table(), Operation: operation, Bound: bound, Sets: []string{}, Pinned: []string{}}
 	for _, target := range targets {
-		note(&w.Sets, target.Text("name"))
+		w.Sets = append(w.Sets, target.Text("name"))
 	}
 	a.Writes = append(a.Writes, w)
 	return &a.Writes[len(a.Writes)-1]

@@ -23,15 +23,37 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxLayers is how many encodings, one inside the other, are looked through.
-const maxLayers = 3
+const (
+	maxLayers = 3       // encodings, one inside the other, that are looked through
+	maxText   = 1 << 20 // bytes of keys and values
+)
 
 // Kinds returns the kinds of sensitive data in a value, sorted: "card", "email",
-// "iban", "phone", "secret" and "ssn". It never returns the data.
+// "iban", "phone", "secret" and "ssn". It never returns the data. A value that
+// is too large to scan has the kind "oversize".
 func Kinds(value any) []string {
+	if size(value) > maxText {
+		return []string{"oversize"}
+	}
 	found := map[string]bool{}
 	walk("", value, found)
 	return append([]string{}, slices.Sorted(maps.Keys(found))...)
+}
+
+func size(value any) (n int) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			n += len(key) + size(inner)
+		}
+	case []any:
+		for _, inner := range value {
+			n += size(inner)
+		}
+	case string:
+		n = len(value)
+	}
+	return n + 1
 }
 
 func walk(key string, value any, found map[string]bool) {
@@ -48,7 +70,7 @@ func walk(key string, value any, found map[string]bool) {
 	case string, json.Number:
 		text := fmt.Sprint(value)
 		if scan(text, 0, found); key != "" {
-			detect(key+"="+text[:min(len(text), 200)], found, true)
+			detect(key[max(0, len(key)-100):]+"="+text[:min(len(text), 200)], found, true)
 		}
 	}
 }

@@ -54,6 +54,12 @@ func TestFoundThroughEncodings(t *testing.T) {
 	}
 }
 
+func TestOversize(t *testing.T) {
+	if got := Kinds([]any{strings.Repeat("a", maxText/2), strings.Repeat("b", maxText/2)}); !slices.Equal(got, []string{"oversize"}) {
+		t.Errorf("found %v", got)
+	}
+}
+
 func TestOrdinaryText(t *testing.T) {
 	for _, text := range []string{
 		"How do I reset my password?", "order 4111111111111112", "ts=1700000000000&id=1234567890", "2024-01-15T10:30:00+02:00",

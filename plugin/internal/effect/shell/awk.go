@@ -15,7 +15,9 @@ func awk(v *invocation) {
 	if len(v.operands) == 0 {
 		return
 	}
-	if !v.operands[0].known() {
+	if len(v.operands[0].pattern) > maxScript {
+		v.unknown("the program of %s is longer than %d bytes", v.name, maxScript)
+	} else if !v.operands[0].known() {
 		v.unknown("the program of %s is not known before the command runs", v.name)
 	} else if err := selfContained(v.operands[0].text()); err != nil {
 		v.unknown("%s: %v", v.name, err)
@@ -79,7 +81,7 @@ func awkToken(text, last string) (string, error) {
 		}
 		return text
 	}
-	line := span(func(r rune) bool { return r == '\n' })
+	line, _, _ := strings.Cut(text, "\n")
 	switch c := text[0]; {
 	case c == '#':
 		return line, nil

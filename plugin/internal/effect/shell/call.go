@@ -44,7 +44,7 @@ var systemFolders = []string{"/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/home
 func (a *analysis) run(words []word, w world, in stream) stream {
 	a.depth++
 	defer func() { a.depth-- }()
-	if !a.spend() {
+	if !a.spend(8 * len(words)) {
 		return stream{}
 	}
 	if !words[0].known() {
@@ -62,7 +62,7 @@ func (a *analysis) run(words []word, w world, in stream) stream {
 	}
 	note(a, &a.facts.Programs, Program{name, model.group})
 	// A trusted shell, as in "bash scripts/test.sh", runs what we cannot see.
-	if modelled && !(trusted && isShell(name)) {
+	if modelled && (!trusted || !isShell(name)) {
 		inv := &invocation{analysis: a, name: name, world: w, in: in, trusted: trusted}
 		model.follow(inv, words[1:])
 		// It could stop in the middle of a line, and leave the rest to pass for one.

@@ -16,6 +16,9 @@ import (
 func (a *analysis) fields(words []*syntax.Word, w world) []word {
 	var fields []word
 	for _, written := range words {
+		if !a.spend(0) {
+			return nil
+		}
 		braced := &syntax.Word{Parts: slices.Clone(written.Parts)} // a loop visits a word again
 		if !syntax.SplitBraces(braced) {
 			fields = append(fields, a.split(written, w)...)
@@ -54,7 +57,7 @@ func (a *analysis) rejoin(split *syntax.Word) *syntax.Word {
 }
 
 func (a *analysis) split(written *syntax.Word, w world) []word {
-	if !a.spend() || len(written.Parts) == 0 {
+	if !a.spend(0) || len(written.Parts) == 0 {
 		return nil
 	}
 	if sub, ok := written.Parts[0].(*syntax.CmdSubst); ok && len(written.Parts) == 1 {
@@ -75,6 +78,9 @@ func (a *analysis) split(written *syntax.Word, w world) []word {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			text := part.Value
+			if !a.spend(len(text)) {
+				return nil
+			}
 			if i == 0 {
 				current, text = a.tilde(text, len(written.Parts) == 1)
 			}
@@ -99,6 +105,9 @@ func (a *analysis) split(written *syntax.Word, w world) []word {
 				continue
 			}
 			for j, piece := range strings.Split(blanks.Replace(value.text()), " ") {
+				if !a.spend(0) {
+					return nil
+				}
 				if j > 0 && started {
 					fields, current, started = append(fields, current), word{}, false
 				}
@@ -119,7 +128,7 @@ var blanks = strings.NewReplacer("\t", " ", "\n", " ")
 
 // value expands a word where nothing is split or matched, as in an assignment.
 func (a *analysis) value(written *syntax.Word, w world) (value word) {
-	if written == nil || !a.spend() {
+	if written == nil || !a.spend(0) {
 		return value
 	}
 	for i, part := range written.Parts {
@@ -145,7 +154,11 @@ func (a *analysis) tilde(text string, whole bool) (word, string) {
 	return anything, ""
 }
 
-func (a *analysis) part(part syntax.WordPart, w world, quoted bool) word {
+func (a *analysis) part(part syntax.WordPart, w world, quoted bool) (value word) {
+	if !a.spend(0) {
+		return anything
+	}
+	defer func() { a.spend(len(value.pattern)) }()
 	switch part := part.(type) {
 	case *syntax.Lit:
 		if quoted {
@@ -160,7 +173,6 @@ func (a *analysis) part(part syntax.WordPart, w world, quoted bool) word {
 			return literal(text)
 		}
 	case *syntax.DblQuoted:
-		var value word
 		for _, inner := range part.Parts {
 			value = value.join(a.part(inner, w, true))
 		}

@@ -30,7 +30,7 @@ func (a *analysis) each(stmt *syntax.Stmt, worlds []world, in stream) outcome {
 }
 
 func (a *analysis) statement(stmt *syntax.Stmt, w world, in stream) outcome {
-	if !a.spend() {
+	if !a.spend(0) {
 		return outcome{}
 	}
 	in, mixed := a.redirect(stmt.Redirs, w, in)

@@ -126,7 +126,7 @@ func (v *invocation) shortOptions(g *grammar, arg word, rest []word) []word {
 		letter := arg.pattern[i : i+1]
 		o, ok := g.options["-"+letter]
 		switch {
-		case files.IsGlob(letter), !ok && !g.open && !(g.digits && strings.Contains("0123456789", letter)):
+		case files.IsGlob(letter), !ok && !g.open && (!g.digits || !strings.Contains("0123456789", letter)):
 			v.refuse(arg)
 			return rest
 		case !ok:

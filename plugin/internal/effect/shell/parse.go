@@ -17,23 +17,40 @@ func parse(text string, dialect syntax.LangVariant) (*syntax.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	documents := map[*syntax.Word]bool{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if node != nil && err == nil {
-			err = unambiguous(node, text)
+			err = unambiguous(node, text, documents)
 		}
 		return err == nil
 	})
 	return file, err
 }
 
-// unambiguous refuses what the parser and Bash are known to read differently.
-// TestAgainstBash looks for more.
-func unambiguous(node syntax.Node, script string) error {
+var errTooManyParts = fmt.Errorf("a word has more than %d parts or braces", maxParts)
+
+// unambiguous refuses words past the limits, and what the parser and Bash are
+// known to read differently. TestAgainstBash looks for more of that.
+func unambiguous(node syntax.Node, script string, documents map[*syntax.Word]bool) error {
 	written := func(node syntax.Node) string {
 		end := min(int(node.End().Offset()), len(script))
 		return script[min(int(node.Pos().Offset()), end):end]
 	}
 	switch node := node.(type) {
+	case *syntax.DblQuoted:
+		if len(node.Parts) > maxParts {
+			return errTooManyParts
+		}
+	case *syntax.Word:
+		braces := 0
+		for _, part := range node.Parts {
+			if lit, ok := part.(*syntax.Lit); ok {
+				braces += strings.Count(lit.Value, "{")
+			}
+		}
+		if len(node.Parts)+braces > maxParts && !documents[node] {
+			return errTooManyParts
+		}
 	case *syntax.Comment:
 		if strings.HasSuffix(strings.TrimSuffix(node.Text, "\n"), `\`) {
 			return errors.New("a comment ends in a backslash")
@@ -48,6 +65,7 @@ func unambiguous(node syntax.Node, script string) error {
 		}
 	case *syntax.Redirect:
 		if node.Hdoc != nil {
+			documents[node.Hdoc] = true
 			return endsOnce(written(node.Hdoc), strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(written(node.Word)))
 		}
 	}

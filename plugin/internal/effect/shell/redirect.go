@@ -80,7 +80,8 @@ func (a *analysis) document(r *syntax.Redirect, w world) stream {
 		return exactly(word{})
 	}
 	quoted := r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`)
-	text, plain := "", r.Op == syntax.Hdoc
+	var text strings.Builder
+	plain := a.spend(int(r.Hdoc.End().Offset()-r.Hdoc.Pos().Offset())) && r.Op == syntax.Hdoc
 	for _, part := range r.Hdoc.Parts {
 		lit, ok := part.(*syntax.Lit)
 		if !ok {
@@ -88,11 +89,11 @@ func (a *analysis) document(r *syntax.Redirect, w world) stream {
 			plain = false
 			continue
 		}
-		text += lit.Value
+		text.WriteString(lit.Value)
 		plain = plain && (quoted || !strings.Contains(lit.Value, `\`))
 	}
 	if !plain {
 		return stream{}
 	}
-	return exactly(literal(strings.TrimRight(text, "\n")))
+	return exactly(literal(strings.TrimRight(text.String(), "\n")))
 }

@@ -28,7 +28,9 @@ func sed(v *invocation) {
 		lines = append(lines, script.text())
 	}
 	s := sedScript{rest: strings.Join(lines, "\n"), invocation: v}
-	if err := s.commands(); err != nil {
+	if len(s.rest) > maxScript {
+		v.unknown("the script of sed is longer than %d bytes", maxScript)
+	} else if err := s.commands(); err != nil {
 		v.unknown("sed: %v", err)
 	}
 	v.use(files.Read, false, inputs...)

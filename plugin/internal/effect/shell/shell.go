@@ -24,11 +24,15 @@ import (
 
 // Limits of the analysis. Past any of them a command is unknown.
 const (
-	maxCommand = 256 << 10 // bytes, here-documents included
-	maxDepth   = 64        // nested commands
-	maxWorlds  = 64        // distinct states at one point of the command
-	maxFields  = 1024      // words after expanding one word
-	maxSteps   = 20_000    // commands and words interpreted
+	maxCommand   = 256 << 10 // bytes, here-documents included
+	maxDepth     = 64        // nested commands
+	maxWorlds    = 64        // distinct states at one point of the command
+	maxFields    = 1024      // words after expanding one word
+	maxParts     = 256       // quoted pieces, expansions or braces in one word
+	maxVariables = 256
+	maxScript    = 16 << 10 // bytes of a script for sed or awk
+	maxSteps     = 20_000   // commands, words and paths interpreted
+	bytesPerStep = 256      // a long word counts as several steps
 )
 
 // Options say where a command starts, and which programs need no analysis.
@@ -116,7 +120,7 @@ func (a *analysis) script(text string, dialect syntax.LangVariant, w world) {
 	case strings.ContainsAny(text, "\x00\r"):
 		// The parser and the shell disagree on where such a line ends.
 		a.unknown("the command has a NUL or a carriage return")
-	default:
+	case a.spend(len(text)):
 		file, err := parse(text, dialect)
 		if err != nil {
 			a.unknown("the command does not parse: %v", err)
@@ -141,9 +145,9 @@ func (a *analysis) unknown(format string, args ...any) {
 	}
 }
 
-// spend counts one step, and reports whether the analysis may go on.
-func (a *analysis) spend() bool {
-	if a.steps++; a.steps > maxSteps || a.depth > maxDepth {
+// spend counts one step over some bytes, and reports whether the analysis may go on.
+func (a *analysis) spend(size int) bool {
+	if a.steps += 1 + size/bytesPerStep; a.steps > maxSteps || a.depth > maxDepth {
 		a.unknown("the command is too long or too deeply nested to follow")
 		return false
 	}
@@ -157,7 +161,7 @@ var (
 
 // touch records an access to the path that a word names.
 func (a *analysis) touch(w world, op files.Op, tree bool, name word) {
-	if name.pipe || name.known() && name.pattern == "" {
+	if name.pipe || name.known() && name.pattern == "" || !a.spend(len(name.pattern)) {
 		return
 	}
 	if name.opaque {

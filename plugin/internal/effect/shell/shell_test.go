@@ -92,6 +92,9 @@ func TestLimits(t *testing.T) {
 		"loops":     strings.Repeat("for a in {1..100}; do ", 6) + "ls" + strings.Repeat("; done", 6),
 		"doubling":  "a=x; " + strings.Repeat("a=$a$a; ", 60) + "touch $a",
 		"chain":     strings.Repeat("ls|", 80_000) + "ls",
+		"splitting": "a='" + strings.Repeat("x ", 50_000) + "';" + strings.Repeat("rm $a;", 10_000),
+		"braces":    "echo " + strings.Repeat("{", 100_000) + strings.Repeat("}", 100_000),
+		"awk":       "awk '" + strings.Repeat("a ", 100_000) + "'",
 		"return":    "ls\r#; rm x",
 	} {
 		if facts := Analyze(command, workspace); len(facts.Unknown) == 0 {

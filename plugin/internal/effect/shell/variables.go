@@ -36,6 +36,10 @@ func (a *analysis) assign(w world, name string, value word) world {
 	if !syntax.ValidName(name) || steering().MatchString(name) && !inert && !harmless().MatchString(name) {
 		a.unknown("setting %s changes what later commands do", name)
 	}
+	if len(w.vars) >= maxVariables {
+		a.unknown("the command sets more than %d variables", maxVariables)
+		return w
+	}
 	return w.with(name, value)
 }
 
@@ -179,7 +183,7 @@ func (a *analysis) arithmetic(expr syntax.ArithmExpr, w world, mayAssign bool) w
 		if value.known() && syntax.ValidName(value.text()) {
 			value = a.lookup(value.text(), w)
 		}
-		if !value.number && !(value.known() && strings.Trim(value.text(), "-0123456789 ") == "") {
+		if digits := value.known() && strings.Trim(value.text(), "-0123456789 ") == ""; !value.number && !digits {
 			a.unknown("%s is used as a number, and may be other text", source(expr))
 		}
 	case *syntax.ParenArithm:

@@ -5,7 +5,6 @@ import data.groundwall.gate.library
 _shell := {"shell": {"command": "command"}, "files": {"sandbox": "/w"}}
 
 _found(contract, arguments) := {[found.decision, found.code] | some found in findings} if {
-	# regal ignore:with-outside-test-context,external-reference
 	findings := library.findings with input as {"tool": {"contract": contract, "effects": []}, "arguments": arguments}
 }
 

@@ -5,7 +5,6 @@ import data.groundwall.gate.library.api
 _token := {"from": {"attribute": "token"}, "issuer": "i", "audience": "a", "keys": [{"kty": "OKP"}]}
 
 _causes(contract, attributes, read_only) := {violation.cause | some violation in violations} if {
-	# regal ignore:with-outside-test-context,external-reference
 	violations := api.violations with input as {
 		"tool": {"contract": {"api": contract}, "effects": [], "read_only": read_only},
 		"arguments": {},

@@ -16,7 +16,6 @@ _contract := {
 # These tests run outside a gate, where no verifier is at hand: one that is asked
 # answers that it is unavailable.
 _messages(text, contract, risk, strategy) := {violation.message | some violation in violations} if {
-	# regal ignore:with-outside-test-context,external-reference
 	violations := deep.violations with input as {
 		"tool": {"contract": {"sql": contract}, "effects": [], "risk": risk},
 		"arguments": {"s": text},

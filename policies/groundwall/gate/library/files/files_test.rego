@@ -16,7 +16,6 @@ _causes(keys, arguments) := _causes_with({"project": "/w"}, keys, arguments)
 _causes_with(attributes, keys, arguments) := {violation.cause | some violation in violations} if {
 	contract := {"files": object.union(_places, keys)}
 
-	# regal ignore:with-outside-test-context,external-reference
 	violations := files.violations with input as {
 		"tool": {"contract": contract},
 		"arguments": arguments,

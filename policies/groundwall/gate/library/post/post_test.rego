@@ -5,7 +5,6 @@ import data.groundwall.gate.library.post
 _holds(contract, result) if {
 	tool := {"contract": {"result": contract, "web": {"allow": "example.com", "block": "bad.test"}}}
 
-	# regal ignore:with-outside-test-context,external-reference
 	count(post.failures) == 0 with input as {"tool": tool, "result": result}
 }
 

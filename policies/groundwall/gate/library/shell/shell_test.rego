@@ -6,7 +6,6 @@ _causes(command, keys, effects) := {violation.cause | some violation in violatio
 	contract := {"shell": object.union({"command": "c"}, keys), "files": {"sandbox": "/w"}}
 	tool := {"contract": contract, "effects": effects}
 
-	# regal ignore:with-outside-test-context,external-reference
 	violations := shell.violations with input as {"tool": tool, "arguments": {"c": command}}
 }
 

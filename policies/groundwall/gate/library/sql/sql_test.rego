@@ -3,7 +3,6 @@ package groundwall.gate.library.sql_test
 import data.groundwall.gate.library.sql
 
 _causes(text, keys) := {violation.cause | some violation in violations} if {
-	# regal ignore:with-outside-test-context,external-reference
 	violations := sql.violations with input as {
 		"tool": {"contract": {"sql": object.union({"statement": "s"}, keys)}, "effects": ["table:log"]},
 		"arguments": {"s": text},

@@ -70,6 +70,7 @@ _kinds := {
 	"card": "a card number",
 	"email": "an email address",
 	"iban": "a bank account number",
+	"oversize": "more than 1 MiB, which is too much to scan",
 	"phone": "a phone number",
 	"secret": "a password, key or token",
 	"ssn": "a social security number",

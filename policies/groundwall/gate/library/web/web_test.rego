@@ -7,7 +7,6 @@ _contract := {"url": "url", "allow": "*.example.com", "block": "admin.example.co
 _causes(arguments, keys) := {violation.cause | some violation in violations} if {
 	contract := {"web": object.union(_contract, keys)}
 
-	# regal ignore:with-outside-test-context,external-reference
 	violations := web.violations with input as {
 		"tool": {"contract": contract, "effects": []},
 		"arguments": object.union({"url": "https://a.example.com"}, arguments),
