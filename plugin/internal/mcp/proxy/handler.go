@@ -72,7 +72,7 @@ func shed(limit int, next http.Handler) http.Handler {
 			next.ServeHTTP(w, req)
 		default:
 			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusServiceUnavailable, errors.New("too many requests at once (max_in_flight)"))
+			refuse(w, http.StatusTooManyRequests, errors.New("too many requests at once (max_in_flight)"))
 		}
 	})
 }

@@ -88,7 +88,7 @@ func TestLoadIsShed(t *testing.T) {
 	r.server.on("tools/call", func(m *wire.Message, send func(string)) { send(progressOf(m)) })
 	r.begin("tools/call", invoke("read", `{}`))
 	r.next()
-	if resp, _ := r.post(r.message("2", "ping", ""), nil); resp.StatusCode != http.StatusServiceUnavailable {
+	if resp, _ := r.post(r.message("2", "ping", ""), nil); resp.StatusCode != http.StatusTooManyRequests {
 		t.Errorf("got %d", resp.StatusCode)
 	}
 }
