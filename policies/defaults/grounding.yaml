@@ -54,4 +54,4 @@ weights:
     choice: {bias: -1.8, score: 4.3, behind: 5.1, ahead: 4.1}
   lexical:
     fit: {bias: -2.3, score: 5.5}
-    choice: {bias: -1.3, score: 3.1, behind: 3.1, ahead: 4.1}
+    choice: {bias: -1.3, score: 3.1, behind: 3.1, ahead: 4.3}

@@ -31,10 +31,9 @@ const (
 
 // Bounds of the caches that tasks share.
 const (
-	cacheLife     = time.Hour
-	cachedAnswers = 20_000
-	cachedTools   = 10_000
-	cachedBytes   = 32 << 20 // of turns, after reading
+	cacheLife   = time.Hour
+	cachedBytes = 32 << 20 // of turns after reading, and as much of answers
+	cachedTools = 10_000   // that builtins were given
 )
 
 // Index is what grounding knows of one snapshot's tools. It is safe for
@@ -96,7 +95,7 @@ func NewIndex(reg *registry.Registry, bundleSettings, words map[string]any, mode
 	s := &shared{
 		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
 		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, TTL: cacheLife}),
-		answers: memo.New[question](memo.Options[any]{Capacity: cachedAnswers, Weight: weigh, TTL: cacheLife}),
+		answers: memo.New[question](memo.Options[any]{Capacity: cachedBytes, Weight: weigh, TTL: cacheLife}),
 		offers: memo.New[string](memo.Options[*Index]{
 			Capacity: cachedTools,
 			Weight:   func(ix *Index) int { return len(ix.registry.Tools()) },
@@ -185,12 +184,12 @@ func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
 	return c, err
 }
 
-// weigh counts the scores of a long conversation as several answers.
+// weigh estimates the bytes that an answer keeps alive.
 func weigh(answer any) int {
 	if s, ok := answer.(*scores); ok {
-		return 1 + len(s.turns)/8
+		return 1024 + s.bytes
 	}
-	return 1
+	return 1024
 }
 
 // cached returns the answer to q, working it out if it is not known. Concurrent

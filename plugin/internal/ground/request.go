@@ -79,6 +79,8 @@ type scores struct {
 	turns []turnScores
 	// best is the turn that fits best.
 	best int
+	// bytes is the size of the turns, which usual keeps alive.
+	bytes int
 	// usual is the finding of [Index.asked] for the last kind of call, which the next one most likely is.
 	usual atomic.Pointer[finding]
 	spans sync.Map // by turn and view
@@ -103,6 +105,7 @@ func (m matcher) scores(ctx context.Context, r *request, p *profile) (*scores, e
 		}
 		s := &scores{turns: make([]turnScores, len(readings))}
 		for i, reading := range readings {
+			s.bytes += r.turns[i].size()
 			s.turns[i].whole = reading.score(p)
 			for j := range reading.views {
 				s.turns[i].views = append(s.turns[i].views, reading.part(j).score(p))
