@@ -136,6 +136,7 @@ func TestRecoversWhenPostgreSQLReturns(t *testing.T) {
 	if _, err := l.Append(ctx, spendOnce("during")); err == nil || l.Ping(ctx) == nil {
 		t.Fatal("the ledger works without its database")
 	}
+	wantText(t, l.Ping(ctx), "the database cannot be reached: connection refused")
 	server.Start(t)
 	if _, err := l.Append(ctx, spendOnce("before")); !refusal(err) {
 		t.Errorf("spending again: %v", err)

@@ -81,6 +81,9 @@ func Open(ctx context.Context, o Options) (*Ledger, error) {
 	if err := l.ready(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
+	if server, ok := l.store.(*postgresStore); ok {
+		server.discreet = true
+	}
 	return l, nil
 }
 
@@ -122,14 +125,16 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 func (l *Ledger) ready(ctx context.Context) error {
 	c, err := l.refresh(ctx)
 	if err == nil && len(c.keys) == 0 {
-		if err = l.write(ctx, writing, l.enrolFirst); err == nil {
-			c = l.control.Load()
-		}
+		err = l.write(ctx, writing, l.enrolFirst)
 	}
 	if err != nil {
 		return err
 	}
-	if c.seal != nil {
+	return l.canSign(ctx)
+}
+
+func (l *Ledger) canSign(ctx context.Context) error {
+	if l.control.Load().seal != nil {
 		return ErrSealed
 	}
 	for _, purpose := range evidence.Purposes {
@@ -138,6 +143,36 @@ func (l *Ledger) ready(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Examine returns the checkpoint of a ledger that a gate with these options
+// could append to, or why it could not. It changes nothing, and reads only the
+// head and the keys.
+func Examine(ctx context.Context, o Options) (c evidence.Checkpoint, err error) {
+	r, err := OpenReader(ctx, o)
+	if err != nil {
+		return c, err
+	}
+	defer func() { err = errors.Join(err, r.Close()) }()
+	if file, ok := r.store.(*sqliteStore); ok {
+		if err := file.refuseMarked(ctx); err != nil {
+			return c, err
+		}
+	}
+	err = r.View(ctx, func(v *View) error {
+		known, err := readControl(v.tx)
+		if err == nil {
+			_, err = v.head.tree(known.keys)
+		}
+		if err == nil {
+			c, err = v.Checkpoint()
+		}
+		return err
+	})
+	if err != nil {
+		return c, err
+	}
+	return c, (&Ledger{Reader: r, ring: o.keyring()}).canSign(ctx)
 }
 
 // Ping returns nil if the database answers and this process could append to it.

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
@@ -22,6 +25,8 @@ const (
 type postgresStore struct {
 	readers *pgxpool.Pool
 	writer  *pgxpool.Pool // of one connection, so that readers cannot starve it
+	// discreet is set once a gate runs on the store, whose errors then reach agents.
+	discreet bool
 }
 
 // configure prepares a connection. Every lookup has an index, but a plan made
@@ -88,7 +93,7 @@ func (s *postgresStore) begin(ctx context.Context, m mode) (tx, error) {
 }
 
 func (s *postgresStore) connect(ctx context.Context, m mode) (*postgresTx, error) {
-	t, pool := &postgresTx{rows: map[string][]any{}}, s.readers
+	t, pool := &postgresTx{store: s, rows: map[string][]any{}}, s.readers
 	if m >= writing {
 		pool = s.writer
 	}
@@ -102,9 +107,27 @@ func (s *postgresStore) connect(ctx context.Context, m mode) (*postgresTx, error
 	}
 	if t.conn, t.err = pool.Acquire(t.ctx); t.err != nil {
 		t.cancel()
-		return nil, t.err
+		return nil, s.conceal(t.err)
 	}
 	return t, nil
+}
+
+// conceal takes the server's address, the user and the database's name out of an error.
+func (s *postgresStore) conceal(err error) error {
+	if !s.discreet || !errors.As(err, new(*pgconn.ConnectError)) && !errors.As(err, new(*net.OpError)) {
+		return err
+	}
+	cause := "groundwall doctor says why"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		cause = "it refuses connections, with SQLSTATE " + refusal.Code
+	} else if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		cause = errno.Error()
+	} else if errors.As(err, new(*net.DNSError)) {
+		cause = "its name does not resolve"
+	} else if pgconn.Timeout(err) {
+		cause = "it does not answer"
+	}
+	return errors.New("the database cannot be reached: " + cause)
 }
 
 const findHead = `SELECT count(*) > 0 FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'head'`

@@ -20,6 +20,7 @@ var inBulk = map[string]string{
 type postgresTx struct {
 	ctx    context.Context // a transaction lives within one call
 	cancel context.CancelFunc
+	store  *postgresStore
 	conn   *pgxpool.Conn
 	batch  pgx.Batch
 	rows   map[string][]any // the columns of inserts that are not yet in batch
@@ -92,7 +93,7 @@ func (t *postgresTx) heads(names []string, found map[string]int64) {
 func (t *postgresTx) flush() error {
 	t.release()
 	if t.err == nil && t.batch.Len() > 0 {
-		t.err = t.conn.SendBatch(t.ctx, &t.batch).Close()
+		t.err = t.store.conceal(t.conn.SendBatch(t.ctx, &t.batch).Close())
 	}
 	t.batch = pgx.Batch{}
 	return t.err
