@@ -1,0 +1,3 @@
+tools:
+  write:
+    aliases: [save]
