@@ -72,6 +72,7 @@ func rootCommand() *cobra.Command {
 			_ = check.Value.Set("true")
 		}
 	}
+	extendVersion(root)
 	for _, construct := range commands {
 		cmd := construct()
 		cmd.GroupID = ourGroup
