@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
@@ -141,7 +142,18 @@ func (g *Gate) Result(ctx context.Context, action string, result any, failure er
 	if failure != nil {
 		return g.core.Result(ctx, gate.Result{Action: action, Value: failure.Error(), Failed: true})
 	}
-	return g.core.Result(ctx, gate.Result{Action: action, Value: result})
+	return g.core.Result(ctx, gate.Result{Action: action, Value: jsonValue(result)})
+}
+
+// jsonValue returns v as the agent will read it, which is what a schema
+// describes. What JSON cannot hold is left for the gate to refuse.
+func jsonValue(v any) any {
+	if text, err := canon.Encode(v); err == nil {
+		if value, err := canon.ParseDocument(text); err == nil {
+			return value
+		}
+	}
+	return v
 }
 
 func request(token string, text []byte) gate.Request {

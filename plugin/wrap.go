@@ -17,7 +17,7 @@ func (e *RefusedError) Error() string { return e.Verdict.Message() }
 // Wrap puts run behind the wall, as the pinned tool with the id tool. The
 // function that it returns spends the certificate on the call, runs with the
 // call's arguments, and reports the result. Keys are matched to the fields of
-// Args by their exact case.
+// Args by their exact case. With any error, the result is the zero value.
 func Wrap[Args, Result any](
 	g *Gate, tool string, run func(context.Context, Args) (Result, error),
 ) func(ctx context.Context, token string, call []byte, certificate string) (Result, error) {
@@ -36,7 +36,10 @@ func Wrap[Args, Result any](
 		if checked := g.Result(context.WithoutCancel(ctx), passed.Action, result, err); !checked.Allowed() {
 			return withheld, &RefusedError{checked}
 		}
-		return result, err
+		if err != nil {
+			return withheld, err // the gate saw only the error
+		}
+		return result, nil
 	}
 }
 
