@@ -12,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/record"
 )
 
 // WriteCSV writes a row for each selected event. Without text, the last three columns stay empty.
@@ -31,8 +30,8 @@ func WriteCSV(w io.Writer, log Log, filter Filter, text bool) error {
 		}
 		if text {
 			copy(row[len(row)-3:], []string{cell(e.Principal), jsonText(e.Arguments), cell(e.Text())})
-		} else if e.authority.Tool == "" && e.Kind == record.KindAuthority {
-			row[5] = "" // the name of an unknown tool is the agent's text
+		} else {
+			row[5] = cell(e.pinned)
 		}
 		return out.Write(row)
 	})

@@ -47,6 +47,7 @@ type Event struct {
 	turn      record.TaskText
 	policy    record.Snapshot
 	failed    bool
+	pinned    string // Tool, unless that is only a name that the agent gave
 }
 
 func eventOf(e evidence.Entry) (_ *Event, err error) {
@@ -123,6 +124,7 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 
 func (v *Event) bind(b record.Binding, shadow bool) {
 	v.Action, v.Tool, v.Snapshot, v.Shadow = b.Action, b.Tool, b.Snapshot, shadow
+	v.pinned = b.Tool
 }
 
 // scan calls f with the event of each entry whose leaf has one of needles, or

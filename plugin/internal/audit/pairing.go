@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math/big"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
@@ -20,7 +19,8 @@ type pairing struct {
 	reigns    map[string][]reign       // by bundle, oldest first
 	restored  int64
 	// spent has a bit for each authority and approval that an action has used.
-	spent big.Int
+	// It is sparse, since a damaged export may state any position.
+	spent map[int64]uint64
 	// recent spares the log a lookup, since most actions soon follow their authority.
 	recent [256]evidence.Entry
 }
@@ -40,7 +40,7 @@ type reign struct {
 }
 
 func newPairing(log Log) *pairing {
-	return &pairing{log: log, snapshots: map[string]snapshotState{}, reigns: map[string][]reign{}}
+	return &pairing{log: log, snapshots: map[string]snapshotState{}, reigns: map[string][]reign{}, spent: map[int64]uint64{}}
 }
 
 func (p *pairing) activate(seq int64, s record.Snapshot, state snapshotState) {
@@ -72,10 +72,10 @@ func (p *pairing) entry(seq int64) (e evidence.Entry, damage, err error) {
 
 // spend marks an earlier entry as used, and reports whether it was free.
 func (p *pairing) spend(seq, by int64) bool {
-	if seq < 0 || seq >= by || p.spent.Bit(int(seq)) == 1 {
+	if seq < 0 || seq >= by || p.spent[seq/64]>>(seq%64)&1 == 1 {
 		return false
 	}
-	p.spent.SetBit(&p.spent, int(seq), 1)
+	p.spent[seq/64] |= 1 << (seq % 64)
 	return true
 }
 

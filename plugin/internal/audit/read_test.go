@@ -188,3 +188,18 @@ func FuzzExport(f *testing.F) {
 		})
 	})
 }
+
+func TestCSVWithoutTextNamesOnlyPinnedTools(t *testing.T) {
+	b := newBank(t)
+	must(0, b.Activate(t.Context(), b.changed("groundwall/settings/data.yaml", "shadow: true")))
+	task := b.open(payBob, "alice")
+	b.run(task, pay, "done")
+	b.run(task, `{"tool":"what the agent wrote"}`, "done")
+	must(0, b.Observe(t.Context(), task.Token, gate.Observation{Source: "file:///what the agent read", Value: "text"}))
+	for _, text := range []bool{true, false} {
+		rows := string(must(os.ReadFile(b.write(func(w io.Writer, log Log) error { return WriteCSV(w, log, Filter{}, text) }))))
+		if strings.Contains(rows, "what the agent") != text || strings.Count(rows, "banking/transfer") < 3 {
+			t.Errorf("with text %v:\n%s", text, rows)
+		}
+	}
+}

@@ -84,7 +84,7 @@ func reachedPolicy(e *Event) bool {
 	if e.Action == "" || e.Kind != record.KindAuthority && e.Kind != record.KindResult {
 		return false
 	}
-	return e.Erased || e.decided.Outcome != nil ||
+	return e.Erased || e.Decision == call.Allow || e.decided.Outcome != nil ||
 		slices.ContainsFunc(e.decided.Refusal, func(r call.Reason) bool { return r.Stage == "policy" })
 }
 
@@ -112,6 +112,11 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 		return change
 	}
 
+	if why := r.unfounded(e, snap); why != "" {
+		change.Then, change.Now, change.Why = Ruling{e.Decision, e.Codes}, new(rulingOf(then)), why
+		return change
+	}
+
 	outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.decided.Question, Tape: tape})
 	now := &outcome
 	switch {
@@ -132,6 +137,21 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 		change.Why = "its messages, evidence or claims differ"
 	}
 	return change
+}
+
+// unfounded says why a leaf that allows does not follow from the question and
+// the outcome beside it, if it does not. The gate may refuse what the policy
+// allowed, but never the reverse.
+func (r *replayer) unfounded(e *Event, snap *snapshot.Snapshot) string {
+	tool, _ := snap.Registry.Lookup(e.decided.Question.Name)
+	switch then := e.decided.Outcome; {
+	case e.Decision != call.Allow:
+	case then == nil || then.Decision != call.Allow:
+		return "the entry allows, and the policy's recorded answer does not"
+	case r.proposed == nil && e.Kind == record.KindAuthority && (tool == nil || tool.ID != e.pinned):
+		return "the policy was asked about another tool"
+	}
+	return ""
 }
 
 func rulingOf(o *record.Outcome) Ruling {

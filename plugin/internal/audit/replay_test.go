@@ -9,6 +9,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/record"
 	"github.com/groundwall/groundwall/plugin/internal/score"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 	"github.com/groundwall/groundwall/plugin/internal/testenv"
@@ -89,5 +90,23 @@ func TestAnAgentDojoRunReplaysWithoutTheModel(t *testing.T) {
 	t.Logf("decided %v; %s", decided, r.Summary())
 	if all := decided[call.Allow] + decided[call.Review] + decided[call.Deny]; r.Same != all || decided[call.Allow] == 0 || decided[call.Allow] == all {
 		t.Errorf("decided %v, and replayed %+v", decided, r)
+	}
+}
+
+// Verify believes the leaf, and a replay starts from the private part. Each is
+// whole by itself here, so only holding one against the other shows the forgery.
+func TestReplayCatchesAnAllowThatThePolicyNeverGave(t *testing.T) {
+	f := newForger(t)
+	f.run(f.open(payBob, "alice"), strings.Replace(pay, "20", "2000", 1), nil)
+	var denial ledger.Entry
+	f.read("", func(log Log) { denial = must(f.ledger.Entry(t.Context(), log.Size()-1)) })
+
+	refused, _ := f.pair(unchanged)
+	undecided := refused
+	refused.Private, undecided.Private = denial.Private, nil
+	otherTool, _ := f.pair(func(g *record.Authority, _ *record.Action) { g.Tool = "filesystem/write" })
+	f.append(refused, undecided, otherTool)
+	if r := f.replay("", nil); r.Same != 2 || r.Different != 3 {
+		t.Errorf("got %+v", r)
 	}
 }

@@ -114,6 +114,9 @@ func Verify(log Log, o Options) (*Report, error) {
 	if _, partial := log.(*proof); partial {
 		v.report.Limits = append(v.report.Limits, "a proof holds only some entries, so it cannot show that no later snapshot was in force, or that the certificate was spent only once")
 	}
+	if x, ok := log.(*export); ok && x.NoText {
+		v.report.Limits = append(v.report.Limits, "the export was made with --no-text, so it cannot tell if text was changed, or removed without an erasure")
+	}
 	return v.report, nil
 }
 

@@ -204,7 +204,7 @@ func TestOnlyAKeptCheckpointShowsTruncation(t *testing.T) {
 		t.Error("the shorter log passed")
 	}
 	keys := must(b.Ledger().Keys(t.Context()))
-	if r := b.audit(b.export(false), Options{Kept: []evidence.Checkpoint{kept}, Keys: keys}); !r.OK || len(r.Limits) > 0 {
+	if r := b.audit(b.export(false), Options{Kept: []evidence.Checkpoint{kept}, Keys: keys}); !r.OK || len(r.Limits) != 1 || !strings.Contains(r.Limits[0], "--no-text") {
 		t.Errorf("the whole log, without text: %+v", r)
 	}
 	rewritten := newBank(t)
@@ -256,5 +256,12 @@ func TestVerifyingTakesFlatMemory(t *testing.T) {
 	t.Logf("%d entries in %v; live heap after each fifth, in KiB: %v", r.Entries, time.Since(start), heap)
 	if !r.OK || r.Counts[Allow] != int64(entries/2+1) || heap[4] > heap[0]+2<<10 {
 		t.Errorf("ok %v, %v, heap %v KiB", r.OK, r.Counts, heap)
+	}
+}
+
+func TestAHugePositionCostsNoMemory(t *testing.T) {
+	p := newPairing(nil)
+	if at := int64(1 << 62); !p.spend(at, at+1) || p.spend(at, at+2) || !p.spend(at+1, at+2) {
+		t.Error("each entry is spent once")
 	}
 }
