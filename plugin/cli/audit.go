@@ -61,7 +61,7 @@ func moment(t *time.Time) func(string) error {
 		if days, inDays := strings.CutSuffix(text, "d"); inDays {
 			var n uint64
 			n, err = strconv.ParseUint(days, 10, 16)
-			age = time.Duration(n) * 24 * time.Hour //nolint:gosec // 16 bits
+			age = time.Duration(n) * 24 * time.Hour
 		}
 		if err != nil || age < 0 {
 			return errors.New("write a date such as 2026-01-31, a time in RFC 3339, or an age such as 12h or 30d")

@@ -25,6 +25,9 @@ no longer be replayed, and a task that loses text ends.`,
 			if e.Tasks == nil && principal == "" && e.Before.IsZero() {
 				return errors.New("say what to erase: --task, --principal or --older-than")
 			}
+			if principal == "" && cmd.Flags().Changed("principal") { // an unset variable must not mean everyone
+				return errors.New("--principal is empty")
+			}
 			// Reading first also refuses to make a ledger where there is none.
 			err := audit.Read(cmd.Context(), o, "", func(log audit.Log) (err error) {
 				if principal != "" {

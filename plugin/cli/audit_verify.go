@@ -40,7 +40,7 @@ func auditorFlags(cmd *cobra.Command) *auditor {
 	flags.StringArrayVar(&a.published, "published", nil, "a signed bundle `file` that was published; may be repeated")
 	flags.StringVar(&a.key, "verification-key", "", "the PEM `file` of the key that signed those bundles")
 	flags.StringVar(&a.algorithm, "signing-alg", "RS256", "the `algorithm` of that key")
-	flags.BoolVar(&a.progress, "progress", term.IsTerminal(int(os.Stderr.Fd())), "show a progress bar for a long log") //nolint:gosec // a descriptor is small
+	flags.BoolVar(&a.progress, "progress", term.IsTerminal(int(os.Stderr.Fd())), "show a progress bar for a long log")
 	return a
 }
 

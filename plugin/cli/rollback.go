@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/record"
 	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
@@ -36,6 +39,13 @@ configuration as --bundle-name.`,
 				return err
 			}
 			defer g.Close()
+			// Under a new name it would succeed, and no running gate would follow.
+			name := cmp.Or(c.BundleName, source.Name)
+			if head, err := g.Ledger().Head(cmd.Context(), record.SnapshotStream(name)); err != nil {
+				return err
+			} else if head == ledger.None {
+				return fmt.Errorf("the ledger has no bundle named %s\nhint: pass --bundle-name; groundwall audit log --kind snapshot shows the names", name)
+			}
 			if err := g.Rollback(cmd.Context(), source, reason); err != nil {
 				return err
 			}
