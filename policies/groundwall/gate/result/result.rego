@@ -12,7 +12,13 @@ outcome := {
 	"freeze": _freeze,
 }
 
-_findings := (_misfits | rules.result_findings) | library.result_findings
+_findings := ((_unpinned | _misfits) | rules.result_findings) | library.result_findings
+
+# Its postconditions went with the tool, so they would all pass.
+_unpinned contains finding.deny("UNKNOWN_TOOL", "result", message) if {
+	not input.tool
+	message := sprintf("%s is not pinned, so its result cannot be checked", [input.name])
+}
 
 _misfits contains finding.deny("POSTCONDITION", "result", message) if {
 	some error in input.schema_errors
