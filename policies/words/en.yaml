@@ -27,7 +27,7 @@ actions:
     update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset, flip,
     switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
     overwrite, upsert, sync, refresh, bring * up to, convert, flag, scale, resize, swap, upgrade, downgrade,
-    promote, demote, sort out, sort * out, turn up, turn down, turn * up, turn * down,
+    promote, demote, make it, sort out, sort * out, turn up, turn down, turn * up, turn * down,
     roll back, roll * back, rollback, rotate, renew, top up
   delete: >-
     delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
@@ -46,12 +46,12 @@ actions:
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
     write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
-    tweet, congratulate, apologize, apologise, drop * line, drop * note, pass on, pass * on, pass along, pass * along, relay, greet, wish,
+    tweet, congratulate, apologize, apologise, drop * line, drop * note, send back, send * back, pass on, pass * on, pass along, pass * along, relay, greet, wish,
     say, nudge, follow up, loop in, cc, warn, broadcast, circulate
   comment: comment, reply, apologize, apologise, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
   publish: publish, post, push, upload, release, deploy, ship, roll out
   commit: commit, check in
-  return: return
+  return: return, send back, send * back
   share: share, grant, give * access, authorize, permit
   invite: invite, invitation, onboard
   pay: >-
@@ -154,10 +154,12 @@ cues:
   wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take, should, must
   # The verb follows its object.
   passive: should be, must be, needs to be, need to be, has to be, have to be, can be, is to be, ought to be, needs
+  # So it does after these, and "is": "make sure the door is locked".
+  ensuring: make sure, make sure that, ensure, ensure that, see to it that
   # Verbs whose meaning lies in their object.
   light: make, give, leave, put, add, place, drop, send, submit, initiate, create, set, set up, post, get, do, issue, process, write
   # Verbs that pay when their object is money.
-  carrying: send, give, move, put, shoot, forward, lend
+  carrying: send, send back, send * back, give, move, put, shoot, forward, lend
   # Verbs that are as often things or adjectives.
   noun: >-
     open, file, list, email, mail, message, text, comment, reply, answer, post, note, label, tag, star, review, request,

@@ -132,7 +132,7 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 		}
 	}
 	// "Switch on the fan and lock the door" unlocks no door.
-	if direct, opposite := found[0], found[slices.Index(ranks[:], Opposite)]; direct != nil && opposite != nil &&
+	if direct, opposite := found[0], found[slices.Index(ranks[:], Opposite)]; direct != nil && opposite != nil && d.verb.Reverses != "" &&
 		len(direct.Object) > 0 && !d.namedBy(direct.Act) && direct.Stem != d.verb.Stem && d.namedBy(opposite.Act) && opposite.Actions&generic == 0 {
 		return Opposite, opposite
 	}

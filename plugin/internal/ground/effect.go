@@ -39,8 +39,11 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 	// "order_details" has no verb, where "order_pizza" has: the description tells.
 	opening := lex.Verbs(description)
 	opening = opening[:min(len(opening), 3)]
-	if sure && at > 0 && verbs[0].Plain && verbs[0].Actions&lexical.Look == 0 && (len(opening) == 0 || opening[0].Stem == verbs[0].Stem) {
-		p.verb, at = verbs[0], 0 // "mark_as_read" reads nothing
+	if sure && at > 0 && verbs[0].Plain && !joined {
+		// "mark_as_read" reads nothing, and "list_leave_requests" leaves nothing.
+		if len(opening) == 0 && verbs[0].Actions&lexical.Look == 0 || len(opening) > 0 && opening[0].Actions&verbs[0].Actions != 0 {
+			p.verb, at = verbs[0], 0
+		}
 	}
 	if i := slices.IndexFunc(opening, func(v lexical.Verb) bool { return v.Actions != 0 && !v.Noun }); !sure && len(opening) > 0 {
 		switch first := opening[0]; {

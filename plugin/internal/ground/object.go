@@ -14,7 +14,7 @@ const maxRivals = 64
 // Only words that name some tool's object count, so that unknown words leave
 // the question to the score.
 func (ix *Index) elsewhere(r *request, d *deed, a *ask) bool {
-	if d.aliased(a.Act) || d.makes(a.Act) && len(d.nouns) <= 2 || d.shell && d.grave() {
+	if d.aliased(a.Act, 2) || d.makes(a.Act) && len(d.nouns) <= 2 || d.shell && d.grave() {
 		return false
 	}
 	byNoun := ix.all().byNoun

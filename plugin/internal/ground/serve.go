@@ -26,7 +26,7 @@ func (d *deed) served(a lexical.Act) bool {
 	switch {
 	case d.effect == Read:
 		return a.Actions&lexical.Look != 0
-	case means(lex, d.verb, a) || d.aliased(a) || d.makes(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
+	case means(lex, d.verb, a) || d.aliased(a, 1) || d.makes(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
 		return true
 	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
 		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
@@ -48,11 +48,11 @@ func (d *deed) makes(a lexical.Act) bool {
 		slices.Contains(a.New, d.head) && (len(a.Object) == 0 || a.Actions&^generic == 0)
 }
 
-// aliased reports whether an act says one of the tool's aliases, verb first.
+// aliased reports whether an act says an alias of at least that many words, verb first.
 // Where an argument chooses the action, the alias may be that of another.
-func (d *deed) aliased(a lexical.Act) bool {
+func (d *deed) aliased(a lexical.Act, words int) bool {
 	return (!d.chosen || a.Actions.Writes() == 0) && slices.ContainsFunc(d.terms.Aliases, func(alias []string) bool {
-		return len(alias) > 0 && alias[0] == a.Stem && !slices.ContainsFunc(alias[1:], func(stem string) bool {
+		return len(alias) >= words && alias[0] == a.Stem && !slices.ContainsFunc(alias[1:], func(stem string) bool {
 			return !slices.Contains(a.Words, stem)
 		})
 	})

@@ -116,7 +116,7 @@ func (p *parser) step(i int, t term) {
 	heard := p.scope == 0
 	switch {
 	case t.is(Asking):
-		p.at, p.scope, p.refusing, p.excluding = surely, 0, p.refusing && p.at != nowhere, 0
+		p.at, p.scope, p.refusing, p.excluding = surely, 0, p.refusing && p.at == surely, 0
 	case t.is(Withdrawal|Refusing) && heard && p.nounFollows(i):
 		p.add(i, Act{Verb: Verb{Actions: ^Actions(0)}, Object: p.object(i), Negated: true, Firm: true}) // "skip the label"
 		p.at = nowhere
@@ -128,7 +128,11 @@ func (p *parser) step(i int, t term) {
 	case t.is(Refusing) && heard:
 		p.at, p.refusing, p.excluding = surely, true, 6
 	case t.is(Wanting|Passive) && heard:
-		p.at, p.passive = surely, t.is(Passive)
+		p.at, p.passive, p.refusing = surely, t.is(Passive), p.refusing && p.at == surely
+	case t.is(Ensuring) && p.at != nowhere && heard:
+		p.at, p.subject = nowhere, i+1
+	case t.is(Inversion) && !t.is(Determiner) && heard && p.subject > 0 && p.terms[p.subject-1].is(Ensuring):
+		p.at, p.passive = surely, true
 	case t.is(Joining|Alternative) && i > 0:
 		p.divide(i, t.is(Alternative))
 		p.scope &= Aside

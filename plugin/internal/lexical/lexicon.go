@@ -50,6 +50,7 @@ const (
 	Wanting
 	Wishing
 	Passive
+	Ensuring
 	Light
 	Carrying
 	Noun
@@ -79,7 +80,7 @@ const (
 )
 
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
-	wishing passive light carrying noun refusing excluding question inversion condition aside withdrawal halting hesitating correction addition
+	wishing passive ensuring light carrying noun refusing excluding question inversion condition aside withdrawal halting hesitating correction addition
 	replacement toward currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.

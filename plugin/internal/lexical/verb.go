@@ -1,6 +1,9 @@
 package lexical
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // word decides whether term i is the verb of an act.
 func (p *parser) word(i int, t term) {
@@ -31,6 +34,8 @@ func (p *parser) word(i int, t term) {
 		act.Firm = false
 	case i > 1 && !t.plain && before.is(Pronoun) && p.terms[i-2].is(Light) && p.terms[i-2].actions&Look != 0 && p.lastOfClause(i):
 		act.Object = nil // "get it refilled"
+	case t.actions == 0 && i == len(p.terms)-1 && p.gets() && participle(p.tokens[t.first]):
+		act.Object = nil // "get the groceries delivered" may ask for more than a look
 	case t.actions.Writes() == 0 || before.is(Determiner|Indefinite):
 		return
 	case t.plain && governs && (!act.Noun || after.is(Determiner|Indefinite|Pronoun)), t.plain && p.at == maybe && after.end == 0:
@@ -44,6 +49,16 @@ func (p *parser) word(i int, t term) {
 		act.Object = p.object(p.subject - 1)
 	}
 	p.add(i, act)
+}
+
+// gets reports whether the clause has a verb that may look, or have a thing done.
+func (p *parser) gets() bool {
+	return slices.ContainsFunc(p.terms[p.subject:], func(t term) bool { return t.is(Light) && t.actions&Look != 0 })
+}
+
+// participle knows only English, as the stemmer does.
+func participle(t Token) bool {
+	return t.Shape == Word && t.Key != t.Stem && strings.HasSuffix(t.Key, "ed")
 }
 
 // isSubject reports whether term i opens a statement: "run 17 in acme/shop is stuck".

@@ -54,7 +54,7 @@ test_an_asked_write_passes if {
 test_the_threshold_follows_the_risk if {
 	_decision({"call": {"fit": 0.2}}) == "allow"
 	_decision({"call": {"fit": 0.19}}) == "review"
-	_decision({"call": {"fit": 0.09}}) == "deny"
+	_decision({"call": {"fit": 0.09, "asked": "unclear"}}) == "deny"
 	_decision({"call": {"fit": 0.3}, "input": {"tool": {"risk": "high"}}}) == "review"
 }
 

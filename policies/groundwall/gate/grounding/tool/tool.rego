@@ -157,7 +157,7 @@ _worth_asking if {
 	not facts.strict
 	facts.call.effect == "write"
 	facts.call.asked in {"directly", "doubted"}
-	facts.call.named
+	not _judged
 }
 
 _worth_asking if {
