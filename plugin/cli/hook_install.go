@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,15 +36,15 @@ func hookInstallCommand() *cobra.Command {
 			if err := agent.Install(path, argv); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), "installed in", path)
 			if agent.Name == "codex" {
 				fmt.Fprintln(cmd.ErrOrStderr(), "hint: Codex skips a new hook until you trust it; start codex and open /hooks")
 			}
-			return nil
+			return reportHook(cmd, path, "installed", "installed in")
 		},
 	}
 	hookFlags(cmd)
 	agentSettingsFlag(cmd)
+	formatFlag(cmd)
 	return cmd
 }
 
@@ -58,16 +59,26 @@ func hookUninstallCommand() *cobra.Command {
 				return err
 			}
 			removed, err := hook.Uninstall(path)
-			if err == nil && removed {
-				fmt.Fprintln(cmd.OutOrStdout(), "removed from", path)
-			} else if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "not installed in", path)
+			if err != nil {
+				return err
 			}
-			return err
+			if !removed {
+				return reportHook(cmd, path, "absent", "not installed in")
+			}
+			return reportHook(cmd, path, "removed", "removed from")
 		},
 	}
+	settingFlags(cmd)
 	agentSettingsFlag(cmd)
+	formatFlag(cmd)
 	return cmd
+}
+
+// reportHook says what became of the hook in the settings file at path.
+func reportHook(cmd *cobra.Command, path, status, words string) error {
+	return report(cmd, map[string]string{"settings": path, "status": status}, func(w io.Writer) {
+		fmt.Fprintln(w, words, path)
+	})
 }
 
 func agentSettingsFlag(cmd *cobra.Command) {
