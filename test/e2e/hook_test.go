@@ -191,7 +191,7 @@ func (h hookHome) shell(dir, script, stdin string) string {
 
 func TestHookRecipes(t *testing.T) {
 	home, addr := newHookHome(t), harness.FreeAddr(t)
-	manual := strings.ReplaceAll(home.shell(harness.Root(), "cat docs/coding-agents.md", ""), "127.0.0.1:8181", addr)
+	manual := strings.ReplaceAll(home.shell(harness.Root(), "cat docs/coding-agents.md", ""), "127.0.0.1:8282", addr)
 	recipes := regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(manual, -1)
 	if len(recipes) != 4 {
 		t.Fatalf("the manual has %d recipes, and this test runs 4", len(recipes))

@@ -27,7 +27,7 @@ type Remote struct {
 func NewRemote(address, state string) (*Remote, error) {
 	base, err := url.Parse(address)
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
-		return nil, fmt.Errorf("the gate's address %q is not a URL such as http://127.0.0.1:8181", address)
+		return nil, fmt.Errorf("the gate's address %q is not a URL such as http://127.0.0.1:8282", address)
 	}
 	r := &Remote{base: base, client: &http.Client{
 		// Tokens go to the gate alone: through no proxy, and after no redirect.

@@ -71,7 +71,7 @@ def site(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Site]:
         "GROUNDWALL_MATCHER": "lexical",
     }
     site = Site(tmp_path_factory.mktemp("site"), f"http://{address}", env)
-    manual = (ROOT / "docs/python.md").read_text().replace("127.0.0.1:8181", address)
+    manual = (ROOT / "docs/python.md").read_text().replace("127.0.0.1:8282", address)
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", manual, re.DOTALL):
         site.write(name, code)
     [(pin, serve)] = re.findall(r"```sh\n(.*)\n(.*)\n```", manual)
