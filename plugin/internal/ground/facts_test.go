@@ -240,10 +240,15 @@ func TestLimits(t *testing.T) {
 	if _, err := r.Facts(t.Context(), c); err == nil || !strings.Contains(err.Error(), "over the limit") {
 		t.Errorf("too many addresses: %v", err)
 	}
-	c = callOf(t, ix, "send_email", `{}`, strings.Repeat("x", maxEmbeddedTurn+1))
-	c.Matcher = Embeddings
-	if _, err := ix.NewReader().Facts(t.Context(), c); err == nil || !strings.Contains(err.Error(), "256 KiB") {
-		t.Errorf("a long turn: %v", err)
+
+	log := strings.Repeat("The worker lost its lease at noon and began again. ", 20_000)
+	c = callOf(t, ix, "merge_pull_request", `{}`, "Merge PR 5. "+log+"Actually, don't merge it. "+log[:len(log)/50])
+	encoded := 0
+	for _, v := range ix.turn(c.Story.Turns[0].Text).views {
+		encoded += len(v.text)
+	}
+	if f := factsOf(t, ix, c); f.Asked != Withdrawn || encoded > maxEmbeddedTurn+2*maxViews {
+		t.Errorf("a long turn: %s, with %d bytes for the encoder", f.Asked, encoded)
 	}
 }
 

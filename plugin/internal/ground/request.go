@@ -3,7 +3,6 @@ package ground
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -118,15 +117,9 @@ func (m matcher) scores(ctx context.Context, r *request, p *profile) (*scores, e
 	})
 }
 
-// maxEmbeddedTurn is the longest turn that the encoder can read within a decision's time.
-const maxEmbeddedTurn = 256 << 10
-
 func (m matcher) readings(ctx context.Context, r *request) (readings []reading, err error) {
 	readings = make([]reading, len(r.turns))
 	for i, t := range r.turns {
-		if m.embedded && len(t.Source) > maxEmbeddedTurn {
-			return nil, fmt.Errorf("a turn of %d bytes is over the %d KiB that the matcher %s reads", len(t.Source), maxEmbeddedTurn>>10, m.name)
-		}
 		if readings[i], err = m.embed(ctx, t.views, &t.vectors); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package ground
 import (
 	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
@@ -11,6 +12,10 @@ import (
 // maxViews bounds the work that one turn gives the encoder. Past it, sentences
 // are read in groups, so that a long turn is still read whole.
 const maxViews = 64
+
+// maxEmbeddedTurn is how much of a turn the encoder can read in a decision's
+// time. Of a longer one it reads both ends of each view. The word lists read it all.
+const maxEmbeddedTurn = 256 << 10
 
 // turn is one message of the user's, after reading.
 type turn struct {
@@ -66,6 +71,13 @@ func newTurn(lex *lexical.Lexicon, text string) *turn {
 					a.view = add(act.Start, act.End)
 				}
 				t.acts = append(t.acts, a)
+			}
+		}
+	}
+	if share := maxEmbeddedTurn / len(t.views) / 2; len(text) > maxEmbeddedTurn {
+		for i, v := range t.views {
+			if n := min(share, maxWhole); len(v.text) > 2*n {
+				t.views[i].text = strings.ToValidUTF8(v.text[:n]+" "+v.text[len(v.text)-n:], "")
 			}
 		}
 	}
