@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,14 +28,20 @@ var template embed.FS
 
 const settingsFile = "groundwall/settings/data.yaml"
 
+var schemaReference = regexp.MustCompile(`"\$ref": "\w+\.json`)
+
 // Write makes a policy repository in dir, and returns the names of its files.
 // It overwrites nothing: if one of them exists, it writes none.
 func Write(dir string) ([]string, error) {
-	files := map[string][]byte{}
+	files, schemas := map[string][]byte{}, map[string][]byte{}
 	capabilities, err := json.MarshalIndent(ast.CapabilitiesForThisVersion(), "", "  ")
 	files[".schemas/capabilities.json"] = append(capabilities, '\n')
-	if err := errors.Join(err, collect(files, template, "files", ""), collect(files, policies.FS, "schemas", ".schemas")); err != nil {
+	if err := errors.Join(err, collect(files, template, "files", ""), collect(schemas, policies.FS, "schemas", ".schemas")); err != nil {
 		return nil, err
+	}
+	// Without --bundle, OPA merges a folder's .json files as data, and these would clash.
+	for name, text := range schemas {
+		files[name+"c"] = schemaReference.ReplaceAll(text, []byte("${0}c"))
 	}
 	return create(dir, files)
 }

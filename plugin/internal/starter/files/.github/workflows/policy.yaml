@@ -11,6 +11,6 @@ jobs:
         with:
           go-version: stable
       - run: go install github.com/groundwall/groundwall/cmd/groundwall@latest
-      - run: groundwall check --strict --bundle --schema .schemas/input.json .
+      - run: groundwall check --strict --bundle --schema .schemas/input.jsonc .
       - run: groundwall compile --bundle .
       - run: groundwall cases --bundle .

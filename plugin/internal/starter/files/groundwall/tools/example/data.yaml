@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../../.schemas/tools.json
+# yaml-language-server: $schema=../../../.schemas/tools.jsonc
 tools:
   example_orders:
     aliases: [list orders]
