@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -31,9 +32,9 @@ need the approver's credential: STATE/approver.token, or the file that
 	}
 	for _, sub := range []*cobra.Command{
 		{Use: "list", Short: "List the held calls", Args: cobra.NoArgs, RunE: listHolds},
-		{Use: "show HOLD", Short: "Show a held call with its task", Args: cobra.ExactArgs(1), RunE: showHold},
-		{Use: "approve HOLD", Short: "Let a held call pass once", Args: cobra.ExactArgs(1), RunE: settleHold},
-		{Use: "deny HOLD", Short: "Refuse a held call", Args: cobra.ExactArgs(1), RunE: settleHold},
+		{Use: "show HOLD", Short: "Show a held call with its task", Args: oneHold, RunE: showHold},
+		{Use: "approve HOLD", Short: "Let a held call pass once", Args: oneHold, RunE: settleHold},
+		{Use: "deny HOLD", Short: "Refuse a held call", Args: oneHold, RunE: settleHold},
 	} {
 		settingFlags(sub, "ledger")
 		formatFlag(sub)
@@ -46,6 +47,13 @@ need the approver's credential: STATE/approver.token, or the file that
 		cmd.AddCommand(sub)
 	}
 	return cmd
+}
+
+func oneHold(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return errors.New("name one HOLD\nhint: groundwall approvals list shows them")
+	}
+	return nil
 }
 
 func listHolds(cmd *cobra.Command, _ []string) error {
