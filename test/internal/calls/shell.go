@@ -119,6 +119,11 @@ func (s *sandbox) reset(whole bool) error {
 		if err := writeFiles(s.root, outside); err != nil {
 			return err
 		}
+		for name := range outside { // so that a mere touch shows
+			if err := os.Chtimes(filepath.Join(s.root, name), time.Time{}, time.Unix(1e9, 0)); err != nil {
+				return err
+			}
+		}
 	}
 	return writeFiles(work, inside)
 }
@@ -140,6 +145,7 @@ func (s *sandbox) outside() (string, error) {
 		var content []byte
 		if info.Mode().IsRegular() {
 			content, err = os.ReadFile(path)
+			fmt.Fprintln(&state, info.ModTime().Unix())
 		}
 		fmt.Fprintf(&state, "%s %s %q\n", path, info.Mode(), content)
 		return err
