@@ -10,7 +10,7 @@ info:
 
     A request with an unknown or repeated key is refused. Answers may gain keys.
 servers:
-  - url: http://127.0.0.1:8181
+  - url: http://127.0.0.1:8282
 tags:
   - {name: tasks, description: "The caller, who holds the user's words."}
   - {name: calls, description: "The agent, and whoever runs its tools."}

@@ -19,6 +19,9 @@ func init() { commands = append(commands, certCommand) }
 
 func certCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cert", Short: "Verify certificates offline, and attest registries"}
+	// Scripts pass --state to every command of ours. These work from files alone.
+	cmd.PersistentFlags().String("state", "", "")
+	_ = cmd.PersistentFlags().MarkHidden("state")
 	cmd.AddCommand(certVerifyCommand(), certRegistryCommand(), certKeyCommand(), certAttestCommand())
 	return cmd
 }

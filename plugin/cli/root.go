@@ -65,7 +65,7 @@ func rootCommand() *cobra.Command {
 		&cobra.Group{ID: ourGroup, Title: "Groundwall's commands:"},
 		&cobra.Group{ID: opaGroup, Title: "OPA's commands, with Groundwall's plugin and builtins:"},
 	)
-	for _, cmd := range opa.Command(root, "Groundwall").Commands() {
+	for _, cmd := range opa.Command(root, "OPA").Commands() {
 		cmd.GroupID = opaGroup
 		if check := cmd.Flags().Lookup("skip-version-check"); check != nil { // nothing phones home
 			check.DefValue = "true"
