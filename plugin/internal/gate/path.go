@@ -135,7 +135,10 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 		if first && step == "verify" {
 			t.expectActions() // finds out, at no cost, if another gate has acted for the task
 		}
-		return take(t)
+		if err = take(t); errors.As(err, new(*ledger.ConflictError)) && !g.config.Shadow {
+			t.authority.Shadow = false // the snapshot that asked for it may be what moved
+		}
+		return err
 	})
 
 	event := Event{Step: step, Arguments: r.Call.Arguments, Entry: ledger.None}

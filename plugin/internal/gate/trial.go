@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
@@ -53,15 +52,17 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 			Engine:   p.compiled.Engine.Kind(),
 		},
 	}
-	t.tool, _ = find(p.compiled, r.Call.Tool, r.Live)
+	var err error
+	t.tool, err = find(p.compiled, r.Call.Tool, r.Live)
+	readable := r.Unreadable == nil && !errors.Is(err, registry.ErrAmbiguous)
 	t.decision.Question = g.question(r, t.tool, p, h)
 
-	server, name, _ := strings.Cut(r.Call.Tool, "/")
+	server, name := registry.Split(r.Call.Tool)
 	if t.tool != nil {
 		server, name = t.tool.Server, t.tool.Name
 		t.authority.Tool, t.authority.BehaviorHash = t.tool.ID, t.tool.BehaviorHash
 	}
-	t.authority.Shadow = r.Unreadable == nil && (g.config.Shadow || p.compiled.Shadowed(server, name))
+	t.authority.Shadow = readable && (g.config.Shadow || p.compiled.Shadowed(server, name))
 	if h != nil {
 		t.salt, t.authority.Position = h.salt, h.at
 		t.expect[record.TaskStream(h.id)] = h.at.Task
@@ -71,7 +72,6 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 		t.decision.Salt = t.salt.String()
 	}
 
-	var err error
 	t.authority.Arguments, err = cert.ArgumentsDigest(t.salt.Arguments(), t.decision.Question.Arguments)
 	switch unreadable := errors.Join(r.Unreadable, err); {
 	case unreadable != nil:

@@ -115,6 +115,18 @@ func flatten(name string) string {
 	}, name)
 }
 
+// Split divides the name of a tool that need not be pinned. A bare name has no server.
+func Split(called string) (server, name string) {
+	separator := "/"
+	if rest, ok := strings.CutPrefix(called, mcpPrefix); ok && !strings.Contains(rest, separator) {
+		called, separator = rest, "__"
+	}
+	if server, name, ok := strings.Cut(called, separator); ok {
+		return server, name
+	}
+	return "", called
+}
+
 // Lookup finds the tool that a call names: by id, by a bare name that is
 // unique, or as a coding agent spells it.
 func (r *Registry) Lookup(name string) (*Tool, error) {
