@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,6 +22,8 @@ import (
 const (
 	maxSchemaErrors = 8
 	patternTimeout  = 100 * time.Millisecond
+	// Walking a value beside its schema may take baseSteps, and stepsPerValue for each value in it.
+	baseSteps, stepsPerValue = 1 << 20, 128
 )
 
 // Unusable returns why no call of the tool can be checked, or nil.
@@ -94,43 +97,61 @@ func (s *schema) check(v any) (problems []string) {
 		}
 	}()
 	compiled := (*jsonschema.Schema)(s)
+	// A recursive schema with alternatives doubles the work at each level of the
+	// value, and validation cannot be stopped. So the walk that can goes first.
+	w := walk{steps: baseSteps + stepsPerValue*countValues(v)}
+	problem := w.caseVariant(compiled, v, 0)
+	if w.steps < 0 {
+		return []string{"the value nests the schema's alternatives so deeply that checking it is over the limit of work"}
+	}
 	if err := compiled.Validate(v); err != nil {
 		return describe(err)
 	}
-	if problem := caseVariant(compiled, v, 0); problem != "" {
+	if problem != "" {
 		return []string{problem}
 	}
 	return nil
 }
 
+func countValues(v any) int {
+	n := 1
+	for _, item := range as[[]any](v) {
+		n += countValues(item)
+	}
+	for _, value := range as[map[string]any](v) {
+		n += countValues(value)
+	}
+	return n
+}
+
+// A walk stops when it has no steps left.
+type walk struct{ steps int }
+
 // caseVariant finds a key that differs from a declared property only in case.
 // Schema and contract would pass over it, and a server that ignores case would
 // obey it.
-func caseVariant(s *jsonschema.Schema, v any, hops int) string {
-	if s == nil || hops > 8 {
+func (w *walk) caseVariant(s *jsonschema.Schema, v any, hops int) (first string) {
+	if w.steps--; w.steps < 0 || s == nil || hops > 8 {
 		return ""
 	}
-	for _, other := range slices.Concat([]*jsonschema.Schema{s.Ref}, s.AllOf, s.AnyOf, s.OneOf) {
-		if problem := caseVariant(other, v, hops+1); problem != "" {
-			return problem
-		}
-	}
-	for _, item := range as[[]any](v) {
-		if problem := caseVariant(s.Items2020, item, 0) + caseVariant(as[*jsonschema.Schema](s.Items), item, 0); problem != "" {
-			return problem
-		}
-	}
-	var first string // the least, so that a replay gives the same message
-	for key, value := range as[map[string]any](v) {
-		property, declared := s.Properties[key]
-		problem := caseVariant(property, value, 0)
-		for name := range s.Properties {
-			if !declared && canon.Fold(name) == canon.Fold(key) {
-				problem = fmt.Sprintf("%.60q differs only in case from the property %q", key, name)
-			}
-		}
+	note := func(problem string) { // the least wins, so that a replay gives the same message
 		if problem != "" && (first == "" || problem < first) {
 			first = problem
+		}
+	}
+	for _, other := range slices.Concat([]*jsonschema.Schema{s.Ref}, s.AllOf, s.AnyOf, s.OneOf) {
+		note(w.caseVariant(other, v, hops+1))
+	}
+	for _, item := range as[[]any](v) {
+		note(w.caseVariant(cmp.Or(s.Items2020, as[*jsonschema.Schema](s.Items)), item, 0))
+	}
+	for key, value := range as[map[string]any](v) {
+		property, declared := s.Properties[key]
+		note(w.caseVariant(cmp.Or(property, as[*jsonschema.Schema](s.AdditionalProperties)), value, 0))
+		for name := range s.Properties {
+			if !declared && canon.Fold(name) == canon.Fold(key) {
+				note(fmt.Sprintf("%.60q differs only in case from the property %q", key, name))
+			}
 		}
 	}
 	return first
