@@ -153,6 +153,8 @@ func (m module) checkInput(tool *registry.Tool, read bool) (err error) {
 		case !read || len(path) == 0:
 		case !isInputKey(path[0]):
 			err = errors.Join(err, fault(ref[0], "there is no input.%s; a contract reads input.arguments, input.tool, input.task and input.result", path[0]))
+		case len(path) > 1 && inputFields(path[0]) != nil && inputFields(path[0])[path[1]] == nil:
+			err = errors.Join(err, fault(ref[0], "there is no input.%s.%s%s", path[0], path[1], registry.Nearest(path[1], maps.Keys(inputFields(path[0])))))
 		case tool != nil && path[0] == "arguments" && len(path) > 1:
 			if problem := unknownArgument(tool, path[1]); problem != "" {
 				err = errors.Join(err, fault(ref[0], "%s", problem))

@@ -110,6 +110,12 @@ func isInputKey(key string) bool {
 	return known.input[key] != nil
 }
 
+// inputFields returns the fields of a key of the input, or nil if they are not fixed.
+func inputFields(key string) map[string]any {
+	known, _ := loadSchemas()
+	return object(known.input, key, "properties")
+}
+
 func (s *schemas) learnKeys(schema any) {
 	for key := range object(schema, "properties") {
 		s.keys[key] = true
