@@ -53,6 +53,8 @@ func fromUTF16(b []byte, order binary.ByteOrder) ([]byte, error) {
 	return []byte(string(runes)), nil
 }
 
+var errFenced = errors.New("the file is wrapped in a Markdown fence: remove the ``` lines")
+
 // ParseFile reads a JSON or YAML file that a person saved. A file that starts
 // with a brace or a bracket is JSON.
 func ParseFile(b []byte) (any, error) {
@@ -64,7 +66,7 @@ func ParseFile(b []byte) (any, error) {
 	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "["):
 		return ParseDocument(text)
 	case strings.HasPrefix(start, "```"):
-		return nil, errors.New("the file is wrapped in a Markdown fence: remove the ``` lines")
+		return nil, errFenced
 	case strings.HasPrefix(start, "//"), strings.HasPrefix(start, "/*"):
 		return nil, errors.New("the file starts with a comment, and JSON has none")
 	}

@@ -57,6 +57,11 @@ func yamlRoot(text []byte) (root *yaml.Node, _ error) {
 		switch err := dec.Decode(&document); {
 		case errors.Is(err, io.EOF):
 			return root, nil
+		case err != nil && bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+			return nil, errFenced
+		case err != nil && bytes.Contains(text, []byte(":\u00a0")):
+			return nil, fmt.Errorf("line %d: a no-break space (U+00A0) follows the colon: use a plain space",
+				lineAt(text, int64(bytes.Index(text, []byte(":\u00a0")))))
 		case err != nil && bytes.Contains(text, []byte("\n\t")):
 			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: ") + " (YAML is indented with spaces, not tabs)")
 		case err != nil:

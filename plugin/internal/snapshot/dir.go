@@ -26,6 +26,9 @@ func ReadDir(dir string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory\nhint: unpack a built bundle first, or load it with groundwall run --server", dir)
+	}
 	s := &Source{Name: name, Modules: map[string]string{}, Data: map[string]any{}, dir: dir}
 	var problems []error
 	err = walk(dir, "", func(name string, _ fs.FileInfo) {

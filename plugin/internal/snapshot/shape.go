@@ -146,9 +146,18 @@ func (s *schemas) check(ref string, data map[string]any, folder, key string) err
 			}
 		} else {
 			problems = append(problems, registry.Problemf(at, "%s: %s",
-				at[len(at)-1], cause.ErrorKind.LocalizedString(message.NewPrinter(language.English))))
+				label(at), cause.ErrorKind.LocalizedString(message.NewPrinter(language.English))))
 		}
 	}
 	slices.SortFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errors.Join(problems...)
+}
+
+// label names the value at a path: by its key, or as an item of its list.
+func label(at []string) string {
+	last := at[len(at)-1]
+	if len(at) > 1 && last != "" && strings.Trim(last, "0123456789") == "" {
+		return label(at[:len(at)-1]) + "[" + last + "]"
+	}
+	return last
 }
