@@ -31,11 +31,12 @@ linters:
       rules:
         bytes:
           list-mode: lax
-          files: ["**/plugin/internal/canon/**", "**/plugin/internal/jws/**", "**/plugin/internal/memo/**", "!$test"]
+          files: ["**/plugin/internal/canon/**", "**/plugin/internal/durable/**", "**/plugin/internal/jws/**", "**/plugin/internal/memo/**", "!$test"]
           deny: &below
             - {pkg: github.com/groundwall/groundwall/plugin/internal/, desc: it is in a later layer}
           allow:
             - &canon github.com/groundwall/groundwall/plugin/internal/canon
+            - &durable github.com/groundwall/groundwall/plugin/internal/durable
             - &jws github.com/groundwall/groundwall/plugin/internal/jws
             - &memo github.com/groundwall/groundwall/plugin/internal/memo
         values:
@@ -43,7 +44,7 @@ linters:
           files: ["**/plugin/internal/call/**", "**/plugin/internal/config/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo,
+            *canon, *durable, *jws, *memo,
             &call github.com/groundwall/groundwall/plugin/internal/call,
             &config github.com/groundwall/groundwall/plugin/internal/config,
           ]
@@ -52,7 +53,7 @@ linters:
           files: ["**/plugin/internal/record/**", "**/plugin/internal/registry/**", "**/plugin/internal/lexical/**", "**/plugin/internal/sqltree/**", "**/plugin/internal/rest/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config,
+            *canon, *durable, *jws, *memo, *call, *config,
             &record github.com/groundwall/groundwall/plugin/internal/record,
             &registry github.com/groundwall/groundwall/plugin/internal/registry,
             &lexical github.com/groundwall/groundwall/plugin/internal/lexical,
@@ -64,7 +65,7 @@ linters:
           files: ["**/plugin/internal/semantic/**", "**/plugin/internal/effect/**", "**/plugin/internal/prove/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest,
             &semantic github.com/groundwall/groundwall/plugin/internal/semantic,
             &effect github.com/groundwall/groundwall/plugin/internal/effect,
             &prove github.com/groundwall/groundwall/plugin/internal/prove,
@@ -74,7 +75,7 @@ linters:
           files: ["**/plugin/internal/ground/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove,
             &ground github.com/groundwall/groundwall/plugin/internal/ground,
           ]
         builtins:
@@ -82,7 +83,7 @@ linters:
           files: ["**/plugin/internal/builtin/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground,
             &builtin github.com/groundwall/groundwall/plugin/internal/builtin,
           ]
         machinery:
@@ -90,7 +91,7 @@ linters:
           files: ["**/plugin/internal/engine/**", "**/plugin/internal/ledger/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin,
             &engine github.com/groundwall/groundwall/plugin/internal/engine,
             &ledger github.com/groundwall/groundwall/plugin/internal/ledger,
           ]
@@ -99,7 +100,7 @@ linters:
           files: ["**/plugin/internal/snapshot/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger,
             &snapshot github.com/groundwall/groundwall/plugin/internal/snapshot,
           ]
         core:
@@ -107,7 +108,7 @@ linters:
           files: ["**/plugin/internal/gate/**", "!$test"]
           deny: *below
           allow: [
-            *canon, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger, *snapshot,
+            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger, *snapshot,
             &gate github.com/groundwall/groundwall/plugin/internal/gate,
           ]
         cert:

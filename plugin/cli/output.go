@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 )
 
 // formatFlag gives cmd the flag --format, which [report] obeys, and returns its value.
@@ -77,23 +77,12 @@ func readInput(cmd *cobra.Command, path string) ([]byte, error) {
 // writeOutput has write fill the file at path, or standard output for "" or
 // "-". The file is for its owner alone, and appears whole or not at all.
 func writeOutput(cmd *cobra.Command, path string, write func(io.Writer) error) error {
-	buffered := func(w io.Writer) error {
-		out := bufio.NewWriter(w)
-		return errors.Join(write(out), out.Flush())
-	}
 	if path == "" || path == "-" {
-		return buffered(cmd.OutOrStdout())
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		return errors.Join(write(out), out.Flush())
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file; leave out -o to write to standard output", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(buffered(draft), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return durable.Write(path, 0o600, write)
 }

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -102,40 +102,19 @@ func (p *Plan) Write() error {
 		}
 	}()
 	for path, text := range files {
-		var err error
-		if staged[path], err = stage(path, text); err != nil {
+		err := durable.MakeFolder(filepath.Dir(path), 0o755)
+		if err == nil {
+			staged[path], err = durable.Stage(path, text, 0o644)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	for path, temporary := range staged {
 		// The rename commits one server's pins.
-		if err := errors.Join(os.Rename(temporary, path), syncDir(filepath.Dir(path))); err != nil {
+		if err := errors.Join(os.Rename(temporary, path), durable.SyncFolder(filepath.Dir(path))); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// stage writes text beside path, under a name that OPA does not load.
-func stage(path string, text []byte) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil { //nolint:gosec // a bundle is source, not a secret
-		return "", err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".pin-*.tmp")
-	if err != nil {
-		return "", err
-	}
-	_, err = f.Write(text)
-	return f.Name(), errors.Join(err, f.Chmod(0o644), f.Sync(), f.Close())
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // which cannot sync a folder
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

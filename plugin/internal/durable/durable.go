@@ -1,0 +1,94 @@
+// Package durable writes files that appear whole or not at all, and that
+// survive a crash once the call has returned.
+package durable
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Replace gives the file at path new contents.
+func Replace(path string, data []byte, perm fs.FileMode) error {
+	return Write(path, perm, writing(data))
+}
+
+// Write is [Replace] for contents that write produces.
+func Write(path string, perm fs.FileMode, write func(io.Writer) error) error {
+	return place(path, perm, write, os.Rename)
+}
+
+// Create makes a file that only its owner reads, or fails with [fs.ErrExist].
+// It never opens an existing file: closing one would drop the locks that SQLite
+// holds on it in this process.
+func Create(path string, data []byte) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fs.ErrExist
+	}
+	return place(path, 0o600, writing(data), os.Link)
+}
+
+// Stage writes data to a hidden file beside path, and returns its name, for a
+// caller that renames several files once all are written.
+func Stage(path string, data []byte, perm fs.FileMode) (string, error) {
+	return stage(path, perm, writing(data))
+}
+
+func writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+func stage(path string, perm fs.FileMode, write func(io.Writer) error) (string, error) {
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return "", err
+	}
+	w := bufio.NewWriter(f)
+	if err := errors.Join(write(w), w.Flush(), f.Chmod(perm), f.Sync(), f.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(f.Name()))
+	}
+	return f.Name(), nil
+}
+
+func place(path string, perm fs.FileMode, write func(io.Writer) error, name func(from, to string) error) error {
+	staged, err := stage(path, perm, write)
+	if err != nil {
+		return err
+	}
+	err = name(staged, path) // the commit point
+	_ = os.Remove(staged)    // gone already after a rename
+	if err != nil {
+		return err
+	}
+	return SyncFolder(filepath.Dir(path))
+}
+
+// MakeFolder makes a folder, and those above it, if it is missing.
+func MakeFolder(path string, perm fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := os.MkdirAll(path, perm); err != nil {
+		return err
+	}
+	return SyncFolder(filepath.Dir(filepath.Clean(path)))
+}
+
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // which cannot sync a folder
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
