@@ -16,7 +16,7 @@ const (
 	// cachedTaskBytes bounds the tasks kept in memory, by the size of their
 	// entries. One that is dropped is read from the ledger again.
 	cachedTaskBytes = 32 << 20
-	taskOverhead    = 4 << 10
+	taskOverhead    = 8 << 10 // its analysis, mostly
 )
 
 // task is what this process remembers of a task.

@@ -11,7 +11,7 @@ import (
 const (
 	tokenType    = "groundwall-task+jwt"
 	tokenVersion = 1
-	cachedTokens = 16 << 10
+	cachedTokens = 8 << 10
 )
 
 // tokenClaims is the payload of a task token.

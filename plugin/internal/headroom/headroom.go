@@ -1,7 +1,6 @@
-// Package headroom lets a small heap grow by 32 MiB between garbage
-// collections. A gate's own heap is a few megabytes, which the runtime would
-// collect every hundred calls, and twice before main starts. A heap of more
-// than 32 MiB is collected as usual.
+// Package headroom lets the heap grow between garbage collections by 32 MiB,
+// or by half if that is more. The runtime lets it double. So it would collect
+// a small gate every hundred calls, and keep 200 MB of garbage for a large one.
 //
 // Importing the package is enough. It does nothing if GOGC is set.
 package headroom
@@ -29,6 +28,6 @@ func init() {
 func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(100 * room / min(max(live[0].Value.Uint64(), smallestHeap), room)))
+	debug.SetGCPercent(int(100 * room / min(max(live[0].Value.Uint64(), smallestHeap), 2*room)))
 	runtime.AddCleanup(new(*int), adjust, struct{}{})
 }

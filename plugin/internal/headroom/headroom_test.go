@@ -21,13 +21,13 @@ func awaitPercent(t *testing.T, want uint64) {
 	t.Fatalf("the percentage is %d, want %d", percent[0].Value.Uint64(), want)
 }
 
-func TestOnlySmallHeapsGetMoreRoom(t *testing.T) {
+func TestThePaceFollowsTheHeap(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC is set")
 	}
 	awaitPercent(t, 800)
-	large := make([]byte, 2*room)
-	awaitPercent(t, 100)
+	large := make([]byte, 3*room)
+	awaitPercent(t, 50)
 	runtime.KeepAlive(large)
 	awaitPercent(t, 800)
 }
