@@ -212,6 +212,8 @@ cues:
   replacement: instead, i meant
   # The value that follows is the one to act on.
   toward: to, with, into
+  # Before a file, this asks for what was looked at to be written there: "summarise it into notes.txt".
+  destination: into
   currency: dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf, money, cash, funds, difference, amount
   # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
   instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions

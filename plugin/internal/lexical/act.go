@@ -155,6 +155,8 @@ func (p *parser) step(i int, t term) {
 			p.add(i, act)
 		}
 	case t.is(Filler|Joining|Correction) && t.actions == 0, p.at == opening && p.tokens[t.first].Shape == Number:
+	case t.is(Destination) && heard && p.savesLook(i):
+		p.add(i, Act{Verb: Verb{Actions: Create}, Firm: true})
 	default:
 		p.word(i, t)
 		// "In acme/shop merge 7" opens anew after its first value.
@@ -163,6 +165,16 @@ func (p *parser) step(i int, t term) {
 			p.at = maybe
 		}
 	}
+}
+
+// savesLook reports whether term i leads from something to look at to a file.
+func (p *parser) savesLook(i int) bool {
+	if len(p.acts) == 0 || p.lastOfClause(i) {
+		return false
+	}
+	last := p.acts[len(p.acts)-1]
+	source := p.terms[i-1].is(Pronoun) || p.tokens[p.terms[i-1].first].Shape > Name // not "insight into sales.csv"
+	return last.Firm && !last.Negated && last.Actions == Look && source && p.tokens[p.terms[i].end].Shape == Path
 }
 
 // nounFollows reports whether term i is followed by "the label" or "about the label".

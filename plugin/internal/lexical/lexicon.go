@@ -67,6 +67,7 @@ const (
 	Addition
 	Replacement
 	Toward
+	Destination
 	Currency
 	Instructions
 	Details
@@ -81,7 +82,7 @@ const (
 
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
 	wishing passive ensuring light carrying noun refusing excluding question inversion condition aside withdrawal halting hesitating correction addition
-	replacement toward currency instructions details computing relative_date relative_time listing selector common foreign`)
+	replacement toward destination currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.
 const function = Filler | Determiner | Indefinite | Pronoun | Preposition | Joining | Alternative |
