@@ -6,6 +6,7 @@
 TOOLS   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/groundwall-tools
 BUNDLES := $(wildcard bundles/*/) plugin/internal/starter/files
 PYTHON  := $(TOOLS)/venv/bin/python
+TIMEOUT ?= 30m
 export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
 
 -include bench.mk release.mk
@@ -20,13 +21,13 @@ demo: build
 	@bundles/bank/demo.sh bin/groundwall
 
 test: build
-	go test -vet=off -timeout 30m ./...
+	go test -vet=off -timeout $(TIMEOUT) ./...
 	@if [ -x $(PYTHON) ]; then $(PYTHON) -m pytest -q plugin/python; \
 	else echo "skipping the Python tests: .ci/setup installs what they need"; fi
 
 # The same tests at full size: every generated input, every kill.
 test-long:
-	GROUNDWALL_TEST_LONG=1 $(MAKE) test
+	GROUNDWALL_TEST_LONG=1 $(MAKE) test TIMEOUT=3h
 
 test-race:
 	go test -race -vet=off -timeout 30m ./plugin/...

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 )
@@ -24,7 +25,7 @@ func Backup(ctx context.Context, o Options, folder string) (c evidence.Checkpoin
 		return c, err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
-	if err := makeFolder(filepath.Dir(folder), 0o700); err != nil {
+	if err := durable.MakeFolder(filepath.Dir(folder), 0o700); err != nil {
 		return c, err
 	}
 	work, err := os.MkdirTemp(filepath.Dir(folder), ".backup-*")
@@ -45,10 +46,10 @@ func Backup(ctx context.Context, o Options, folder string) (c evidence.Checkpoin
 		return c, err
 	}
 	_ = os.Remove(folder) // if it is there and empty
-	if err := errors.Join(syncFolder(work), os.Rename(work, folder)); err != nil {
+	if err := errors.Join(durable.SyncFolder(work), os.Rename(work, folder)); err != nil {
 		return c, err
 	}
-	return c, syncFolder(filepath.Dir(folder))
+	return c, durable.SyncFolder(filepath.Dir(folder))
 }
 
 func writeBackup(ctx context.Context, v *View, folder string) (err error) {

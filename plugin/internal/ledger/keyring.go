@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
@@ -113,10 +114,10 @@ func (r *keyring) save(name string, key ed25519.PrivateKey) error {
 	if err != nil {
 		return err
 	}
-	if err := makeFolder(r.folder, 0o700); err != nil {
+	if err := durable.MakeFolder(r.folder, 0o700); err != nil {
 		return err
 	}
-	return createFile(filepath.Join(r.folder, name), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	return durable.Create(filepath.Join(r.folder, name), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 
 func readKey(path string) (ed25519.PrivateKey, error) {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
@@ -92,7 +93,7 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 	if o.State == "" {
 		return nil, errors.New("the ledger needs a state folder")
 	}
-	if err := makeFolder(o.State, 0o700); err != nil {
+	if err := durable.MakeFolder(o.State, 0o700); err != nil {
 		return nil, fmt.Errorf("state folder: %w", err)
 	}
 	s, err := o.store(ctx, false)

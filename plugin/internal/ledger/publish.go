@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
@@ -45,7 +45,7 @@ func startPublisher(o Options) (*publisher, error) {
 		}
 		p.send = func(c evidence.Checkpoint) error { return post(to, c) }
 	} else {
-		if err := makeFolder(o.Checkpoints, 0o755); err != nil {
+		if err := durable.MakeFolder(o.Checkpoints, 0o755); err != nil {
 			return nil, fmt.Errorf("checkpoints: %w", err)
 		}
 		p.send = func(c evidence.Checkpoint) error { return file(o.Checkpoints, c) }
@@ -111,10 +111,10 @@ func (p *publisher) close() {
 // cannot replace what was said before, and as "checkpoint".
 func file(folder string, c evidence.Checkpoint) error {
 	name := fmt.Sprintf("%012d-%x.checkpoint", c.Size, c.Root[:8])
-	if err := placeFile(filepath.Join(folder, name), c.Note, 0o644, os.Rename); err != nil {
+	if err := durable.Replace(filepath.Join(folder, name), c.Note, 0o644); err != nil {
 		return err
 	}
-	return placeFile(filepath.Join(folder, "checkpoint"), c.Note, 0o644, os.Rename)
+	return durable.Replace(filepath.Join(folder, "checkpoint"), c.Note, 0o644)
 }
 
 func post(to *url.URL, c evidence.Checkpoint) error {

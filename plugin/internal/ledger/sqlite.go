@@ -15,6 +15,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/groundwall/groundwall/plugin/internal/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
@@ -49,7 +50,7 @@ func openSQLite(folder string, readOnly bool) (*sqliteStore, error) {
 		if frozen(path) {
 			query.Set("immutable", "1")
 		}
-	} else if err := createFile(path, nil); err != nil && !errors.Is(err, os.ErrExist) {
+	} else if err := durable.Create(path, nil); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err // SQLite itself would make the file readable by all
 	}
 	file, err := os.Stat(path)
