@@ -94,6 +94,8 @@ func (o *verifyOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return errors.New("the gate could not tell, so the call is not allowed")
 	case verdict.Has(call.NoTask) && task == nil:
 		fmt.Fprintln(cmd.ErrOrStderr(), "hint: pass the user's words with --task, or use --grounding off")
+	case verdict.Has(call.Budget) && o.principal == "":
+		fmt.Fprintln(cmd.ErrOrStderr(), "hint: a budget that is kept for each principal needs --principal")
 	}
 	return errNo
 }

@@ -63,8 +63,11 @@ func (s *Scene) earlier(ctx context.Context, filter any, n int) ([]EarlierCall, 
 	if s.Earlier == nil {
 		return nil, errors.New("the policy asks about earlier calls, but the call has no task")
 	}
+	// A misspelt tag or name would match nothing, and so disarm a rule.
+	if f.Tag != "" && !s.Registry.HasTag(f.Tag) {
+		return nil, fmt.Errorf("filter: no pinned tool has the tag %q", f.Tag)
+	}
 	if f.Tool != "" {
-		// A misspelt name would match nothing, and so disarm a rule.
 		tool, err := s.Registry.Lookup(f.Tool)
 		if err != nil {
 			return nil, fmt.Errorf("filter: %s: %w", f.Tool, err)

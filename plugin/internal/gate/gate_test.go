@@ -146,6 +146,14 @@ func TestLookBeforeYouCancel(t *testing.T) {
 	f.want(f.admit(Opened{}, cancel), call.Deny, call.Unavailable)
 }
 
+func TestAMisspeltFilterDenies(t *testing.T) {
+	f := newFixture(t, interpreted)
+	for _, filter := range []string{`"tag": "secrte"`, `"tool": "get_card_detail"`, `"tags": "secret"`} {
+		f.edit("groundwall/shared/rule.rego", "", "package groundwall.shared\ndeny contains \"no\" if groundwall.called({"+filter+"})").activate()
+		f.want(f.verify(f.openTask("alice"), summary), call.Deny, call.Unavailable)
+	}
+}
+
 func TestResults(t *testing.T) {
 	f := newFixture(t, interpreted)
 	task := f.openTask("alice")

@@ -21,6 +21,7 @@ type Registry struct {
 
 	tools  []*Tool
 	byName map[string][]*Tool // by each name that Lookup takes
+	tags   map[string]bool
 }
 
 // Errors of [Registry.Lookup].
@@ -86,11 +87,15 @@ func New(tools []*Tool) *Registry {
 	r := &Registry{
 		tools:  slices.SortedFunc(slices.Values(tools), func(a, b *Tool) int { return strings.Compare(a.ID, b.ID) }),
 		byName: make(map[string][]*Tool, 2*len(tools)),
+		tags:   map[string]bool{},
 	}
 	version := sha256.New()
 	for _, t := range r.tools {
 		for _, name := range []string{t.ID, t.Name, flatten(mcpPrefix + t.Server + "__" + t.Name)} {
 			r.byName[name] = append(r.byName[name], t)
+		}
+		for _, tag := range t.Review.Tags {
+			r.tags[tag] = true
 		}
 		for accepted := t; accepted != nil; accepted = accepted.Previous {
 			version.Write([]byte(accepted.ReviewHash + "\n"))
@@ -102,6 +107,9 @@ func New(tools []*Tool) *Registry {
 
 // Tools returns the tools, ordered by id. The slice must not be changed.
 func (r *Registry) Tools() []*Tool { return r.tools }
+
+// HasTag reports whether some tool has tag.
+func (r *Registry) HasTag(tag string) bool { return r.tags[tag] }
 
 // Coding agents call a tool mcp__SERVER__NAME, with its punctuation flattened.
 const mcpPrefix = "mcp__"

@@ -12,9 +12,9 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/memo"
 )
 
-// storedInMemory is how many vectors a store keeps at hand: 75 MB of the
-// built-in model's at most.
-const storedInMemory = 50_000
+// storedInMemory is how many vectors a store keeps at hand: 12 MB of the
+// built-in model's at most. Tools and open tasks hold their own.
+const storedInMemory = 8192
 
 // A store keeps vectors by the hash of encoder and text, one to a file:
 //
