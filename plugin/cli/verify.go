@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -66,13 +67,16 @@ func (o *verifyOptions) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer g.Close()
+	var preparing sync.WaitGroup
+	if len(o.turns) > 0 {
+		preparing.Go(func() { prepare(cmd, g) }) // while the task waits for the disk
+	}
 	task, err := o.openTask(cmd, g)
-	if err != nil {
+	if preparing.Wait(); err != nil {
 		return err
 	}
 	if task != nil {
 		r.Token = task.Token
-		prepare(cmd, g)
 	}
 	verdict := g.Verify(cmd.Context(), r)
 
