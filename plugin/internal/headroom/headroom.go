@@ -28,6 +28,6 @@ func init() {
 func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(100 * room / min(max(live[0].Value.Uint64(), smallestHeap), 2*room)))
+	debug.SetGCPercent(int(100 * room / min(max(live[0].Value.Uint64(), smallestHeap), 2*room))) //nolint:gosec // from 50 to 800
 	runtime.AddCleanup(new(*int), adjust, struct{}{})
 }
