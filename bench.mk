@@ -1,4 +1,4 @@
-# make bench         measure speed beside stock OPA, and write docs/speed.md
+# make bench         measure speed beside stock OPA, and write docs/reference/speed.md
 # make bench-memory  the same for memory, through a million calls
 
 BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
@@ -10,9 +10,9 @@ bench: build
 	bin/groundwall model pull
 	{ $(BENCH) -bench AgainstOPA -benchtime 3s ./plugin/internal/engine; \
 	  $(BENCH) -bench 'Throughput|Tools|History|Shell|Replicas' -benchtime 1x ./test/bench; } | tee bin/bench.txt
-	go run ./test/bench/report speed docs < bin/bench.txt
+	go run ./test/bench/report speed docs/reference < bin/bench.txt
 
 bench-memory: build
 	bin/groundwall model pull
 	$(BENCH) -bench Memory -benchtime 1x ./test/bench | tee bin/bench-memory.txt
-	go run ./test/bench/report memory docs < bin/bench-memory.txt
+	go run ./test/bench/report memory docs/reference < bin/bench-memory.txt

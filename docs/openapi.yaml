@@ -249,7 +249,7 @@ paths:
       security: []
       responses:
         "200":
-          description: A JWK Set, as certificate.md specifies.
+          description: A JWK Set, as reference/certificate.md specifies.
           content:
             application/json:
               schema:
@@ -397,7 +397,7 @@ components:
         reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
         evidence: {$ref: "#/components/schemas/Evidence"}
         suggestions: {type: array, items: {type: string}, description: Tools that would have been grounded.}
-        certificate: {type: string, description: "A compact JWS, as certificate.md specifies."}
+        certificate: {type: string, description: "A compact JWS, as reference/certificate.md specifies."}
         action: {type: string, description: Names the call when its result is reported.}
         arguments_salt: {type: string, description: Lets a tool server check the certificate's digest of the arguments.}
         hold: {type: string, description: Names a call that waits for a person.}

@@ -2,7 +2,7 @@
 // OPA nor the network, so a tool server or an auditor can import it alone.
 //
 // A certificate says that a gate authorised one call, to one reviewed tool,
-// on stated evidence. It is a compact JWS, specified in docs/certificate.md.
+// on stated evidence. It is a compact JWS, specified in docs/reference/certificate.md.
 // Version 1 stays readable for good.
 //
 // Start with [Verifier]. [Open] is its first step alone: signature and time.

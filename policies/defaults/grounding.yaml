@@ -47,7 +47,7 @@ sources:
 # is the tool's ("create a branch"), and the user gave an id or an address.
 credit: {verb: 0.2, thing: 0.1, value: 0.15}
 
-# From scores to probabilities. docs/accuracy.md says how these were fitted.
+# From scores to probabilities. docs/reference/accuracy.md says how these were fitted.
 weights:
   embeddings:
     fit: {bias: -3.4, score: 7.7}

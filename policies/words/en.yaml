@@ -1,5 +1,5 @@
 # English, as grounding reads it. A bundle adds to these lists, or adds a
-# language, in groundwall/words/NAME/data.yaml: see docs/languages.md.
+# language, in groundwall/words/NAME/data.yaml: see docs/reference/languages.md.
 #
 # A list is phrases with commas between them. "*" stands for a few words.
 

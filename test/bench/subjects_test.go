@@ -1,5 +1,5 @@
 // Package bench times the groundwall binary from outside. "make bench" runs it
-// and writes docs/speed.md.
+// and writes docs/reference/speed.md.
 package bench
 
 import (

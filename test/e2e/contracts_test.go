@@ -56,7 +56,7 @@ func TestContractsFollowLinksOnRequest(t *testing.T) {
 	harness.Must(t, "cases", "--grounding", "off", dir)
 }
 
-// The long run covers the sizes in docs/strategies.md. Times are only reported.
+// The long run covers the sizes in docs/reference/strategies.md. Times are only reported.
 func TestContractsStrategies(t *testing.T) {
 	sizes := []int{100}
 	if harness.Long() {

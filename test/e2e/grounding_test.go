@@ -49,7 +49,7 @@ func TestGroundingInOtherDomains(t *testing.T) {
 	}
 }
 
-// With -v this prints the figures of docs/accuracy.md.
+// With -v this prints the figures of docs/reference/accuracy.md.
 func TestGroundingOnPublicSets(t *testing.T) {
 	if !harness.Long() {
 		t.Skip("set GROUNDWALL_TEST_LONG to score the public sets")

@@ -1,5 +1,5 @@
 // Generate writes labelled calls for "groundwall score --strategies".
-// docs/strategies.md says how they are made.
+// docs/reference/strategies.md says how they are made.
 package main
 
 import (

@@ -2,7 +2,7 @@
 // or on OPA's interpreter.
 //
 // The interpreter, with strict builtin errors, defines what a program means.
-// The Wasm engine gives the same answers sooner; docs/engine.md says how.
+// The Wasm engine gives the same answers sooner; docs/reference/engine.md says how.
 package engine
 
 import (

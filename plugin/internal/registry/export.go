@@ -27,7 +27,7 @@ type exportedTool struct {
 	Unconfirmed  bool           `json:"unconfirmed"`
 }
 
-// Export returns the registry as the JSON that docs/certificate.md specifies.
+// Export returns the registry as the JSON that docs/reference/certificate.md specifies.
 func (r *Registry) Export() ([]byte, error) {
 	file := exported{Version: exportVersion, RegistryVersion: r.Version, Tools: []exportedTool{}}
 	for _, t := range r.tools {

@@ -97,7 +97,7 @@ def test_one_certificate(site: Site, gate: Gate) -> None:
 
 def test_commands_of_the_specification(site: Site) -> None:
     (site.folder / "bundles").symlink_to(ROOT / "bundles")
-    verify, attest = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/certificate.md").read_text(), re.DOTALL)
+    verify, attest = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/reference/certificate.md").read_text(), re.DOTALL)
     state = "export GROUNDWALL_STATE=own-state\n"
     assert site.shell(state + verify).startswith("ACCEPT banking/get_account_summary\n")
     assert "attester   reviews.example\n" in site.shell(state + attest)

@@ -1,4 +1,4 @@
-// Report writes the output of the benchmarks into docs/speed.md.
+// Report writes the output of the benchmarks into docs/reference/speed.md.
 //
 //	report (speed | memory) DOCS_FOLDER < BENCHMARK_OUTPUT
 package main

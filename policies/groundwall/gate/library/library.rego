@@ -4,7 +4,7 @@
 #   Checks the contract that a bundle declares for a tool in YAML. Each package
 #   below yields violations, each with a cause; this one turns them into findings.
 # related_resources:
-#   - https://github.com/groundwall/groundwall/blob/main/docs/contracts.md
+#   - https://github.com/groundwall/groundwall/blob/main/docs/reference/contracts.md
 package groundwall.gate.library
 
 import data.groundwall.gate.finding

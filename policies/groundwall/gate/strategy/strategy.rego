@@ -1,7 +1,7 @@
 # METADATA
 # description: How far a call is verified. Identity and schema are always checked.
 # related_resources:
-#   - https://github.com/groundwall/groundwall/blob/main/docs/strategies.md
+#   - https://github.com/groundwall/groundwall/blob/main/docs/reference/strategies.md
 package groundwall.gate.strategy
 
 _name := name if {

@@ -1,4 +1,4 @@
-"""Verify certificates offline, as docs/certificate.md specifies.
+"""Verify certificates offline, as docs/reference/certificate.md specifies.
 
 This shares no code with the gate or with the Go verifier. It proves that a
 gate authorised a call, not that the certificate is unspent.
