@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,15 +14,11 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
-
-	"github.com/groundwall/groundwall/plugin/internal/canon"
 )
 
 const (
 	maxSchemaErrors = 8
 	patternTimeout  = 100 * time.Millisecond
-	// Walking a value beside its schema may take baseSteps, and stepsPerValue for each value in it.
-	baseSteps, stepsPerValue = 1 << 20, 128
 )
 
 // Unusable returns why no call of the tool can be checked, or nil.
@@ -111,50 +106,6 @@ func (s *schema) check(v any) (problems []string) {
 		return []string{problem}
 	}
 	return nil
-}
-
-func countValues(v any) int {
-	n := 1
-	for _, item := range as[[]any](v) {
-		n += countValues(item)
-	}
-	for _, value := range as[map[string]any](v) {
-		n += countValues(value)
-	}
-	return n
-}
-
-// A walk stops when it has no steps left.
-type walk struct{ steps int }
-
-// caseVariant finds a key that differs from a declared property only in case.
-// Schema and contract would pass over it, and a server that ignores case would
-// obey it.
-func (w *walk) caseVariant(s *jsonschema.Schema, v any, hops int) (first string) {
-	if w.steps--; w.steps < 0 || s == nil || hops > 8 {
-		return ""
-	}
-	note := func(problem string) { // the least wins, so that a replay gives the same message
-		if problem != "" && (first == "" || problem < first) {
-			first = problem
-		}
-	}
-	for _, other := range slices.Concat([]*jsonschema.Schema{s.Ref}, s.AllOf, s.AnyOf, s.OneOf) {
-		note(w.caseVariant(other, v, hops+1))
-	}
-	for _, item := range as[[]any](v) {
-		note(w.caseVariant(cmp.Or(s.Items2020, as[*jsonschema.Schema](s.Items)), item, 0))
-	}
-	for key, value := range as[map[string]any](v) {
-		property, declared := s.Properties[key]
-		note(w.caseVariant(cmp.Or(property, as[*jsonschema.Schema](s.AdditionalProperties)), value, 0))
-		for name := range s.Properties {
-			if !declared && canon.Fold(name) == canon.Fold(key) {
-				note(fmt.Sprintf("%.60q differs only in case from the property %q", key, name))
-			}
-		}
-	}
-	return first
 }
 
 var english = message.NewPrinter(language.English)
