@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
@@ -21,6 +22,8 @@ type pairing struct {
 	// spent has a bit for each authority and approval that an action has used.
 	// It is sparse, since a damaged export may state any position.
 	spent map[int64]uint64
+	// ended has the tasks that were ended, each as a hash to keep it small.
+	ended map[uint64]struct{}
 	// recent spares the log a lookup, since most actions soon follow their authority.
 	recent [256]evidence.Entry
 }
@@ -40,7 +43,19 @@ type reign struct {
 }
 
 func newPairing(log Log) *pairing {
-	return &pairing{log: log, snapshots: map[string]snapshotState{}, reigns: map[string][]reign{}, spent: map[int64]uint64{}}
+	return &pairing{
+		log: log, snapshots: map[string]snapshotState{}, reigns: map[string][]reign{},
+		spent: map[int64]uint64{}, ended: map[uint64]struct{}{},
+	}
+}
+
+var taskSeed = maphash.MakeSeed()
+
+func (p *pairing) end(task string) { p.ended[maphash.String(taskSeed, task)] = struct{}{} }
+
+func (p *pairing) hasEnded(task string) bool {
+	_, ended := p.ended[maphash.String(taskSeed, task)]
+	return ended
 }
 
 func (p *pairing) activate(seq int64, s record.Snapshot, state snapshotState) {
@@ -114,6 +129,8 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 		return is(Unpaired, "entry %d did not allow it", at)
 	case at < p.restored:
 		return is(Unpaired, "the restore in entry %d voided its authority", p.restored)
+	case p.hasEnded(e.Task):
+		return is(Unpaired, "its task had ended")
 	case !p.spend(at, e.Seq) || authority.Replaces != 0 && !p.spend(authority.Replaces, at):
 		return is(Unpaired, "an earlier action had spent its authority")
 	}

@@ -90,12 +90,11 @@ func (r *Report) Refusals() (n int64) {
 }
 
 var otherKinds = []string{
-	record.KindKey, record.KindTask, record.KindApproval, record.KindResult, record.KindRevocation,
-	record.KindErasure, record.KindSeal, record.KindMove,
+	record.KindKey, record.KindTask, record.KindApproval, record.KindResult, record.KindErasure, record.KindSeal, record.KindMove,
 }
 
-// Verify audits a log in one pass. Its memory is a bit for each entry, and
-// what it lists.
+// Verify audits a log in one pass. Its memory is a bit for each entry, a
+// word for each task that was ended, and what it lists.
 func Verify(log Log, o Options) (*Report, error) {
 	v := &verifier{
 		Options: o,
@@ -147,6 +146,8 @@ func (v *verifier) visit(e evidence.Entry, damage error) error {
 		v.lateAuthority(e)
 	case e.Kind == record.KindSnapshot:
 		v.snapshot(e, damage)
+	case e.Kind == record.KindRevocation && damage == nil:
+		v.end(e.Task)
 	case e.Kind == record.KindRestore:
 		v.restored = e.Seq
 	case damage == nil && !slices.Contains(otherKinds, e.Kind):

@@ -175,7 +175,9 @@ func TestOtherWaysToLackAuthority(t *testing.T) {
 			change(g, a)
 		}))
 	}
-	if r := f.audit("", Options{}); r.Counts[Unpaired] != 8 || r.Counts[Allow] != 1 {
+	must(0, f.EndTask(t.Context(), f.action.Task))
+	f.append(f.pair(func(g *record.Authority, a *record.Action) { g.Action, a.Action = "late", "late" }))
+	if r := f.audit("", Options{}); r.Counts[Unpaired] != 9 || r.Counts[Allow] != 1 {
 		t.Errorf("got %+v", r)
 	}
 }
