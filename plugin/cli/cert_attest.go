@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"time"
@@ -57,6 +58,7 @@ func certRegistryCommand() *cobra.Command {
 		},
 	}
 	certRegistryFlags(cmd)
+	formatFlag(cmd)
 	return cmd
 }
 
@@ -82,6 +84,7 @@ func certKeyCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the `attester` for whom the key signs")
 	_ = cmd.MarkFlagRequired("name")
+	formatFlag(cmd)
 	return cmd
 }
 
@@ -112,8 +115,7 @@ func certAttestCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
-			return err
+			return report(cmd, map[string]string{"attestation": token}, func(w io.Writer) { fmt.Fprintln(w, token) })
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the `attester`, as given to groundwall cert key")
@@ -121,6 +123,7 @@ func certAttestCommand() *cobra.Command {
 	cmd.Flags().IntVar(&days, "days", 365, "how long the attestation holds")
 	_ = cmd.MarkFlagRequired("key")
 	certRegistryFlags(cmd)
+	formatFlag(cmd)
 	return cmd
 }
 

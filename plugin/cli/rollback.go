@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -49,11 +50,13 @@ configuration as --bundle-name.`,
 			if err := g.Rollback(cmd.Context(), source, reason); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "sequence %d is in force\n", source.Sequence)
-			return nil
+			return report(cmd, map[string]any{"bundle": name, "sequence": source.Sequence}, func(w io.Writer) {
+				fmt.Fprintf(w, "sequence %d is in force\n", source.Sequence)
+			})
 		},
 	}
 	settingFlags(cmd, "bundle", "bundle-name", "ledger")
+	formatFlag(cmd)
 	cmd.Flags().StringVar(&reason, "reason", "", "why, in `words` that stay in the ledger for good")
 	return cmd
 }
