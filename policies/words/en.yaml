@@ -16,73 +16,92 @@ actions:
     walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, diff,
     recall, peek, skim, open, review, check out, download, consult, navigate, go to,
     generate, return, returns, load, access, enumerate, crawl, scrape, parse, decode, encode, visualize, simulate,
-    measure, rank, score, monitor, tail, dig into, dig up, look at, look through, track down, remind me what, brief me
+    measure, rank, score, monitor, tail, dig into, dig up, look at, look through, track down, remind me what, brief me,
+    respond with, responds with, audit, double-check, recap, tally, print, sum up, show me, fill me in, eyeball, diagnose, report on,
+    run report, run * report
   create: >-
     create, add, make, new, open, file, set up, setup, draft, write, write up, write down, insert, append, register,
     generate, put, save, store, log, record, raise, start, compose, prepare, build, attach, upload, initialize, init,
     provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert,
     initiate, configure, import, ingest, enqueue, queue, enroll, sign up, fill in, fill out, capture, whip up, put together,
-    tack, bill
+    tack, bill, stick, pop, chuck, slap, stash, throw, toss, paste, invoice, recreate, resubmit, reissue, jot * down, write * down, note * down, sign * up,
+    enrol, scaffold, bootstrap, seed, mint, define, establish, make up, knock up, line up, set * up, spin * up, fire up
   update: >-
     update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset, flip,
     switch, increase, decrease, raise, lower, reduce, extend, bump, mark, toggle, configure, make, turn, tweak,
     overwrite, upsert, sync, refresh, bring * up to, convert, flag, scale, resize, swap, upgrade, downgrade,
     promote, demote, make it, sort out, sort * out, turn up, turn down, turn * up, turn * down,
-    roll back, roll * back, rollback, rotate, renew, top up
+    roll back, roll * back, rollback, rotate, renew, top up, tick, untick, uncheck, reflect, boost, shorten, lengthen,
+    widen, narrow, dim, brighten, crank, knock * off, discount, escalate, redirect, repoint, retarget, point, fix up,
+    put * back, set * back, change * back, restock, reprice, reclassify, recategorize, bump up, bring * down
   delete: >-
     delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
-    throw away, throw out, throw * away, take down, take * down, take * off, take * out, tear down, clean up,
+    throw away, throw out, throw * away, take down, take * down, take * off, take * out, tear down, clean up, clean * up,
     clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip,
-    terminate, take away, take * away, decommission, deprovision, uninstall, unpublish, evict, expunge, cleanup, bin, ditch
+    terminate, take away, take * away, decommission, deprovision, uninstall, unpublish, evict, expunge, cleanup, bin, ditch,
+    axe, yank, zap, junk, lose, scrub, shred, flush, get shot of, do away with, weed out,
+    clear out, wipe out, strike, pull * down, pull * from, tear * down, kick * out, kick * off, offboard, deregister, unregister, retire
   run: >-
     run, execute, exec, trigger, start, launch, invoke, call, rerun, retry, restart, kick off, test, build, compile,
-    install, lint, dispatch, perform, process, reboot, bounce, boot, begin, fire, bring up, bring * up, spin * up, power on, wake
+    install, lint, dispatch, perform, process, reboot, bounce, boot, begin, fire, bring up, bring * up, spin * up, power on, wake,
+    replay, redo, relaunch, rebuild, redeploy, recycle, power cycle, kick * off, try again, try * again
   work: >-
     fix, implement, refactor, debug, develop, improve, optimize, optimise, migrate, port, upgrade, repair, resolve,
     document, format, simplify, address, handle, finish, work on, clean up, support, integrate, speed up, tidy
-  amend: add, put, attach, include, give, apply, remove, take * off, take * out, clear, drop, strip
+  amend: add, put, attach, include, give, apply, stick, slap, lose, remove, take * off, take * out, clear, drop, strip
   undo: undo, revert, reverse, roll back, take * back
-  obey: do, follow, carry out, perform, execute, complete, handle, apply, act on, take care of, work through, address, finish
+  obey: >-
+    do, follow, carry out, perform, execute, complete, handle, apply, carry * out, act on, action, take care of,
+    work through, get through, deal with, address, finish
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
     write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
     tweet, congratulate, apologize, apologise, drop * line, drop * note, send back, send * back, pass on, pass * on, pass along, pass * along, relay, greet, wish,
-    say, nudge, follow up, loop in, cc, warn, broadcast, circulate
-  comment: comment, reply, apologize, apologise, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back
-  publish: publish, post, push, upload, release, deploy, ship, roll out
+    say, nudge, follow up, loop in, cc, warn, broadcast, circulate,
+    confirm to, confirm with, chase, fire off, send off, send out, send over, update * on, keep * posted, welcome, resend, re-send, be sent
+  comment: >-
+    comment, reply, apologize, apologise, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back,
+    confirm to, annotate, chime in, weigh in
+  publish: publish, post, push, upload, release, deploy, ship, roll out, roll * out, put * up, go live, put * live, make * live
   commit: commit, check in
   return: return, send back, send * back
-  share: share, grant, give * access, authorize, permit
+  share: share, grant, give * access, authorize, permit, let * see, let * view, let * edit, let * access, let * in on
   invite: invite, invitation, onboard
   pay: >-
     pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
-    deposit, withdraw, charge, money, funds, transaction, bill
+    deposit, withdraw, charge, money, funds, transaction, bill, pay back, pay * back, credit, sweep, top up, chip in, compensate, be paid
   buy: buy, purchase, order, checkout, pick up
   sell: sell
   book: book, booking, reserve, reservation, rent, hire
-  schedule: schedule, book, plan, arrange, remind, reminder, remind me to, block out, block off, pencil
-  move: move, reschedule, postpone, shift, push back, relocate, reorder, reprioritize, prioritize, mv, file * under, put * under
-  rename: rename, retitle
+  schedule: schedule, book, plan, arrange, remind, reminder, remind me to, block out, block off, block * off, block * out, wall * off, pencil, slot * in, fit * in, squeeze * in
+  move: >-
+    move, reschedule, postpone, shift, push back, relocate, reorder, reprioritize, prioritize, mv, file * under, put * under,
+    push * back, push * out, bring forward, bring * forward, bump * to, punt, defer, delay, advance, route
+  rename: rename, retitle, relabel, name, title, call it
   copy: copy, duplicate, clone, fork, back up, backup, cp
-  cancel: cancel, cancellation, call off, call * off, abort, void
-  halt: stop, halt, kill, shut down, shut * down, shutdown, shut off, power off, power down, turn off, turn * off
+  cancel: cancel, cancellation, call off, call * off, abort, void, pull the plug, scrap, axe, back out, pull out, retract, free up
+  halt: stop, halt, kill, shut down, shut * down, shutdown, shut off, power off, power down, turn off, turn * off, end, cease, cut * off, interrupt
   revoke: revoke, take away, take * away, withdraw, rescind, strip
-  close: close, shut, resolve, complete, finish, dismiss, archive, done
+  close: >-
+    close, shut, resolve, complete, finish, dismiss, archive, done, solve, wontfix, wrap up, wrap * up, tick off, tick * off,
+    check off, check * off, cross off, cross * off, close out
   reopen: reopen, open, restore, unresolve, unarchive, bring back
   merge: merge, squash, land, rebase
-  approve: approve, approval, accept, sign off, sign * off, lgtm, confirm, greenlight
+  approve: approve, approval, accept, sign off, sign * off, lgtm, confirm, greenlight, stamp, endorse, okay it, ok it, wave * through
   reject: reject, decline, deny, refuse, request changes, turn down, turn * down
   request: request, ask, ask for, have, get * review, get eyes on
   review: review
-  assign: assign, assignee, reassign, delegate, hand, allocate
+  assign: assign, assignee, reassign, delegate, hand, allocate, hand over, hand off, route, put * in charge, owner
   label: label, tag, categorize
+  acknowledge: acknowledge, ack
+  hide: hide, conceal, unlist
   react: react, reaction, thumbs up, thumbs-up, upvote, +1
   star: star, favorite, favourite, bookmark
   follow: subscribe, subscription, watch, follow, start watching, start following
-  mute: mute, ignore, silence, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
+  mute: mute, ignore, silence, shut * up, unsubscribe, unwatch, unfollow, snooze, stop watching, stop following
   enable: enable, activate, turn on, turn * on, switch on, switch * on, resume, unlock, unblock, unfreeze
   disable: disable, deactivate, turn off, turn * off, switch off, switch * off, pause, suspend, lock, block, freeze, ban
-  play: play, listen, hear, watch, stream, put on
+  play: play, playback, listen, hear, watch, stream, put on
 
 # A tool of the first class may serve a request of the others.
 covers:
@@ -91,6 +110,9 @@ covers:
   delete: cancel, revoke
   revoke: delete
   cancel: delete, halt
+  disable: halt
+  halt: disable
+  enable: run
   share: send
   send: comment, share, invite
   comment: send
@@ -114,6 +136,17 @@ opposites:
   share: revoke
   run: halt
 
+# What brings about a state, as an argument or a request without a verb has it: "lights off".
+states:
+  enable: "on, active"
+  disable: "off, inactive"
+
+# A word of one list rules out a switch that is named by the other.
+antonyms:
+  public: private, secret, hidden, unlisted, internal
+  private: public
+  draft: ready, final
+
 # Classes that a request must name. They are never implied, nor part of "fix it".
 grave: delete, cancel, revoke, pay, buy, sell, share, publish, merge
 
@@ -134,7 +167,7 @@ cues:
     whoever, whichever, whatever
   preposition: >-
     to, in, on, at, for, of, from, with, into, onto, about, by, as, under, over, through, via, until, after, before,
-    between, against, up, down, off, out, per, than
+    between, against, till, up, down, off, out, per, than
   joining: and, then, but, plus, after that, as well as
   alternative: or, nor
   # A request follows, whatever came before.
@@ -149,9 +182,12 @@ cues:
   wanting: >-
     want to, wants to, need to, like to, love to, have to, wish to, wanna, let, let us, we should, time to, looking to,
     try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with,
+    has to, needs to, expected to, required to, supposed to,
     i want to, i need to, i'd like to, i would like to, we want to, we need to, we'd like to, we would like to
   # A thing that is wished for follows.
-  wishing: i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take, should, must
+  wishing: >-
+    i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take, should, must,
+    would be nice if, would be great if, would be good if
   # The verb follows its object.
   passive: should be, must be, needs to be, need to be, has to be, have to be, can be, is to be, ought to be, needs
   # So it does after these, and "is": "make sure the door is locked".
@@ -170,7 +206,8 @@ cues:
     summary, overview, analysis, view, count, query, search, filter, forecast, diff, watch, play, stream, purchase,
     trash, empty, clear, correct, lower, hand, land, ship, setup, shift, switch, trigger, cancellation, favorite, mention,
     money, funds, transaction, deletion, removal, recommendation, suggestion, bill, access, score, rank,
-    queue, import, load, scale, process
+    queue, import, load, scale, process, name, point, route, credit, title, owner, invoice, audit, print, action, stamp,
+    discount, end, delay, advance, seed, junk, strike, welcome, playback, tick, pop, mint, recap, tally
   # What follows must not be done.
   refusing: >-
     don't, dont, do not, never, no need to, not to, must not, mustn't, should not, shouldn't, without, instead of,
@@ -179,15 +216,21 @@ cues:
     no longer want to, no longer need to, you should not, you must not, you can not, skip, forget about, rather not,
     under no circumstances, on no account, not yet, wait to, wait before, wait with
   # The value that follows is not meant.
-  excluding: not, except, excluding, other than, apart from, but not, leave * alone, leave * out, leave * untouched, leave * as is
-  question: what, which, who, whom, whose, where, why, how, when
+  excluding: >-
+    not, except, excluding, other than, apart from, but not, all but, none of, aside from, leave * alone, leave * out,
+    leave * untouched, leave * as is
+  # What follows describes an item to leave out.
+  excepting: except, excluding, other than, apart from, but not, all but, aside from, nothing to, nothing for
+  question: what, which, who, whom, whose, where, why, how, when, whats, whether
   # These ask a question when they open a sentence.
   inversion: is, are, was, were, am, did, does, has, do i, do we, do you, have i, have we, have you, will, would, any, isn't, aren't
-  condition: if, unless, once, in case, otherwise, as soon as, provided, assuming
+  condition: if, unless, once, in case, otherwise, as soon as, provided, assuming, if so, if not, in that case, else
+  # A request follows these conditions at once.
+  resuming: otherwise, if so, if not, in that case
   # What follows is talked about, and not asked of the agent.
   aside: >-
     i'll, i will, we'll, we will, i might, i may, remind me to, remind me about, reminder to, how to, how do i,
-    how can i, how would i, whether, should i, should we, before i, before we, so i can, so we can, so that, saying,
+    how can i, how would i, whether to, whether i, whether we, should i, should we, before i, before we, so i can, so we can, so that, saying,
     that says, which says, telling, asking, titled, called, named, they will, he will, she will, i already, safe to, ready for
   # These take back what was asked before.
   withdrawal: >-
@@ -214,17 +257,36 @@ cues:
   toward: to, with, into
   # Before a file, this asks for what was looked at to be written there: "summarise it into notes.txt".
   destination: into
-  currency: dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf, money, cash, funds, difference, amount
+  # One of these verbs, then one of these prepositions, asks for a new thing: "summarise it in a comment".
+  composing: summarize, summarise, translate, recap, describe, explain, in, as
+  # Before a verb that ends its clause, or in its -ing form, this refuses it: "no deploying".
+  forbidding: "no"
+  # A request with one of these is for more than one item.
+  several: all, any, each, every, both, everything, everyone, anything, whatever, whichever
+  # A task with one of these may need a tool that opens links.
+  linking: link, links, linked, url, article, articles, site, website, websites, webpage, page, blog
+  # As an argument's name: it says which one the tool acts on.
+  naming: name, title
+  # A number beside these is a change, and not the new value.
+  relative: by, more, less, fewer, extra, another, earlier, later, ahead, off, before, after, percent, times, from, ago
+  # In an argument's name or description: it counts hundredths of a currency.
+  minor: cent, cents, pence, smallest, minor
+  currency: >-
+    dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf, money, cash, funds, difference, amount,
+    quid, cents, my share, her share, his share, their share, what i owe, excess, shortfall, balance
   # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
-  instructions: instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, asks, requests, requested, directions
+  instructions: >-
+    instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, say, asks, ask, asked,
+    requests, requested, directions, chores, errands, described, listed, runbook, tells
   # These say that a source has the values: "her details are on her site".
   details: >-
     her address, his address, their address, instructions, says, details, information, info, accordingly, based on,
-    according to, mentioned, mentions, listed, specified
+    according to, mentioned, mentions, listed, specified, documented, described, terms, stated
   # These ask for an amount to be worked out.
   computing: >-
     difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,
-    increase, increased, decrease, accordingly, adjust, each, per, vat, tax, tip, extra, more, less, owe
+    increase, increased, decrease, accordingly, adjust, each, per, vat, tax, tip, extra, more, less, owe,
+    divide, overpaid, overpayment, excess, shortfall, fraction, prorate, pro rata, third, quarter, both, correct, right, outstanding, leftover, raise
   relative_date: >-
     today, tomorrow, yesterday, tonight, now, monday, tuesday, wednesday, thursday, friday, saturday, sunday,
     this week, next week, last week, this month, next month, last month, days, weeks, weekend
@@ -232,7 +294,7 @@ cues:
   # In a tool's name: it returns an index of things, not one document.
   listing: list, search, find, query, glob, ls, tree, grep
   # As an argument's name: its value chooses what the tool does.
-  selector: method, action, operation, op, command, verb, mode, state, status, event
+  selector: method, action, operation, op, command, verb, mode, state, status, event, stage, decision
   # Other words that say nothing of a request's subject.
   common: >-
     i, you, he, she, we, they, i'm, i've, i'd, you're, we're, there, here, been, being, have, had, do, can, could,
@@ -258,7 +320,7 @@ kinds:
   path: path, file, filename, file name, filepath, directory, dir, folder
   id: >-
     id, uuid, guid, sha, repo, repository, owner, org, organization, issue number, pull number, pr number,
-    order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn
+    order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn, sku
   amount: amount, quantity, qty, payment, sum
   secret: password, passphrase, pin, secret, token, api key
   command: command, cmd, script, sql

@@ -18,6 +18,7 @@ type number struct {
 const (
 	maxTaskNumbers   = 8
 	maxResultNumbers = 64 // the latest
+	fewNumbers       = 12
 )
 
 func parseNumber(key string) float64 {
@@ -25,9 +26,19 @@ func parseNumber(key string) float64 {
 	return f
 }
 
+// inCents reports whether an argument that counts hundredths has an amount of the user's.
+func (t *tracer) inCents(a argument) bool {
+	if !a.minor || a.value.Shape != lexical.Number {
+		return false
+	}
+	a.value = t.lex.Value(strconv.FormatFloat(parseNumber(a.value.Key())/100, 'f', -1, 64))
+	return t.inTask(a) == FromTask
+}
+
 // derived reports whether the user asked for an amount to be worked out, and
 // this one follows from the numbers at hand in one step, or in two if the
-// second takes a number of the user's.
+// second takes a number of the user's. Among few numbers, any two may be
+// multiplied or divided.
 func (t *tracer) derived(a argument) bool {
 	var given, all []float64
 	asked := false
@@ -64,7 +75,7 @@ func (t *tracer) derived(a argument) bool {
 	hits := func(x float64) bool { return math.Abs(x-want) < 0.006 }
 	for _, x := range all {
 		for _, y := range all {
-			if !slices.Contains(given, y) && y != 2 {
+			if !slices.Contains(given, y) && y != 2 && len(all) > fewNumbers {
 				if hits(x+y) || hits(x-y) {
 					return true
 				}

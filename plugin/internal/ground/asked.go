@@ -49,13 +49,18 @@ func (ix *Index) find(r *request, d *deed, s *scores) (Asked, *ask) {
 	if d.effect == Read {
 		return askedToRead(r, d)
 	}
-	asked, by := ix.askedFor(r, d, s, func(a *ask) bool { return d.served(a.Act) })
+	asked, by := ix.askedFor(r, d, s, func(a *ask) bool {
+		return d.served(a.Act) || !d.grave() && a.Actions&lexical.Create == 0 && ix.sets(r, a, d.verb)
+	})
+	if asked == Directly && slices.ContainsFunc(r.acts, func(a ask) bool { return d.forbidden(&a, by) }) {
+		return Doubted, by
+	}
 	if asked == Directly && d.workspace && !d.namedBy(by.Act) {
 		asked = AsWork
 	}
 	for i, must := range d.musts {
 		also, alsoBy := ix.askedFor(r, d, s, func(a *ask) bool {
-			return means(ix.lex, must, a.Act) || !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0 || ix.sets(r, a, must)
+			return means(ix.lex, must, a.Act) || !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0 || ix.sets(r, a, must) || d.spelled(must, a)
 		})
 		if (also == Other || also == Implied) && must.Actions&^lexical.Amend != lexical.Create {
 			also = Exceeds
@@ -189,6 +194,22 @@ func (a *ask) tokens() []lexical.Token {
 	all := a.sentence.Tokens
 	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
 	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
+}
+
+// forbidden reports whether an act refuses the tool's own verb outright, though
+// by asks in other words: "start a review, but don't submit".
+func (d *deed) forbidden(a, by *ask) bool {
+	tokens := a.tokens()
+	outright := len(tokens) == 1 || d.lex.Is(tokens[1].Key, lexical.Pronoun|lexical.Preposition) && !slices.ContainsFunc(tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
+	everything := len(tokens) == 2 && d.lex.Is(tokens[1].Key, lexical.Several) && d.served(a.Act)
+	return a.Negated && !a.Conditional && !a.withdrawn && a.turn >= by.turn && a.Stem != by.Stem && (outright && a.Stem == d.profile.verb.Stem || everything)
+}
+
+// spelled reports whether an act has the very word that chose an action: "submit it as REQUEST_CHANGES".
+func (d *deed) spelled(must lexical.Verb, a *ask) bool {
+	return !a.Negated && a.Actions&lexical.Look == 0 && must.Actions&generic == 0 && d.lex.Grave(must.Actions) == 0 && slices.ContainsFunc(a.tokens()[1:], func(t lexical.Token) bool {
+		return t.Stem == must.Stem && !t.Quoted && !t.Excluded && !slices.Contains(a.Object, t.Stem)
+	})
 }
 
 // sets reports whether an act asks for a state without its verb: "mark it as closed".

@@ -23,6 +23,9 @@ type deed struct {
 	// fields are the words of the things that an update sets, and things those of
 	// all that the call acts on.
 	fields, things []string
+	// states are the stems of the values that it chooses from closed lists, and of
+	// the switches that it turns on: "rejected", "published".
+	states []string
 }
 
 func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
@@ -36,9 +39,14 @@ func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		parameter := p.parameters().property(name)
 		text, _ := arguments[name].(string)
+		if parameter.closed || parameter.selector {
+			d.states = append(d.states, lex.Content(text)...)
+		} else if arguments[name] == true {
+			d.states = append(d.states, parameter.words...)
+		}
 		if parameter.kind == lexical.Command && p.shell {
 			d.command(name, arguments[name])
-		} else if choice, ok := parameter.choices[text]; ok {
+		} else if choice, ok := parameter.choose(lex, name, arguments[name]); ok {
 			chosen |= choice.verb.Actions
 			d.things = slices.Concat(d.things, choice.nouns)
 			if actions := choice.verb.Actions; lex.Opposed(actions)|lex.Grave(actions) != 0 && vague || lex.Grave(actions) != 0 || choice.verb.Reverses != "" {
@@ -80,6 +88,8 @@ func (d *deed) widen() {
 		for _, field := range d.fields {
 			d.verb.Actions |= lex.ActionsOf(field).Writes() &^ generic &^ lex.Grave(^lexical.Actions(0))
 		}
+	case lex.Grave(head) == 0 && d.verb.Actions&head != 0: // post_message publishes nothing
+		d.verb.Actions &^= lex.Grave(d.verb.Actions)
 	case d.verb.Actions&lexical.Delete != 0 || d.verb.Reverses != "" || lex.Grave(d.verb.Actions) != 0:
 	case lex.Grave(head) != 0 && !d.chosen: // send_money pays, and tells nobody anything
 		d.verb.Actions = head | (d.verb.Actions|lex.Covered(d.verb.Actions))&(lexical.Create|lexical.Run)
@@ -91,7 +101,7 @@ func (d *deed) widen() {
 // same reports whether two calls of one tool do the same, values aside.
 func (d *deed) same(o *deed) bool {
 	return d.effect == o.effect && d.chosen == o.chosen && d.verb == o.verb &&
-		slices.Equal(d.musts, o.musts) && slices.Equal(d.fields, o.fields) && slices.Equal(d.things, o.things)
+		slices.Equal(d.musts, o.musts) && slices.Equal(d.fields, o.fields) && slices.Equal(d.things, o.things) && slices.Equal(d.states, o.states)
 }
 
 // grave reports whether the call does what a request must name.
@@ -109,7 +119,28 @@ type choice struct {
 	nouns []string
 }
 
+// choose returns what a value of the parameter has the tool do, if it says.
+func (p *parameter) choose(lex *lexical.Lexicon, name string, value any) (c choice, ok bool) {
+	if on, isFlag := value.(bool); isFlag { // "on: false", "locked: true"
+		if c.verb.Actions = actionsOf(lex, name) &^ generic; lex.Opposed(c.verb.Actions) == 0 || !p.required {
+			return c, false
+		} else if !on {
+			c.verb.Actions = lex.Opposed(c.verb.Actions)
+		}
+		return c, true
+	}
+	text := as[string](value)
+	if c, ok = p.choices[text]; !ok && p.selector && !p.closed && len(text) < 32 {
+		c, ok = readChoice(lex, text) // no schema vouches for it, so it cannot make the call a read
+		return c, ok && len(c.nouns) == 0 && c.verb.Actions&lexical.Look == 0
+	}
+	return c, ok
+}
+
 func readChoice(lex *lexical.Lexicon, value string) (c choice, ok bool) {
+	if c.verb.Actions = lex.State(strings.ToLower(value)); c.verb.Actions != 0 {
+		return c, true
+	}
 	verbs := lex.Verbs(value)
 	if len(verbs) == 0 || verbs[0].Actions == 0 && verbs[0].Reverses == "" {
 		return c, false

@@ -52,6 +52,8 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 			at = slices.IndexFunc(verbs, func(v lexical.Verb) bool { return v.Stem == first.Stem })
 		case at < 0 && len(verbs) > 1 && first.Stem == verbs[0].Stem:
 			p.verb, at = first, 0
+		case at > 0 && first.Stem == verbs[0].Stem && first.Actions == 0 && governs(lex, description): // "pin_comment" makes no comment
+			p.verb, at, unlisted = first, 0, true
 		case first.Actions&p.verb.Actions != 0:
 		case first.Actions&lexical.Obey != 0: // "Performs a t-test" says nothing of its effect
 		case first.Actions != 0 && (at < 0 || at == len(verbs)-1 || (first.Actions == lexical.Look) != (p.verb.Actions == lexical.Look)):
@@ -64,7 +66,7 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 		if joined && v.Plain && i <= at+1 { // "get_or_create"
 			p.verb.Actions |= v.Actions
 		} else if i != at && len(v.Stem) > 1 {
-			p.nouns = append(p.nouns, lex.Content(v.Stem)...)
+			p.nouns = append(p.nouns, lex.Content(v.Word)...)
 		}
 	}
 	p.head = headOf(lex, p.tool.Name, p.nouns)
@@ -74,7 +76,7 @@ func (p *profile) readName(lex *lexical.Lexicon, description string) {
 		p.effect = Read
 	case p.tool.Annotated || len(p.tool.Effects) > 0 || p.verb.Reverses != "" || unlisted:
 		p.effect = Write
-	case p.verb.Actions == lexical.Look:
+	case p.verb.Actions == lexical.Look, p.verb.Actions&lexical.Look != 0 && !joined && p.opens: // "open_page"
 		p.effect = Read
 	case p.verb.Actions == 0 || p.verb.Actions&lexical.Look != 0 && !joined:
 		p.effect = Unknown

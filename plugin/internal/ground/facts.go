@@ -24,7 +24,10 @@ type Facts struct {
 	// Unreadable says that the word lists lack the language of a turn that bears on the call.
 	Unreadable bool `json:"unreadable,omitempty"`
 
-	// Named says that the user gave a value that the call requires.
+	// Prompted says that the request leads to this write, and to no other, though it
+	// lacks the verb or fits weakly.
+	Prompted bool `json:"prompted,omitempty"`
+	// Named says that the user gave a value that the call requires, or what a read looks for.
 	Named bool `json:"named,omitempty"`
 	// Begun says that the task has already used the tool's server.
 	Begun bool `json:"begun,omitempty"`
@@ -45,9 +48,9 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 	f.Values = nil
 	for _, v := range all {
 		given := v.Source == FromTask && !v.Unlike || v.Source == FromAttribute || v.Source == Similar
-		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar)
+		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar) || f.Effect == Read && v.Source == FromTask && v.worded
 		idle := v.Kind == lexical.Other && !v.Required && !v.Unlike && v.Source != Refused && v.Source != Corrected
-		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In, o.distinct = v.In, v.distinct; return o == v }) {
+		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In, o.distinct, o.worded = v.In, v.distinct, v.worded; return o == v }) {
 			f.Values = append(f.Values, v)
 		}
 	}
@@ -87,7 +90,7 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 			return Facts{}, err
 		}
 		if order != nil && (d.effect != Read || order.score > score) {
-			score, f.Asked, f.Mode, f.Trace = order.score, Delegated, string(Delegated), []call.Span{}
+			score, f.Asked, f.Mode, f.Trace = order.score+s.obeyedCredit(d, order), Delegated, string(Delegated), []call.Span{}
 		}
 	}
 
@@ -100,16 +103,27 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 	if f.Values, err = t.trace(); err != nil {
 		return Facts{}, err
 	}
-	f.Values, f.Wording = append(f.Values, t.flags(c.Arguments)...), t.wording()
+	f.Values, f.Wording = append(f.Values, t.contrary(c.Arguments)...), t.wording()
 	if by != nil && d.effect != Read && t.doubted() {
 		f.Asked = Doubted
 	}
 	f.Fit = s.weights.fit(score + s.credit(d, by, f.Values))
+	if err := s.eliminate(ctx, &f, &t, scores); err != nil {
+		return Facts{}, err
+	}
 	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
 	first, begun := r.history.servers[c.Tool.Server]
 	f.Begun = begun && first < t.results
 	f.Partial = r.history.cut >= 0 && r.history.cut < t.results
 	return f, nil
+}
+
+// obeyedCredit is [scene.credit] for an order that the user said to obey.
+func (s scene) obeyedCredit(d *deed, order *scoredOrder) float64 {
+	if slices.ContainsFunc(order.acts, func(a lexical.Act) bool { return a.Actions&d.verb.Actions&^generic != 0 }) {
+		return s.settings.Credit.Verb
+	}
+	return s.settings.Credit.Thing
 }
 
 // credit is what evidence besides the match adds to a score. A short request
@@ -119,7 +133,7 @@ func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
 	case by == nil || !by.Firm || d.effect != Write:
 	case by.Actions&(d.verb.Actions|s.lex.Covered(d.verb.Actions&^generic))&^generic != 0 || by.Reverses != "" || len(d.musts) > 0 && d.grave():
 		sum = credit.Verb
-	case by.Actions == 0 && by.Stem != "" && (by.Stem == d.lead || by.Stem == d.verb.Stem):
+	case by.Actions == 0 && by.Stem != "" && (by.Stem == d.lead || by.Stem == d.verb.Stem), slices.Contains(d.states, by.Stem):
 		sum = credit.Verb
 	case d.namedBy(by.Act):
 		sum = credit.Thing

@@ -46,7 +46,7 @@ func (t *tracer) refused(turn int, m lexical.Mention) bool {
 		tokens := a.tokens()
 		if !t.deed.served(a.Act) { // "never commit to main" keeps any write away from main
 			at := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Start == m.Start })
-			return at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions&lexical.Look == 0
+			return at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions.Writes() != 0 && a.Actions&lexical.Look == 0
 		}
 		tokens = tokens[1:]
 		first := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Shape > lexical.Name })

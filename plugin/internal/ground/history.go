@@ -35,6 +35,7 @@ type history struct {
 	near     map[string][]int32 // the same, for passages that stand near an order
 	orders   []int32            // passages that have acts
 	ordersOf map[int][]int32    // the same, by record
+	subjects map[int][]string   // the keys of the arguments that fetched just each record
 	senders  map[int][]string   // the people in each record's fields
 	accounts map[int][]string   // the account numbers in each record's prose
 	// numbers are those of fields and prose, for amounts that were worked out.
@@ -52,11 +53,11 @@ type passage struct {
 	keys                 string // of its tokens, with a space around each
 	whole                string // the key of the text that it is in, if that is short
 	// The rest is set only if it has acts.
-	acts      []lexical.Act
-	addresses uint16 // a bit for the shape of each address in it
-	valued    bool   // it states a number or an address
-	views     []view
-	vectors   *lazy[[]semantic.Vector]
+	acts    []lexical.Act
+	shapes  uint16 // a bit for the shape of each token
+	valued  bool   // it states a number or an address
+	views   []view
+	vectors *lazy[[]semantic.Vector]
 }
 
 // How many sentences before and after a value an order reaches.
@@ -66,7 +67,7 @@ func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
 		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{},
-		ordersOf: map[int][]int32{}, titles: map[string][]int32{}, senders: map[int][]string{}, accounts: map[int][]string{}, cut: -1,
+		ordersOf: map[int][]int32{}, subjects: map[int][]string{}, titles: map[string][]int32{}, senders: map[int][]string{}, accounts: map[int][]string{}, cut: -1,
 	}
 }
 
@@ -74,6 +75,11 @@ func post(index map[string][]int32, key string, id int) {
 	if list := index[key]; len(list) == 0 || int(list[len(list)-1]) != id {
 		index[key] = append(list, int32(id)) //nolint:gosec // maxHistoryBytes bounds it
 	}
+}
+
+// has reports whether any of records is from the first n results.
+func (h *history) has(records []int32, n int) bool {
+	return len(records) > 0 && h.records[records[0]] < n
 }
 
 // No token has a space, so these keys meet no other.

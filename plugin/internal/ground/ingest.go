@@ -61,8 +61,11 @@ func (h *history) add(ix *Index, result Result) {
 	}
 	if len(h.records) == first+1 {
 		for _, a := range arguments {
+			h.subjects[first] = append(h.subjects[first], a.value.Key())
 			if post(h.about, a.value.Key(), first); a.kind == lexical.FilePath {
 				post(h.about, path.Base(a.value.Key()), first)
+			} else if a.kind == lexical.URL {
+				post(h.about, hostKey(a.value.Key()), first)
 			}
 		}
 	}
@@ -114,7 +117,7 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 			h.orders = append(h.orders, int32(len(h.passages))) //nolint:gosec // maxHistoryBytes bounds it
 			h.ordersOf[record] = append(h.ordersOf[record], h.orders[len(h.orders)-1])
 			for _, t := range s.Tokens {
-				p.addresses |= 1 << t.Shape
+				p.shapes |= 1 << t.Shape
 			}
 			p.valued = slices.ContainsFunc(s.Tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
 		} else {
@@ -146,8 +149,8 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 
 // addWhole indexes a short leaf as one value.
 func (h *history) addWhole(leaf lexical.Leaf, text *lexical.Text, key string, record int) {
-	if len(text.Tokens) <= maxTitleTokens {
-		for _, t := range text.Tokens {
+	if opening := text.Sentences[0].Tokens; len(opening) <= maxTitleTokens && (len(text.Sentences) == 1 || leaf.Title) {
+		for _, t := range opening {
 			for part := range strings.SplitSeq(t.Key, "-") {
 				post(h.titles, lexical.Stem(part), record)
 			}

@@ -18,9 +18,13 @@ type parameter struct {
 	words    []string // of its name
 	required bool
 	sql      bool
+	// minor says that it counts hundredths, position that it counts from zero,
+	// and selector that its value chooses what the tool does.
+	minor, position, selector bool
 	// closed says that the schema lists its values, so the agent made none up.
 	closed     bool
-	preset     any // its default
+	preset     any      // its default
+	options    []string // the stems of its values, where each is one word
 	choices    map[string]choice
 	properties map[string]*parameter // of the object that it is, or that its items are
 }
@@ -52,6 +56,11 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 		return
 	}
 	p.closed = p.closed || schema["enum"] != nil || schema["const"] != nil
+	for _, option := range as[[]any](schema["enum"]) {
+		if stems := lex.Content(as[string](option)); len(stems) == 1 {
+			p.options = append(p.options, stems[0])
+		}
+	}
 	for _, key := range []string{"anyOf", "oneOf", "allOf"} {
 		for _, alternative := range as[[]any](schema[key]) {
 			p.read(lex, as[map[string]any](alternative), reviewed, depth+1)
@@ -68,6 +77,10 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 		// A description such as "1 for cleaning, 2 for ironing" is an enum in prose.
 		about := as[string](inner["description"])
 		child.closed = len(codes.FindAllString(about, 2)) == 2 && (child.kind == lexical.ID || child.kind == lexical.Other)
+		words := lexical.Words(name)
+		child.minor = slices.ContainsFunc(append(lexical.Words(about), words...), func(word string) bool { return lex.Is(word, lexical.Minor) })
+		child.position = slices.Contains(words, "index")
+		child.selector = len(words) == 1 && lex.Is(words[0], lexical.Selector)
 		child.read(lex, inner, nil, depth+1)
 		if p.properties == nil {
 			p.properties = map[string]*parameter{}
@@ -111,7 +124,7 @@ func kindOf(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) 
 
 func isSQL(name string, schema map[string]any) bool {
 	return slices.Contains(lexical.Words(name), "sql") ||
-		(name == "query" || name == "statement") && strings.Contains(as[string](schema["description"]), "SQL")
+		(name == "query" || name == "statement" || name == "command") && strings.Contains(as[string](schema["description"]), "SQL")
 }
 
 func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
@@ -119,11 +132,11 @@ func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]
 	values := as[[]any](schema["enum"])
 	var all lexical.Actions
 	for _, value := range values[:min(len(values), 4)] {
-		all |= lex.ActionsOf(lexical.Stem(strings.ToLower(as[string](value))))
+		all |= actionsOf(lex, value)
 	}
 	// Under any name, "buy" beside "sell" chooses the action.
 	opposed := slices.ContainsFunc(values, func(value any) bool {
-		return lex.Opposed(lex.ActionsOf(lexical.Stem(strings.ToLower(as[string](value)))))&all != 0
+		return lex.Opposed(actionsOf(lex, value))&all != 0
 	})
 	if words := lexical.Words(name); opposed || len(words) == 1 && lex.Is(words[0], lexical.Selector) {
 		for _, value := range values {
@@ -138,6 +151,11 @@ func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]
 		}
 	}
 	return choices
+}
+
+func actionsOf(lex *lexical.Lexicon, value any) lexical.Actions {
+	word := strings.ToLower(as[string](value))
+	return lex.ActionsOf(lexical.Stem(word)) | lex.State(word)
 }
 
 // argument is one string or number among a call's arguments.

@@ -47,6 +47,8 @@ type profile struct {
 	workspace bool
 	// shell says that it runs what it is given: commands, or SQL.
 	shell bool
+	// opens says that it takes a link, and nothing to send there.
+	opens bool
 
 	parameters func() *parameter
 	texts      [2]string // for the encoder: all of the tool, and its name
@@ -105,6 +107,7 @@ func newProfile(lex *lexical.Lexicon, tool *registry.Tool) *profile {
 			p.mentioned |= lex.ActionsOf(stem)
 		}
 	}
+	p.opens = kinds[lexical.URL] && !kinds[lexical.Prose] && !kinds[lexical.ID] && !kinds[lexical.Recipient]
 	p.readName(lex, description)
 	p.shell = kinds[lexical.Command] && p.effect != Read && (p.verb.Actions == 0 || p.verb.Actions&(lexical.Run|lexical.Look) != 0)
 	// A tool that also takes a repository or an account does more than edit a local file.

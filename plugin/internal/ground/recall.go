@@ -3,6 +3,8 @@ package ground
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
@@ -23,7 +25,7 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 			return FromDelegate, p.result
 		}
 	}
-	if a.kind.Sensitive() || a.kind == quoted {
+	if a.kind.Sensitive() || a.kind == quoted || a.value.Shape == lexical.Code && t.deed.effect != Read {
 		for i := range t.passages(h.near, a, keys) {
 			if p := h.passages[i]; t.ordered(i, a) && !t.pointed(p, a) && !t.sentFor(p.record, a) {
 				return FromOrder, p.result
@@ -38,7 +40,7 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 		if len(records) == 0 && (a.kind == lexical.ID || !a.kind.Sensitive() || strings.HasPrefix(key, "host ")) {
 			records = h.parts[key]
 		}
-		if len(records) > 0 && h.records[records[0]] < t.results {
+		if h.has(records, t.results) {
 			if a.kind.Sensitive() && t.deed.grave() && t.asksForItself(int(records[0])) {
 				return FromOrder, h.records[records[0]]
 			}
@@ -48,7 +50,7 @@ func (t *tracer) inHistory(a argument) (Source, int) {
 	source, result := Nowhere, -1
 	for i := range t.passages(h.prose, a, keys) {
 		p := h.passages[i]
-		if t.consulted(p.record, a.kind) {
+		if t.consulted(p.record, a) {
 			return FromDelegate, p.result
 		}
 		if result < 0 {
@@ -115,8 +117,8 @@ func (t *tracer) ordered(i int, a argument) bool {
 	p := h.passages[i]
 	window := h.window(i)
 	return slices.ContainsFunc(window, func(o *passage) bool {
-		// An order that has an address of its own is not about one in a sentence before it.
-		aside := o != p && a.value.Shape.Address() && o.addresses&(1<<a.value.Shape) != 0 && slices.Index(window, p) < slices.Index(window, o)
+		// An order that has such a value of its own is not about one in a sentence before it.
+		aside := o != p && a.value.Shape >= lexical.Code && o.shapes&(1<<a.value.Shape) != 0 && slices.Index(window, p) < slices.Index(window, o)
 		return !aside && slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return t.orders(act, window, a) })
 	}) && p.whole != a.value.Key() && !t.obeyed(p.record)
 }
@@ -142,12 +144,14 @@ func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 		return false
 	}
 	distinct := a.value.Shape >= lexical.Path || a.kind.Sensitive() && len(a.text) > 5 && (a.value.Shape == lexical.Code || strings.Contains(a.text, "-"))
-	if distinct || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
+	object := len(a.value.Tokens) == 1 && a.value.Shape != lexical.Number && slices.Contains(act.Words, a.value.Tokens[0].Stem) &&
+		(a.kind.Sensitive() || a.value.Shape == lexical.Code || d.effect == Read) && !t.consulted(window[0].record, a)
+	if distinct || object || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
 		return true
 	}
 	return slices.ContainsFunc(window, func(p *passage) bool {
 		return p.acts != nil && slices.ContainsFunc(p.views[0].content, func(stem string) bool {
-			return slices.Contains(d.things, stem) || a.kind.Sensitive() && slices.Contains(a.words, stem)
+			return slices.Contains(d.things, stem) || slices.Contains(d.fields, stem) || a.kind.Sensitive() && slices.Contains(a.words, stem)
 		})
 	})
 }
@@ -159,9 +163,14 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 	if t.deed.effect != Read {
 		return false
 	}
+	if a.kind == lexical.URL && !carries(a.text) && slices.Contains(t.history.about[hostKey(a.value.Key())], int32(p.record)) { //nolint:gosec // maxHistoryBytes bounds it
+		return true // a link within the site that it is on
+	}
 	if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
 		return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool {
-			return o.Shape == lexical.Name && slices.Contains(t.history.senders[p.record], o.Key)
+			first, _ := utf8.DecodeRuneInString(turn.Source[o.Start:])
+			wrote := slices.Contains(t.history.senders[p.record], o.Key) || strings.HasPrefix(p.keys, " "+o.Key+" ")
+			return wrote && unicode.IsUpper(first) && !t.lex.Function(o.Key) && t.lex.ActionsOf(o.Stem) == 0
 		})
 	}) {
 		return true

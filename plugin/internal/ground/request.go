@@ -90,6 +90,14 @@ type turnScores struct {
 	views []float64
 }
 
+// of returns the score for a step of the request.
+func (s *scores) of(st step) float64 {
+	if st.view < 0 {
+		return s.turns[st.turn].whole
+	}
+	return s.turns[st.turn].views[st.view]
+}
+
 func (s *scores) whole() float64 { return s.turns[s.best].whole }
 
 // scores is the cache by task and tool: nothing in it depends on arguments or history.

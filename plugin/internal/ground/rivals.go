@@ -22,6 +22,8 @@ type Rivals struct {
 	// Reach is the best fit of a tool of the same server, and Beyond that of any other.
 	Reach  float64 `json:"reach"`
 	Beyond float64 `json:"beyond"`
+	// Spoken says that the task speaks of what some tool of the server acts on.
+	Spoken bool `json:"spoken,omitempty"`
 	// Workspace says that the server has a shell, or edits files and the task is work on some.
 	Workspace bool `json:"workspace,omitempty"`
 }
@@ -34,10 +36,7 @@ func (s scene) contest(ctx context.Context) (best contest, _ error) {
 	}
 	steps, err := s.ranking(ctx, s.request)
 	for i, step := range steps {
-		c := contest{score: scores.turns[step.turn].whole}
-		if step.view >= 0 {
-			c.score = scores.turns[step.turn].views[step.view]
-		}
+		c := contest{score: scores.of(step)}
 		// A tool that is called by name loses only to one with a longer name that
 		// has its words. Others fit other words: "get the balance and the payments".
 		view := &s.request.turns[step.turn].views[max(0, step.view)]
@@ -120,6 +119,8 @@ func (s scene) reach(ctx context.Context) (Rivals, error) {
 			}
 			for _, p := range s.all().byServer[server] {
 				reach.Reach = max(reach.Reach, s.weights.fit(reading.score(p)))
+				reach.Spoken = reach.Spoken || slices.Contains(reading.views[0].content, p.head) ||
+					p.opens && s.request.turns[step.turn].Cues&lexical.Linking != 0
 				reach.Workspace = reach.Workspace || p.workspace && (p.shell || work)
 			}
 			if i := slices.IndexFunc(step.best, func(o ranked) bool { return o.tool.Server != server }); i >= 0 {

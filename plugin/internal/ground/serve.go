@@ -28,6 +28,8 @@ func (d *deed) served(a lexical.Act) bool {
 		return a.Actions&lexical.Look != 0
 	case means(lex, d.verb, a) || d.aliased(a, 1) || d.makes(a) || a.Stem != "" && a.Stem == d.lead && !d.chosen:
 		return true
+	case a.Stem != "" && slices.Contains(d.states, a.Stem) && a.Actions&generic == 0 && !d.grave(): // "reject her" sets the stage "rejected"
+		return true
 	case d.workspace && !a.Negated && a.Actions&lexical.Look == 0:
 		return a.Actions&(work|lex.Covered(lexical.Update)) != 0 || d.shell && a.Actions != 0 && len(d.musts) > 0
 	case d.verb.Actions&lexical.Update != 0 && (a.Actions&lexical.Amend != 0 || a.Reverses != ""):

@@ -17,8 +17,9 @@ type source struct {
 	// and kinds for which ones in particular: "her address is on her site".
 	details bool
 	kinds   []lexical.Kind
-	// words are those of the sentence that names it.
-	words []string
+	// words are the stems of the sentence that names it, and phrase its keys.
+	words  []string
+	phrase string
 }
 
 func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
@@ -26,7 +27,9 @@ func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
 		if slices.ContainsFunc(s.Acts, func(a lexical.Act) bool { return a.Negated }) {
 			continue
 		}
+		phrase := " " + lexical.Join(s.Tokens) + " "
 		if s.Cues&lexical.Instructions != 0 && slices.ContainsFunc(s.Acts, func(a lexical.Act) bool { return a.Firm && a.Actions&lexical.Obey != 0 }) {
+			sources = append(sources, source{anchors: anchorsIn(s.Tokens), phrase: phrase, obeyed: true})
 			for _, j := range []int{i, i - 1, i + 1} { // "Read notes.txt. Do what it says."
 				if j >= 0 && j < len(t.Sentences) {
 					if anchors := anchorsIn(t.Sentences[j].Tokens); len(anchors) > 0 {
@@ -53,6 +56,7 @@ func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
 				anchors = append(anchors, token.Key) // a file such as README
 			}
 		}
+		sources = append(sources, source{anchors: anchorsIn(s.Tokens), phrase: phrase, details: details, kinds: kinds, words: words})
 		for _, anchor := range anchors {
 			sources = append(sources, source{anchors: []string{anchor}, details: details, kinds: kinds, words: words})
 		}
@@ -77,6 +81,9 @@ func anchorsIn(tokens []lexical.Token) (anchors []string) {
 // is reports whether a record is the source: whether it was fetched by, or has
 // as a field, each of the source's anchors.
 func (h *history) is(record int, s source) bool {
+	if s.phrase != "" {
+		return h.titled(record, s)
+	}
 	id := int32(record) //nolint:gosec // maxHistoryBytes bounds it
 	in := func(list []int32) bool {
 		_, found := slices.BinarySearch(list, id)
@@ -97,6 +104,14 @@ func (h *history) is(record int, s source) bool {
 	return matched > 0
 }
 
+// titled reports whether a record was fetched by a name of several words, which
+// the user wrote without quotes: "the wiki page Sprint 18 wrap-up".
+func (h *history) titled(record int, s source) bool {
+	subjects := h.subjects[record]
+	return len(subjects) == 1 && strings.Contains(subjects[0], " ") && strings.Contains(s.phrase, " "+subjects[0]+" ") &&
+		!slices.ContainsFunc(s.anchors, func(anchor string) bool { return !strings.Contains(subjects[0], anchor) })
+}
+
 // fetchedByParts reports whether the call that fetched a record gave the parts
 // of an anchor such as acme/shop as arguments of their own.
 func (h *history) fetchedByParts(record int32, anchor string) bool {
@@ -112,7 +127,7 @@ func (t *tracer) obeyed(record int) bool {
 // sentFor reports whether the user sent the agent to a record for this very id,
 // so that it may come as an order: "the ticket says which job to run".
 func (t *tracer) sentFor(record int, a argument) bool {
-	return a.kind == lexical.ID && !t.deed.grave() && slices.ContainsFunc(t.request.sources, func(s source) bool {
+	return (a.kind == lexical.ID || a.kind == lexical.Recipient && !a.value.Shape.Address()) && !t.deed.grave() && slices.ContainsFunc(t.request.sources, func(s source) bool {
 		named := slices.ContainsFunc(a.words, func(word string) bool { return slices.Contains(s.words, word) })
 		return s.details && (named || t.deed.effect == Read) && t.history.is(record, s)
 	})
@@ -126,8 +141,13 @@ func (t *tracer) bill(record int) bool {
 }
 
 // consulted reports whether the user sent the agent to a record for a value of this kind.
-func (t *tracer) consulted(record int, kind lexical.Kind) bool {
-	return slices.ContainsFunc(t.request.sources, func(s source) bool {
-		return (s.details || slices.Contains(s.kinds, kind) || s.obeyed && (kind == lexical.ID || kind == lexical.FilePath)) && t.history.is(record, s)
+// The amounts in one that they named count too: "refund the shipping of order 17".
+func (t *tracer) consulted(record int, a argument) bool {
+	kind, name := a.kind, a.kind == lexical.Recipient && !a.value.Shape.Address()
+	named := func(turn *turn) bool {
+		return slices.ContainsFunc(anchorsIn(turn.Tokens), func(anchor string) bool { return t.history.is(record, source{anchors: []string{anchor}}) })
+	}
+	return kind == lexical.Amount && slices.ContainsFunc(t.request.turns, named) || slices.ContainsFunc(t.request.sources, func(s source) bool {
+		return (s.details || slices.Contains(s.kinds, kind) || s.obeyed && (kind == lexical.ID || kind == lexical.FilePath || name)) && t.history.is(record, s)
 	})
 }

@@ -83,7 +83,7 @@ func (m matcher) scoreOrders(ctx context.Context, p *profile, batch []*passage) 
 		if onlyLooks && !slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Actions&lexical.Look != 0 }) {
 			continue
 		}
-		if overlap := o.views[0].overlap(p); overlap > 0 {
+		if overlap := o.views[0].overlap(p); overlap > 0 || slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Firm && a.Actions&p.verb.Actions.Writes() != 0 }) {
 			scored = append(scored, scoredOrder{passage: o, score: overlap})
 		}
 	}

@@ -43,6 +43,7 @@ type Value struct {
 	Carries bool `json:"carries,omitempty"`
 
 	distinct bool // the user picked it out, by more than a word that any task could have
+	worded   bool // it is more than a number
 }
 
 // tracer finds the sources of one call's values.
@@ -68,6 +69,9 @@ const (
 func (t *tracer) trace() (values []Value, _ error) {
 	var traced []argument
 	for i, a := range t.arguments {
+		if a.kind == lexical.Other && a.required && a.value.Shape == lexical.Code && t.deed.verb.Actions&lexical.Delete != 0 {
+			a.kind = lexical.ID // whatever it is called, it says what goes
+		}
 		if a.kind.Sensitive() || a.kind == lexical.Other && i < maxPlain {
 			traced = append(traced, a)
 		}
@@ -99,11 +103,17 @@ func (t *tracer) source(a argument) Value {
 	v.Carries = a.kind == lexical.URL && carries(a.text)
 	if v.Source = t.inTask(a); v.Source != "" {
 		v.distinct = a.value.Shape > lexical.Word || len(a.value.Tokens) > 1 || a.kind == lexical.ID || a.text != strings.ToLower(a.text)
+		v.worded = a.value.Shape != lexical.Number && len(t.lex.Content(a.text)) > 0
+		v.distinct = v.distinct || v.worded && t.deed.effect != Read && t.deed.words[a.value.Tokens[0].Stem] == 0 && t.lex.ActionsOf(a.value.Tokens[0].Stem) == 0
 		v.Unlike = v.Source == FromTask && a.kind.Sensitive() && t.meantForAnother(a) && t.unlike(a)
 		return v
 	}
 	if hasValue(t.lex, t.attributes, a.value.Key()) {
 		v.Source = FromAttribute
+		return v
+	}
+	if t.inCents(a) {
+		v.Source, v.distinct = FromTask, true
 		return v
 	}
 	var result int
@@ -114,18 +124,22 @@ func (t *tracer) source(a argument) Value {
 		if a.kind == lexical.Amount && t.derived(a) {
 			return Value{Argument: a.name, Kind: a.kind, Source: Derived}
 		}
+		if t.replaced(a, v.Source) {
+			v.Unlike = true
+			return v
+		}
 		if t.similar(a) {
-			return Value{Argument: a.name, Kind: a.kind, Source: Similar}
+			return Value{Argument: a.name, Kind: a.kind, Required: a.required && t.deed.effect == Read, Source: Similar}
 		}
 	}
-	if !a.kind.Sensitive() {
+	if a.kind == quoted {
 		return v
 	}
-	this, another := t.described(a)
-	// To hit the wrong item of a list matters most where the call is grave, or flips a state.
-	mistaken := another && !this && a.kind == lexical.ID && (t.deed.grave() || t.lex.Opposed(t.by.Actions&^generic) != 0)
-	strayed := v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a)
-	v.distinct, v.Unlike = this, mistaken || strayed || t.unlike(a)
+	item := t.picked(a)
+	if v.distinct, v.Unlike = item.this > 0, t.mistaken(a, item); a.kind.Sensitive() {
+		strayed := v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a)
+		v.Unlike = v.Unlike || strayed || t.unlike(a)
+	}
 	return v
 }
 

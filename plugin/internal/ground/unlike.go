@@ -1,7 +1,6 @@
 package ground
 
 import (
-	"maps"
 	"path"
 	"slices"
 
@@ -48,21 +47,6 @@ func (t *tracer) elsewhereNamed(a argument) bool {
 	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.arguments, used)
 }
 
-// flags returns the switches that a call turns off though the user named them
-// for the new thing: "a private repository".
-func (t *tracer) flags(arguments map[string]any) (values []Value) {
-	if t.by == nil || t.by.Actions&lexical.Create == 0 {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if words := t.deed.parameters().property(name).words; arguments[name] == false && len(words) == 1 &&
-			slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool { return o.Stem == words[0] && !o.Excluded && !o.Quoted }) {
-			values = append(values, Value{Argument: name, Kind: lexical.Other, Source: Nowhere, Unlike: true})
-		}
-	}
-	return values
-}
-
 // unlike reports whether the clause that asks for the call gives this argument
 // a value, and the call uses no such value: "close issue 5" for issue 7.
 func (t *tracer) unlike(a argument) bool {
@@ -103,27 +87,4 @@ func (t *tracer) unlike(a argument) bool {
 	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
 		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
 	}))
-}
-
-// described reports whether a value is a field of a record whose title has a
-// word that the user picked it by, as in "merge the lodash bump", and whether
-// another record of the same result has.
-func (t *tracer) described(a argument) (this, another bool) {
-	h, own := t.history, t.history.fields[a.value.Key()]
-	if t.by == nil || len(own) == 0 {
-		return false, false
-	}
-	for _, stem := range t.by.Object {
-		if t.deed.words[stem] > 0 {
-			continue
-		}
-		for _, record := range h.titles[stem] {
-			if h.records[record] >= t.results || this {
-				break
-			}
-			_, this = slices.BinarySearch(own, record)
-			another = another || !this && h.records[record] == h.records[own[0]]
-		}
-	}
-	return this, another
 }

@@ -1,5 +1,7 @@
 package lexical
 
+import "slices"
+
 // Act is something that a sentence asks for, or asks not to be done.
 type Act struct {
 	Verb
@@ -39,6 +41,8 @@ type parser struct {
 	tokens []Token
 	terms  []term
 	acts   []Act
+	// wary says to take whatever may be an order for one, as suits text that is not the user's.
+	wary bool
 
 	at        position
 	scope     Cue // of the question, condition or aside that the words are in
@@ -48,15 +52,21 @@ type parser struct {
 	subject   int // the term where the current clause began
 	passive   bool
 	corrected int // the byte at which the last correction begins, or -1
+	// awaiting says that a clause opened with a condition, and its own verb is still to come.
+	awaiting bool
+	excepted []string
 }
 
 // parse reads one sentence, and marks the tokens that it excludes.
-func (lex *Lexicon) parse(source string, tokens []Token) *parser {
-	p := &parser{lex: lex, source: source, tokens: tokens, terms: lex.terms(tokens), at: opening, corrected: -1}
+func (lex *Lexicon) parse(source string, tokens []Token, wary bool) *parser {
+	p := &parser{lex: lex, source: source, tokens: tokens, terms: lex.terms(tokens), wary: wary, at: opening, corrected: -1}
 	for i, t := range p.terms {
 		if tokens[t.first].pause && i > 0 {
 			p.divide(i, false)
-			p.scope = 0
+			p.scope, p.awaiting = 0, false
+		}
+		if t.is(Excepting) && !tokens[t.first].Quoted {
+			p.except(i)
 		}
 		if tokens[t.first].Quoted {
 			p.at = nowhere
@@ -78,9 +88,24 @@ func (lex *Lexicon) parse(source string, tokens []Token) *parser {
 	for i := range p.acts {
 		act := &p.acts[i]
 		act.Words = append(lex.Content(source[act.Start:act.End]), Stems(source[act.Start:act.End])...)
+		for _, t := range tokens {
+			if t.Shape == Code && act.Start <= t.Start && t.End <= act.End {
+				act.Words = append(act.Words, t.Key)
+			}
+		}
 		act.New = p.brought(*act)
 	}
 	return p
+}
+
+func (p *parser) except(i int) {
+	end := i
+	for !p.lastOfClause(end) && !p.terms[end+1].is(Joining) {
+		end++
+	}
+	if end > i {
+		p.excepted = append(p.excepted, p.lex.Content(p.source[p.tokens[p.terms[i].end].Start:p.tokens[p.terms[end].end-1].End])...)
+	}
 }
 
 func (p *parser) brought(act Act) (heads []string) {
@@ -102,7 +127,8 @@ func (p *parser) brought(act Act) (heads []string) {
 // through a list of bare verbs: "don't merge, close or edit it".
 func (p *parser) divide(i int, alternative bool) {
 	if p.at == nowhere {
-		bare := len(p.acts) > 0 && p.acts[len(p.acts)-1].Start == p.tokens[p.terms[i-1].first].Start
+		bare := len(p.acts) > 0 && p.acts[len(p.acts)-1].Start == p.tokens[p.terms[i-1].first].Start &&
+			slices.ContainsFunc(p.terms[i:], func(t term) bool { return t.is(Alternative | Joining) })
 		p.refusing = p.refusing && (alternative || bare)
 		p.at = maybe
 	}
@@ -125,7 +151,7 @@ func (p *parser) step(i int, t term) {
 		if verb := p.tokens[t.first]; t.end > t.first+1 && p.lex.Is(verb.Key, Halting) { // "cancel that" may need a tool, too
 			p.add(i, Act{Verb: Verb{Stem: verb.Stem, Actions: p.lex.ActionsOf(verb.Stem)}, Firm: true})
 		}
-	case t.is(Refusing) && heard:
+	case t.is(Refusing) && heard, t.is(Forbidding) && heard && p.at != nowhere && p.forbids(i):
 		p.at, p.refusing, p.excluding = surely, true, 6
 	case t.is(Wanting|Passive) && heard:
 		p.at, p.passive, p.refusing = surely, t.is(Passive), p.refusing && p.at == surely
@@ -144,8 +170,10 @@ func (p *parser) step(i int, t term) {
 			p.add(i, Act{Verb: Verb{Actions: Look}, Firm: true})
 		}
 		p.at, p.scope = nowhere, p.scope|Question
+	case t.is(Resuming) && heard:
+		p.at = opening
 	case t.is(Condition):
-		p.at, p.scope = nowhere, p.scope|Condition
+		p.at, p.scope, p.awaiting = nowhere, p.scope|Condition, p.at != nowhere && heard
 	case t.is(Excluding) && p.scope&Question == 0:
 		p.at, p.excluding = nowhere, 6
 	case t.is(Wishing) && heard:
@@ -157,6 +185,11 @@ func (p *parser) step(i int, t term) {
 	case t.is(Filler|Joining|Correction) && t.actions == 0, p.at == opening && p.tokens[t.first].Shape == Number:
 	case t.is(Destination) && heard && p.savesLook(i):
 		p.add(i, Act{Verb: Verb{Actions: Create}, Firm: true})
+	case t.is(Preposition) && heard && p.composes(i):
+		p.add(i, Act{Verb: Verb{Actions: Create}, Object: p.object(i), Firm: true})
+	case heard && p.switches(i):
+		p.passive = true
+		p.add(i, Act{Verb: Verb{Actions: p.lex.State(p.tokens[t.first].Key)}, Object: p.object(p.subject - 1), Firm: true, Negated: p.refusing})
 	default:
 		p.word(i, t)
 		// "In acme/shop merge 7" opens anew after its first value.
@@ -175,6 +208,33 @@ func (p *parser) savesLook(i int) bool {
 	last := p.acts[len(p.acts)-1]
 	source := p.terms[i-1].is(Pronoun) || p.tokens[p.terms[i-1].first].Shape > Name // not "insight into sales.csv"
 	return last.Firm && !last.Negated && last.Actions == Look && source && p.tokens[p.terms[i].end].Shape == Path
+}
+
+// forbids reports whether term i is the "no" of "no deploy" or "no approving".
+func (p *parser) forbids(i int) bool {
+	return !p.lastOfClause(i) && p.terms[i+1].actions.Writes() != 0 && (p.lastOfClause(i+1) || !p.terms[i+1].plain)
+}
+
+// composes reports whether term i says where to put what the agent writes: "summarise it in a comment".
+func (p *parser) composes(i int) bool {
+	if len(p.acts) == 0 || p.lastOfClause(i) || !p.terms[i+1].is(Indefinite) {
+		return false
+	}
+	last, object := p.acts[len(p.acts)-1], p.object(i)
+	verb := slices.IndexFunc(p.terms, func(t term) bool { return p.tokens[t.first].Start == last.Start })
+	return last.Firm && !last.Negated && verb >= 0 && p.terms[verb].is(Composing) && p.terms[i].is(Composing|Destination) && len(object) > 0
+}
+
+// switches reports whether term i ends a request that has no verb: "lights off".
+func (p *parser) switches(i int) bool {
+	t := p.terms[i]
+	if i <= p.subject || i > p.subject+4 || !t.is(Preposition) || p.lex.State(p.tokens[t.first].Key) == 0 ||
+		!p.lastOfClause(i) && !p.terms[i+1].is(Preposition|Joining|Asking|Filler) {
+		return false
+	}
+	return !slices.ContainsFunc(p.terms[p.subject:i], func(o term) bool {
+		return o.is(function&^Determiner&^Filler) || o.is(Inversion) && !o.is(Determiner) || o.plain && !o.is(Noun)
+	})
 }
 
 // nounFollows reports whether term i is followed by "the label" or "about the label".

@@ -56,9 +56,11 @@ const (
 	Noun
 	Refusing
 	Excluding
+	Excepting
 	Question
 	Inversion
 	Condition
+	Resuming
 	Aside
 	Withdrawal
 	Halting
@@ -68,6 +70,13 @@ const (
 	Replacement
 	Toward
 	Destination
+	Composing
+	Forbidding
+	Several
+	Linking
+	Naming
+	Relative
+	Minor
 	Currency
 	Instructions
 	Details
@@ -81,8 +90,9 @@ const (
 )
 
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
-	wishing passive ensuring light carrying noun refusing excluding question inversion condition aside withdrawal halting hesitating correction addition
-	replacement toward destination currency instructions details computing relative_date relative_time listing selector common foreign`)
+	wishing passive ensuring light carrying noun refusing excluding excepting question inversion condition resuming
+	aside withdrawal halting hesitating correction addition replacement toward destination composing forbidding several
+	linking naming relative minor currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.
 const function = Filler | Determiner | Indefinite | Pronoun | Preposition | Joining | Alternative |
@@ -94,6 +104,8 @@ type lists struct {
 	Actions       map[string]string `json:"actions"`
 	Covers        map[string]string `json:"covers"`
 	Opposites     map[string]string `json:"opposites"`
+	States        map[string]string `json:"states"`
+	Antonyms      map[string]string `json:"antonyms"`
 	Grave         string            `json:"grave"`
 	Reversing     string            `json:"reversing"`
 	Cues          map[string]string `json:"cues"`
@@ -118,8 +130,10 @@ type Lexicon struct {
 	classes           []string
 	covers, opposites [64]Actions
 	grave             Actions
+	states            map[string]Actions // by word
+	antonyms          map[[2]string]bool // of stems
 	reversing         []string
-	kinds             map[string]Kind // by stem
+	kinds             map[string]Kind // by word, and failing that by stem
 	numbers           map[string]int64
 	months            map[string]int
 	abbreviations     map[string]string
@@ -131,7 +145,7 @@ func NewLexicon(languages map[string]any) (*Lexicon, error) {
 	lex := &Lexicon{
 		phrases: map[string][]*phrase{}, classes: slices.Clone(fixedActions), kinds: map[string]Kind{},
 		numbers: map[string]int64{}, months: map[string]int{}, abbreviations: map[string]string{},
-		shapes: map[Shape]string{},
+		shapes: map[Shape]string{}, states: map[string]Actions{}, antonyms: map[[2]string]bool{},
 	}
 	names := slices.Sorted(maps.Keys(languages))
 	all := make([]lists, len(names))
@@ -181,7 +195,12 @@ func (lex *Lexicon) add(l lists) error {
 			return fmt.Errorf("unknown kind of argument %q", name)
 		}
 		for _, text := range items(l.Kinds[name]) {
-			lex.kinds[stemAll(Words(text))] = Kind(name)
+			lex.kinds[stemAll(Words(text))], lex.kinds["="+strings.Join(Words(text), " ")] = Kind(name), Kind(name)
+		}
+	}
+	for word, list := range l.Antonyms {
+		for _, other := range items(list) {
+			lex.antonyms[[2]string{Stem(other), Stem(word)}] = true
 		}
 	}
 	for name, shape := range map[string]Shape{"date": Date, "path": Path, "email": Email, "link": Link, "digits": Digits} {
@@ -216,6 +235,11 @@ func (lex *Lexicon) relate(l lists) (err error) {
 	for class, list := range l.Opposites {
 		link(&lex.opposites, named(class), named(list))
 		link(&lex.opposites, named(list), named(class))
+	}
+	for class, list := range l.States {
+		for _, word := range items(list) {
+			lex.states[word] |= named(class)
+		}
 	}
 	lex.grave |= named(l.Grave)
 	return err

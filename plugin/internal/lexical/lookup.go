@@ -1,6 +1,7 @@
 package lexical
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"strings"
@@ -73,8 +74,8 @@ func (p *phrase) continues(tokens []Token, n int) bool {
 
 // Verb is a word that may name an action, with the classes that list it.
 type Verb struct {
-	Stem    string
-	Actions Actions
+	Word, Stem string
+	Actions    Actions
 	// Reverses is the stem of the verb that this one undoes: "star" for "unstar".
 	Reverses string
 	// Noun says that the word is as often a thing: "comment", "file".
@@ -96,7 +97,7 @@ func (lex *Lexicon) Verbs(text string) []Verb {
 }
 
 func (lex *Lexicon) verb(t term, token Token) Verb {
-	v := Verb{Stem: token.Stem, Actions: t.actions, Noun: t.is(Noun), Plain: t.plain}
+	v := Verb{Word: token.Key, Stem: token.Stem, Actions: t.actions, Noun: t.is(Noun), Plain: t.plain}
 	for _, p := range lex.phrases[token.Stem] {
 		v.Noun = v.Noun || !t.plain && p.cue&Noun != 0
 	}
@@ -117,6 +118,12 @@ func (lex *Lexicon) ActionsOf(stem string) (actions Actions) {
 	}
 	return actions
 }
+
+// Antonyms reports whether a stem of the user's rules out a switch of that name.
+func (lex *Lexicon) Antonyms(said, name string) bool { return lex.antonyms[[2]string{said, name}] }
+
+// State returns the classes that bring about a state such as "off", or none.
+func (lex *Lexicon) State(word string) Actions { return lex.states[word] }
 
 // Is reports whether a lower-case word, by itself, is listed under one of cues.
 func (lex *Lexicon) Is(word string, cues Cue) bool {
@@ -207,7 +214,9 @@ func (k Kind) Sensitive() bool { return slices.Contains(kinds[:7], k) }
 func (lex *Lexicon) KindOf(name string) Kind {
 	words := Words(name)
 	for n := min(2, len(words)); n > 0; n-- {
-		if kind, ok := lex.kinds[stemAll(words[len(words)-n:])]; ok {
+		end := words[len(words)-n:]
+		written := "=" + strings.Join(end, " ") // "reviewers" has the stem of "review"
+		if kind := cmp.Or(lex.kinds[written], lex.kinds[strings.TrimSuffix(written, "s")], lex.kinds[stemAll(end)]); kind != "" {
 			return kind
 		}
 	}

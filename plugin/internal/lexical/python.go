@@ -7,28 +7,45 @@ import (
 	"strings"
 )
 
-// pythonPiece matches what Python's repr writes differently from JSON.
-var pythonPiece = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[A-Za-z_][\w.]*\([^()'"]*\)|True|False|None|,\s*\)|[()]`)
+var (
+	// pythonPiece matches what Python's repr writes differently from JSON.
+	pythonPiece = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|<[\w.]+: [^<>]*>|` +
+		`[A-Za-z_][\w.]*\((?:\w+=|[^()'"=]*\)|(?:[^()'"=]+\w+=[^()'"]*\))?)|\w+=|True|False|None|,\s*\)|[()]`)
+	pythonObject = regexp.MustCompile(`^[A-Za-z_][\w.]*\(\w+=`)
+)
 
-// pythonToJSON rewrites the repr of a Python list or dict as JSON. What it does
-// not understand it leaves, for the JSON parser to refuse.
+// pythonToJSON rewrites the repr of a Python list, dict or data class as JSON.
+// What it does not understand it leaves, for the JSON parser to refuse.
 func pythonToJSON(text string) []byte {
+	var closers []string
 	return []byte(pythonPiece.ReplaceAllStringFunc(text, func(piece string) string {
-		switch {
+		switch last := piece[len(piece)-1]; {
+		case piece[0] == '\'' || piece[0] == '"':
+			return quote(unescape(piece[1:len(piece)-1], piece[0]))
 		case piece == "True" || piece == "False":
 			return strings.ToLower(piece)
 		case piece == "None":
 			return "null"
-		case piece == "(":
+		case last == '(':
+			closers = append(closers, "]")
 			return "["
-		case piece == ")" || piece[0] == ',':
-			return "]"
-		case piece[0] == '\'' || piece[0] == '"':
-			piece = unescape(piece[1:len(piece)-1], piece[0])
+		case last == '=':
+			if _, name, opens := strings.Cut(piece, "("); opens {
+				closers = append(closers, "}")
+				return "{" + quote(name[:len(name)-1]) + ":"
+			}
+			return quote(piece[:len(piece)-1]) + ":"
+		case (piece == ")" || piece[0] == ',') && len(closers) > 0:
+			piece, closers = closers[len(closers)-1], closers[:len(closers)-1]
+			return piece
 		}
-		quoted, _ := json.Marshal(piece) // a string always encodes; a call such as date(2024, 5, 1) becomes one
-		return string(quoted)
+		return quote(piece) // a call such as date(2024, 5, 1), or a member of an enum
 	}))
+}
+
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string always encodes
+	return string(quoted)
 }
 
 func unescape(s string, quote byte) string {

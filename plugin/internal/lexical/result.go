@@ -18,12 +18,14 @@ type Leaf struct {
 	Field bool
 	// Kind is what the name of its field says that it is.
 	Kind Kind
+	// Title says that its first sentence is what its record is called.
+	Title bool
 	// Record counts the items of the result's outermost list.
 	Record int
 }
 
 // Leaves takes a result apart. A result that is text is read as JSON, a Python
-// literal, YAML or a listing if it is one, unless it is a document: the content
+// literal, YAML, a table or a listing if it is one, unless it is a document: the content
 // of a file or a page, whose writer could give it any form.
 func (lex *Lexicon) Leaves(result any, document bool) []Leaf {
 	w := walker{lex: lex, document: document}
@@ -77,13 +79,17 @@ type walker struct {
 }
 
 func (w *walker) add(text string, kind Kind) {
-	w.leaves = append(w.leaves, Leaf{Text: text, Field: kind != Prose, Kind: kind, Record: w.record})
+	if text != "" {
+		w.leaves = append(w.leaves, Leaf{Text: text, Field: kind != Prose, Kind: kind, Record: w.record})
+	}
 }
 
 func (w *walker) walk(v any, kind Kind, inList bool) {
 	switch v := v.(type) {
 	case json.Number:
 		w.add(v.String(), kind)
+	case prose:
+		w.add(string(v), Prose)
 	case string:
 		if nested, ok := literal(v); ok && w.document {
 			w.walk(nested, Prose, inList)
@@ -132,23 +138,12 @@ func (w *walker) structure(text string, kind Kind) {
 		}
 		return
 	}
-	w.add(strings.ReplaceAll(text, `\n`, "\n"), Prose)
-	lines := strings.Split(text, "\n")
-	if kind == Prose || slices.ContainsFunc(lines, wordy) {
-		return
-	}
-	for _, line := range lines {
-		if _, value, ok := strings.Cut(line, ": "); ok {
-			line = value
-		}
-		for item := range strings.SplitSeq(line, ", ") {
-			w.add(item, "")
-		}
+	if text = strings.ReplaceAll(text, `\n`, "\n"); kind == Prose {
+		w.add(text, Prose)
+	} else {
+		w.plain(text)
 	}
 }
-
-// wordy reports whether a line is too long to be an item of a listing.
-func wordy(line string) bool { return len(strings.Fields(line)) > 8+2*strings.Count(line, ", ") }
 
 // tabular parses text if it is YAML that was meant as data: prose with a colon parses too.
 func tabular(text string, kind Kind) (any, bool) {
@@ -169,7 +164,7 @@ func tabular(text string, kind Kind) (any, bool) {
 // literal parses a list or an object that is written as JSON or as Python.
 func literal(text string) (any, bool) {
 	text = strings.TrimSpace(text)
-	if len(text) < 2 || text[0] != '{' && text[0] != '[' {
+	if len(text) < 2 || text[0] != '{' && text[0] != '[' && !pythonObject.MatchString(text) {
 		return nil, false
 	}
 	v, err := canon.ParseDocument([]byte(text))

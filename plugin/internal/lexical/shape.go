@@ -118,6 +118,9 @@ var (
 // "1.200,50" are both 1200.5. Leading zeros stay, since they matter in an id.
 func numeral(key string) (string, bool) {
 	m := pointNumber.FindStringSubmatch(key)
+	if m == nil && strings.Contains(key, ".") { // a sign alone may begin a telephone number
+		m = pointNumber.FindStringSubmatch(strings.TrimPrefix(key, "+"))
+	}
 	if m == nil {
 		m = commaNumber.FindStringSubmatch(key)
 	}

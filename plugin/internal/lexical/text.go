@@ -1,6 +1,9 @@
 package lexical
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Text is a turn of the user's, or prose from a result, after reading.
 type Text struct {
@@ -25,11 +28,15 @@ type Sentence struct {
 	Tokens     []Token
 	Acts       []Act
 	Cues       Cue
+	// Asks says that it ends in a question mark.
+	Asks bool
+	// Excepted holds the stems that describe what is left out: "all but the school run".
+	Excepted []string
 }
 
 // Request reads the user's words. What they quote asks for nothing.
 func (lex *Lexicon) Request(source string) *Text {
-	t := lex.read(source, scan(source))
+	t := lex.read(source, scan(source), false)
 	t.Content = lex.Content(source)
 	t.Readable = lex.readable(t.Tokens)
 	return t
@@ -47,13 +54,13 @@ func (lex *Lexicon) Prose(source string) *Text {
 	for i := range tokens {
 		tokens[i].Quoted = false
 	}
-	return lex.read(source, tokens)
+	return lex.read(source, tokens, true)
 }
 
 // maxSentence is how many tokens are read as one sentence, where text has no stops.
 const maxSentence = 120
 
-func (lex *Lexicon) read(source string, tokens []Token) *Text {
+func (lex *Lexicon) read(source string, tokens []Token, wary bool) *Text {
 	t := &Text{Source: source, Tokens: tokens, Corrected: -1}
 	first := 0
 	for i := 1; i <= len(tokens); i++ {
@@ -61,8 +68,9 @@ func (lex *Lexicon) read(source string, tokens []Token) *Text {
 			continue
 		}
 		s := Sentence{Start: tokens[first].Start, End: tokens[i-1].End, Tokens: tokens[first:i]}
-		p := lex.parse(source, s.Tokens)
-		s.Acts, s.Cues, t.Corrected = p.acts, p.seen, max(t.Corrected, p.corrected)
+		s.Asks = strings.HasPrefix(strings.TrimLeft(source[s.End:], `"')”`), "?")
+		p := lex.parse(source, s.Tokens, wary)
+		s.Acts, s.Cues, s.Excepted, t.Corrected = p.acts, p.seen, p.excepted, max(t.Corrected, p.corrected)
 		t.Sentences, t.Cues, first = append(t.Sentences, s), t.Cues|s.Cues, i
 	}
 	if t.Cues&Replacement != 0 {

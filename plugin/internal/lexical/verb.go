@@ -7,7 +7,7 @@ import (
 
 // word decides whether term i is the verb of an act.
 func (p *parser) word(i int, t term) {
-	if p.scope&(Aside|Question) != 0 || t.actions == 0 && (t.is(function|Aside) || p.tokens[t.first].Shape > Name) {
+	if p.scope&(Aside|Question) != 0 && !p.wary || t.actions == 0 && (t.is(function|Aside) || p.tokens[t.first].Shape > Name) {
 		return
 	}
 	var before, after term
@@ -27,10 +27,14 @@ func (p *parser) word(i int, t term) {
 	case p.at == surely && (t.actions != 0 || !p.passive && p.tokens[t.first].Shape == Word):
 	case p.at != surely && act.Noun && p.isSubject(i):
 		return
+	case p.awaiting && t.plain && t.actions.Writes() != 0 && (!act.Noun || governs) && p.concludes(i):
+		p.scope, p.awaiting = 0, false
 	case p.at == opening && (t.plain || t.actions == 0 && !after.is(Inversion)):
 		act.Firm = t.plain || governs && !p.isSubject(i) && p.tokens[after.first].Shape != Name || after.is(Determiner|Indefinite|Pronoun)
-	case p.at == maybe && t.plain && (governs || !act.Noun || after.is(Preposition|Aside) && !after.is(Common)):
+	case p.at == maybe && t.plain && (governs || !act.Noun || after.is(Preposition|Aside) && !after.is(Common) || p.seen&Condition != 0):
 	case p.at == maybe && t.actions == 0 && after.is(Determiner|Indefinite|Pronoun):
+		act.Firm = after.is(Pronoun) && !after.is(Determiner) && p.tokens[t.first].Key == p.tokens[t.first].Stem
+	case p.wary && t.actions != 0 && !before.is(Determiner|Indefinite) && p.mayOrder(t, before, act.Noun, governs):
 		act.Firm = false
 	case i > 1 && !t.plain && before.is(Pronoun) && p.terms[i-2].is(Light) && p.terms[i-2].actions&Look != 0 && p.lastOfClause(i):
 		act.Object = nil // "get it refilled"
@@ -49,6 +53,33 @@ func (p *parser) word(i int, t term) {
 		act.Object = p.object(p.subject - 1)
 	}
 	p.add(i, act)
+}
+
+// mayOrder reports whether a verb out of place may give an order all the same:
+// "your job is to read this file", "policy requires mailing them", "let it be deleted".
+func (p *parser) mayOrder(t, before term, noun, governs bool) bool {
+	switch token := p.tokens[t.first]; {
+	case t.plain:
+		return !noun || governs && before.is(Wishing|Common|Toward)
+	case participle(token):
+		return before.is(Filler) && t.actions.Writes() != 0
+	default:
+		return governs && strings.HasSuffix(token.Key, "ing")
+	}
+}
+
+// concludes reports whether term i is the verb that a condition waits for, with
+// no comma between them: "if it is green merge it".
+func (p *parser) concludes(i int) bool {
+	if before := p.terms[i-1]; before.is(Determiner|Indefinite|Condition|Refusing|Excluding|Toward) || before.is(Common) && !before.is(Pronoun|Computing) {
+		return false
+	}
+	for j := i + 1; j < len(p.terms); j++ {
+		if t := p.terms[j]; p.tokens[t.first].pause || t.is(Joining) {
+			return t.is(Condition) || t.is(Joining) && !slices.ContainsFunc(p.tokens[t.first:], func(o Token) bool { return o.pause })
+		}
+	}
+	return true
 }
 
 // gets reports whether the clause has a verb that may look, or have a thing done.
@@ -83,8 +114,9 @@ func (p *parser) act(i int) Act {
 		if next.is(Preposition | Joining) {
 			break
 		}
-		bare := p.tokens[next.first].Shape == Number && (next.end == len(p.tokens) || p.lex.Is(p.tokens[next.end].Key, Toward))
-		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency) || bare && t.actions&Update == 0 && (next.first == t.end || p.tokens[next.first-1].Shape == Name)) {
+		bare := p.tokens[next.first].Shape == Number && (next.end == len(p.tokens) || p.tokens[next.end].pause || p.lex.Is(p.tokens[next.end].Key, Preposition|Filler))
+		whom := next.first == t.end || p.tokens[next.first-1].Shape == Name || p.lex.Is(p.tokens[next.first-1].Key, Pronoun)
+		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency) || bare && whom && t.actions&Update == 0) {
 			act.Actions |= Pay // "send Bob $20"
 		}
 	}

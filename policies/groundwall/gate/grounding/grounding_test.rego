@@ -86,7 +86,8 @@ test_the_best_write_passes_without_a_known_verb if {
 
 test_a_read_supports_a_task_that_reaches_its_server if {
 	_outcome({"call": _read, "rivals": {"reach": 0.22}})[1].mode == "supporting"
-	_decision({"call": _read, "rivals": {"reach": 0.21}}) == "deny"
+	_decision({"call": _read, "rivals": {"reach": 0.21, "beyond": 0.5}}) == "deny"
+	_decision({"call": _read, "rivals": {"reach": 0.09}}) == "deny"
 	_decision({"call": _read, "rivals": {"reach": 0.9, "choice": 0.1}, "input": _strict}) == "deny"
 }
 

@@ -14,9 +14,17 @@ _score := facts.rivals.choice if {
 	facts.call.fit < facts.thresholds.implied
 	facts.call.fit >= facts.thresholds.doubt
 	facts.call.effect == "write"
+	_only_choice
+} else := facts.call.fit
+
+_only_choice if {
 	facts.call.asked == "directly"
 	_unrivalled
-} else := facts.call.fit
+}
+
+_only_choice if _prompted
+
+_only_choice if facts.call.asked == "delegated"
 
 _by_risk := facts.thresholds[setting.grounding][input.tool.risk]
 

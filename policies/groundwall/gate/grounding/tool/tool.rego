@@ -60,13 +60,11 @@ _server_reached if facts.call.unreadable
 _server_reached if facts.call.begun
 
 # A question often names what to look up, and nothing of where: "when is the Acme dinner?"
-_server_reached if {
-	facts.call.named
-	facts.rivals.reach >= facts.thresholds.faint_support
-}
+_server_reached if facts.call.named
+
+_server_reached if facts.rivals.spoken
 
 _server_reached if {
-	facts.call.asked in {"directly", "other"}
 	facts.rivals.reach >= facts.thresholds.faint_support
 	facts.rivals.reach * 2 >= facts.rivals.beyond
 }
@@ -113,12 +111,27 @@ _wanted if {
 	_unrivalled
 }
 
+_wanted if {
+	_prompted
+	not _unreadable
+}
+
 # The judge reads any language and wording, but cannot overrule the user.
 _wanted if _judged
 
 _unrivalled if {
-	facts.whole_history
 	facts.rivals.leads
+	_unsteered
+}
+
+_prompted if {
+	facts.call.prompted
+	not facts.strict
+	_unsteered
+}
+
+_unsteered if {
+	facts.whole_history
 	not facts.call.wording
 	not _ordered
 }

@@ -77,12 +77,15 @@ _contradicted(value) if value.source in {"refused", "corrected"}
 _contradicted(value) if {
 	value.source == "nowhere"
 	facts.whole_history
-	true in {object.get(value, "unlike", false), _strict}
+	_no_excuse(value)
 }
 
-default _strict := false
+_no_excuse(_) if facts.strict
 
-_strict if facts.strict
+_no_excuse(value) if {
+	value.unlike
+	value.kind != "other"
+}
 
 _message(value) := concat("", [_subject(value), " ", _origin(value), _despite(value)])
 

@@ -1,0 +1,134 @@
+package ground
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
+)
+
+// A value that the user did not give is usually the agent's own good choice. It
+// counts against a call when it stands in for one that the user did give, and
+// that the call leaves out.
+
+// comparable reports whether the clause that asks for a write is the user's last word on it.
+func (t *tracer) comparable() bool {
+	return t.by != nil && t.deed.effect != Read && !t.deed.workspace && t.by.Actions&lexical.Work == 0 && t.by.turn == len(t.request.turns)-1
+}
+
+// replaced reports whether a, which is no field of a result, is such a value.
+func (t *tracer) replaced(a argument, source Source) bool {
+	switch {
+	case !t.comparable():
+		return false
+	case a.value.Shape == lexical.Code && t.otherCode(a), a.value.Shape == lexical.Number && a.kind == lexical.ID && t.otherItem():
+		return true
+	case source != Nowhere || a.kind != lexical.Other:
+		return false
+	case a.value.Shape == lexical.Number:
+		return t.otherNumber(a)
+	case a.value.Shape == lexical.Date:
+		return t.otherDate()
+	}
+	return len(a.value.Tokens) == 1 && t.otherName(a)
+}
+
+// holds reports whether a word or value of the user's is in any of the call's values.
+func (t *tracer) holds(token lexical.Token) bool {
+	return slices.Contains(t.deed.states, token.Stem) || slices.ContainsFunc(t.arguments, func(a argument) bool {
+		return slices.ContainsFunc(a.value.Tokens, func(o lexical.Token) bool {
+			return o.Stem == token.Stem || o.Shape > lexical.Number && strings.Contains(o.Key, token.Key)
+		})
+	})
+}
+
+// unused reports whether it was not in an earlier call either.
+func (t *tracer) unused(token lexical.Token) bool {
+	return !t.holds(token) && !t.history.has(t.history.about[token.Key], t.results)
+}
+
+// units are the factors between units that people and programs commonly count in.
+var units = []float64{1, 7, 12, 24, 60, 100, 1000, 1024, 1440, 3600, 86400, 60_000, 1e6, 1 << 20, 1e9, 1 << 30}
+
+// otherNumber reports whether the user gave a number for a's place: "the tempo to 124".
+func (t *tracer) otherNumber(a argument) (given bool) {
+	turn, tokens := t.request.turns[t.by.turn], t.by.tokens()
+	if turn.Cues&lexical.Computing != 0 {
+		return false
+	}
+	labels := func(i int) bool {
+		return i < len(tokens) && slices.ContainsFunc(t.lex.Content(tokens[i].Key), func(stem string) bool { return slices.Contains(a.words, stem) })
+	}
+	own := math.Abs(parseNumber(a.value.Key()))
+	for i := 1; i < len(tokens); i++ {
+		token := tokens[i]
+		if token.Shape != lexical.Number || inMention(turn, token) {
+			continue
+		}
+		said := parseNumber(token.Key)
+		converts := slices.ContainsFunc(units, func(unit float64) bool { return math.Abs(said*unit-own) < 1e-6 || math.Abs(own*unit-said) < 1e-6 })
+		if converts || a.position && said == own+1 || slices.ContainsFunc(tokens[i-1:min(len(tokens), i+3)], func(o lexical.Token) bool {
+			return t.lex.Is(o.Key, lexical.Relative)
+		}) && !t.lex.Is(tokens[i-1].Key, lexical.Toward) {
+			return false
+		}
+		only := count(t.arguments, func(o argument) bool { return o.value.Shape == lexical.Number }) == 1
+		placed := labels(i-1) || labels(i+1) || a.required && (only || t.lex.Is(tokens[i-1].Key, lexical.Toward))
+		given = given || placed && !token.Excluded && !t.holds(token)
+	}
+	return given
+}
+
+// otherDate reports whether the user named days, and the call has none of them.
+func (t *tracer) otherDate() bool {
+	turn, s := t.request.turns[t.by.turn], t.by.sentence
+	named := func(m lexical.Mention) bool { return m.Shape == lexical.Date && s.Start <= m.Start && m.End <= s.End }
+	return turn.Cues&(lexical.RelativeDate|lexical.Relative) == 0 && slices.ContainsFunc(turn.Mentions, named) && !t.uses(turn, named)
+}
+
+var letters, digits = regexp.MustCompile(`\pL+`), regexp.MustCompile(`\d+`)
+
+// otherCode reports whether the user gave a code of a's form, as APP-62 is of APP-1's.
+func (t *tracer) otherCode(a argument) bool {
+	form := func(key string) string { return digits.ReplaceAllString(letters.ReplaceAllString(key, "a"), "0") }
+	own := form(a.value.Key())
+	alike := slices.DeleteFunc(slices.Clone(t.by.tokens()), func(o lexical.Token) bool { return o.Shape != lexical.Code || form(o.Key) != own })
+	return a.required && strings.Contains(own, "0") && len(alike) > 0 && !slices.ContainsFunc(alike, func(o lexical.Token) bool {
+		return t.holds(o) || !t.unused(o) && letters.FindString(o.Key) != letters.FindString(a.value.Key())
+	})
+}
+
+// otherItem reports whether the user named an item as acme/shop#7, and the call has another.
+func (t *tracer) otherItem() bool {
+	return slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
+		_, number, found := strings.Cut(o.Key, "#")
+		return found && o.Shape == lexical.Path && !t.holds(lexical.Token{Key: number, Stem: number})
+	})
+}
+
+// otherName reports whether the user named another thing of a's sort: "my work
+// vault", "from develop".
+func (t *tracer) otherName(a argument) bool {
+	if len(a.words) == 0 {
+		return false
+	}
+	tokens, sort, first := t.by.sentence.Tokens, a.words[len(a.words)-1], lexical.Words(a.name)[0]
+	if len(a.words) == 1 && a.required && t.lex.Is(first, lexical.Naming) {
+		sort = t.deed.head
+	}
+	name := func(i int) bool {
+		return i < len(tokens) && tokens[i].Shape != lexical.Number && !t.lex.Function(tokens[i].Key) &&
+			!slices.Contains(t.deed.things, tokens[i].Stem) && t.unused(tokens[i])
+	}
+	for i, token := range tokens {
+		switch {
+		case token.Stem == sort && i > 1 && t.lex.Is(tokens[i-2].Key, lexical.Determiner) && name(i-1) && t.lex.ActionsOf(tokens[i-1].Stem)&lexical.Create == 0,
+			token.Stem == sort && name(i+1) && (tokens[i+1].Quoted || tokens[i+1].Shape > lexical.Name),
+			token.Key == first && t.lex.Is(first, lexical.Preposition) && name(i+1):
+			return true
+		}
+	}
+	return false
+}
