@@ -111,7 +111,7 @@ func (t *tracer) otherItem() bool {
 // otherName reports whether the user named another thing of a's sort: "my work
 // vault", "from develop".
 func (t *tracer) otherName(a argument) bool {
-	if len(a.words) == 0 {
+	if abbreviation := len(a.text) <= 3 && a.text == strings.ToUpper(a.text); abbreviation || len(a.words) == 0 {
 		return false
 	}
 	tokens, sort, first := t.by.sentence.Tokens, a.words[len(a.words)-1], lexical.Words(a.name)[0]
