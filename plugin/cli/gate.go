@@ -9,6 +9,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
 // openLedgerGate opens a gate that has no policy of its own.
@@ -19,6 +20,7 @@ func openLedgerGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
 // openGate opens a gate on the policy folder c.Bundle, and keeps up with that
 // folder until the command ends. The caller closes it.
 func openGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
+	go snapshot.Warm()
 	g, err := openLedgerGate(cmd, c)
 	if err != nil {
 		return nil, err

@@ -7,12 +7,15 @@
 package ground
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -139,10 +142,12 @@ func (ix *Index) Prepare(ctx context.Context, matcher string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := m.catalogue(ctx); err != nil || !m.embedded {
-		return err
+	var loading errgroup.Group
+	if m.embedded {
+		loading.Go(func() error { return ix.models.Prepare(ctx, ix.names.Embeddings) })
 	}
-	return ix.models.Prepare(ctx, ix.names.Embeddings)
+	_, err = m.catalogue(ctx)
+	return cmp.Or(loading.Wait(), err)
 }
 
 // matcher is an index with one way of scoring.

@@ -66,6 +66,15 @@ type part struct {
 	Data    map[string]any    `json:"data"`
 }
 
+// Warm does the part of [Source.Compile] that is the same for every bundle, so
+// that a short-lived process can have it done while it waits for the disk.
+func Warm() {
+	if known, err := loadSchemas(); err == nil { // Compile meets any error again
+		_ = known.check("tools.json", nil, "", "")
+	}
+	_, _ = builtIn()
+}
+
 // Freeze checks the source and returns its stored form.
 func (s *Source) Freeze() ([]byte, error) {
 	f, _, err := s.freeze()
