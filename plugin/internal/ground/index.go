@@ -35,7 +35,7 @@ const (
 // Bounds of the caches that tasks share.
 const (
 	cacheLife   = time.Hour
-	cachedBytes = 32 << 20 // of turns after reading, and as much of answers
+	cachedBytes = 16 << 20 // of turns after reading, and as much of answers
 	cachedTools = 10_000   // that builtins were given
 )
 
@@ -192,7 +192,7 @@ func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
 // weigh estimates the bytes that an answer keeps alive.
 func weigh(answer any) int {
 	if s, ok := answer.(*scores); ok {
-		return 1024 + s.bytes
+		return 1024 + min(s.bytes, cachedBytes/4)
 	}
 	return 1024
 }

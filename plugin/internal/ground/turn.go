@@ -36,8 +36,9 @@ type ask struct {
 	withdrawn  bool
 }
 
-// size estimates the bytes that the turn takes once it has vectors.
-func (t *turn) size() int { return 40*len(t.Source) + 2048*len(t.views) }
+// size estimates the bytes that the turn takes once it has vectors. However
+// long it is, a few like it fit a cache.
+func (t *turn) size() int { return min(40*len(t.Source)+2048*len(t.views), cachedBytes/4) }
 
 func (s *shared) turn(text string) *turn {
 	key := sha256.Sum256([]byte(text))
