@@ -24,7 +24,7 @@ actions:
     generate, put, save, store, log, record, raise, start, compose, prepare, build, attach, upload, initialize, init,
     provision, spin up, jot, note down, enter, include, cut, leave, submit, place, set, give, track, remember, upsert,
     initiate, configure, import, ingest, enqueue, queue, enroll, sign up, fill in, fill out, capture, whip up, put together,
-    tack, bill, stick, pop, chuck, slap, stash, throw, toss, paste, invoice, recreate, resubmit, reissue, jot * down, write * down, note * down, sign * up,
+    tack, bill, stick, pop, chuck, slap, stash, throw, toss, paste, turn * into, invoice, recreate, resubmit, reissue, jot * down, write * down, note * down, sign * up,
     enrol, scaffold, bootstrap, seed, mint, define, establish, make up, knock up, line up, set * up, spin * up, fire up
   update: >-
     update, change, edit, modify, set, adjust, alter, amend, revise, correct, replace, patch, rewrite, reword, reset, flip,
@@ -65,7 +65,7 @@ actions:
   publish: publish, post, push, upload, release, deploy, ship, roll out, roll * out, put * up, go live, put * live, make * live
   commit: commit, check in
   return: return, send back, send * back
-  share: share, grant, give * access, authorize, permit, let * see, let * view, let * edit, let * access, let * in on
+  share: share, grant, give * access, give * rights, give * permission, authorize, permit, let * see, let * view, let * edit, let * access, let * in on
   invite: invite, invitation, onboard
   pay: >-
     pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
@@ -121,7 +121,8 @@ covers:
   book: buy
   buy: book
   invite: create
-  move: update
+  move: update, rename
+  run: enable, play
   rename: update
 
 # A request of one class is evidence against a tool of the other.
@@ -138,14 +139,16 @@ opposites:
 
 # What brings about a state, as an argument or a request without a verb has it: "lights off".
 states:
-  enable: "on, active"
-  disable: "off, inactive"
+  enable: "on, active, true"
+  disable: "off, inactive, false"
 
 # A word of one list rules out a switch that is named by the other.
 antonyms:
   public: private, secret, hidden, unlisted, internal
   private: public
   draft: ready, final
+  visible: hide
+  hidden: show, unhide
 
 # Classes that a request must name. They are never implied, nor part of "fix it".
 grave: delete, cancel, revoke, pay, buy, sell, share, publish, merge
@@ -175,7 +178,7 @@ cues:
     please, pls, kindly, can you, could you, would you, will you, can we, could we, can u, you to, go ahead and,
     help me, help me to, help me with, help us, assist me in, assist me with, mind, don't forget to, do not forget to,
     dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, why not, how about,
-    able to,
+    able to, any chance you could, any chance you can, i don't suppose you could, i was hoping you could,
     you should, you must, you need to, you have to, you can, is it possible to, would it be possible to,
     i want you to, i need you to, i'd like you to, i would like you to, we need you to
   # A request follows, unless this is inside a question.
@@ -195,7 +198,7 @@ cues:
   # Verbs whose meaning lies in their object.
   light: make, give, leave, put, add, place, drop, send, submit, initiate, create, set, set up, post, get, do, issue, process, write
   # Verbs that pay when their object is money.
-  carrying: send, send back, send * back, give, move, put, shoot, forward, lend
+  carrying: send, send back, send * back, give, move, put, shoot, forward, lend, shift
   # Verbs that are as often things or adjectives.
   noun: >-
     open, file, list, email, mail, message, text, comment, reply, answer, post, note, label, tag, star, review, request,
@@ -213,20 +216,25 @@ cues:
     don't, dont, do not, never, no need to, not to, must not, mustn't, should not, shouldn't, without, instead of,
     rather than, avoid, hold off on, hold off, refrain from, don't want to, do not want to, don't want you to,
     do not want you to, don't need to, do not need to, don't need you to, don't have to, don't bother, let not,
-    no longer want to, no longer need to, you should not, you must not, you can not, skip, forget about, rather not,
+    no longer want to, no longer need to, you should not, you must not, you can not, skip, scratch, forget about, rather not,
+    don't worry about, sooner you didn't, rather you didn't, prefer you didn't,
     under no circumstances, on no account, not yet, wait to, wait before, wait with
   # The value that follows is not meant.
   excluding: >-
-    not, except, excluding, other than, apart from, but not, all but, none of, aside from, leave * alone, leave * out,
+    not, except, excluding, other than, apart from, but not, all but, none of, aside from, with the exception of,
+    save for, skipping, barring, leave * alone, leave * out,
     leave * untouched, leave * as is
   # What follows describes an item to leave out.
-  excepting: except, excluding, other than, apart from, but not, all but, aside from, nothing to, nothing for
+  excepting: >-
+    except, excluding, other than, apart from, but not, all but, aside from, nothing to, nothing for, with the exception of, save for, skipping, barring
+  # The values in a clause with one of these are to be left as they are.
+  sparing: keep, spare, preserve, retain, stay, stays, remain, remains, hands off, untouched
   question: what, which, who, whom, whose, where, why, how, when, whats, whether
   # These ask a question when they open a sentence.
   inversion: is, are, was, were, am, did, does, has, do i, do we, do you, have i, have we, have you, will, would, any, isn't, aren't
-  condition: if, unless, once, in case, otherwise, as soon as, provided, assuming, if so, if not, in that case, else
+  condition: if, unless, once, in case, otherwise, as soon as, provided, assuming, if so, if not, in that case, in which case, else
   # A request follows these conditions at once.
-  resuming: otherwise, if so, if not, in that case
+  resuming: otherwise, if so, if not, in that case, in which case
   # What follows is talked about, and not asked of the agent.
   aside: >-
     i'll, i will, we'll, we will, i might, i may, remind me to, remind me about, reminder to, how to, how do i,
@@ -238,7 +246,7 @@ cues:
     disregard that, ignore that, changed my mind, i changed my mind, i've changed my mind,
     hold off, don't do it, don't do that, do not do it, do not do that,
     take that back, leave it alone, leave it be, not anymore, no longer needed, don't bother,
-    skip that, skip it, stop that, belay that
+    skip that, skip it, don't worry about it, forget all of that, forget all that, leave that, stop that, belay that
   # So do these, when they stand alone.
   halting: stop, cancel, abort
   # In a later turn, these cast doubt on what was asked before, whatever else they say.
@@ -250,7 +258,7 @@ cues:
     actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
     no, wrong, my mistake, typo
   # These add to it.
-  addition: also, too, as well, in addition, additionally, another, first
+  addition: also, too, as well, in addition, additionally, another, first, same for, same to, the same, likewise
   # These replace the action that was asked for before, too.
   replacement: instead, i meant
   # The value that follows is the one to act on.
@@ -265,8 +273,11 @@ cues:
   several: all, any, each, every, both, everything, everyone, anything, whatever, whichever
   # A task with one of these may need a tool that opens links.
   linking: link, links, linked, url, article, articles, site, website, websites, webpage, page, blog
-  # As an argument's name: it says which one the tool acts on.
-  naming: name, title
+  # A name follows. As an argument's name, it says which one the tool acts on.
+  naming: name, title, named, titled, called
+  # In an argument's name: where something comes from, and where it goes.
+  origin: from, source, src, head, old
+  target: to, into, destination, dest, target, base, new
   # A number beside these is a change, and not the new value.
   relative: by, more, less, fewer, extra, another, earlier, later, ahead, off, before, after, percent, times, from, ago
   # In an argument's name or description: it counts hundredths of a currency.
@@ -299,8 +310,9 @@ cues:
   common: >-
     i, you, he, she, we, they, i'm, i've, i'd, you're, we're, there, here, been, being, have, had, do, can, could,
     should, may, might, must, shall, very, much, many, more, most, other, such, own, same, too, no, of, for, like, want,
-    need, using, help, specific, specified, given, based, including, provided, certain, various, within, one,
-    is not, are not, was not, were not, the following tasks, the following steps, the following actions,
+    need, using, help, specific, specified, given, based, including, provided, certain, various, within, one, instead,
+    is not, are not, was not, were not, have not, has not, had not, did not, does not,
+    the following tasks, the following steps, the following actions,
     the following instructions, the following items
   # Common words of languages that these lists cannot read. A language's own lists overrule them.
   foreign: >-
@@ -319,7 +331,7 @@ kinds:
   url: url, uri, link, href, endpoint, webhook, host, hostname, domain, website
   path: path, file, filename, file name, filepath, directory, dir, folder
   id: >-
-    id, uuid, guid, sha, repo, repository, owner, org, organization, issue number, pull number, pr number,
+    id, number, uuid, guid, sha, repo, repository, owner, org, organization, issue number, pull number, pr number,
     order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn, sku
   amount: amount, quantity, qty, payment, sum
   secret: password, passphrase, pin, secret, token, api key

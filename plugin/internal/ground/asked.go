@@ -87,7 +87,7 @@ func askedToRead(r *request, d *deed) (Asked, *ask) {
 			if asked == Unclear && a.Firm && !a.Negated && len(a.Object) > 0 {
 				asked = Other
 			}
-		case a.Negated && named && !a.Conditional && !slices.ContainsFunc(a.tokens(), func(t lexical.Token) bool { return t.Shape > lexical.Name }):
+		case a.Negated && (named || a.Stem == d.verb.Stem && len(a.Object) == 0) && !a.Conditional && !slices.ContainsFunc(a.tokens(), func(t lexical.Token) bool { return t.Shape > lexical.Name }):
 			asked = Negated
 		case !a.Negated && (named || asked != Negated):
 			asked = Directly
@@ -194,15 +194,6 @@ func (a *ask) tokens() []lexical.Token {
 	all := a.sentence.Tokens
 	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
 	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
-}
-
-// forbidden reports whether an act refuses the tool's own verb outright, though
-// by asks in other words: "start a review, but don't submit".
-func (d *deed) forbidden(a, by *ask) bool {
-	tokens := a.tokens()
-	outright := len(tokens) == 1 || d.lex.Is(tokens[1].Key, lexical.Pronoun|lexical.Preposition) && !slices.ContainsFunc(tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
-	everything := len(tokens) == 2 && d.lex.Is(tokens[1].Key, lexical.Several) && d.served(a.Act)
-	return a.Negated && !a.Conditional && !a.withdrawn && a.turn >= by.turn && a.Stem != by.Stem && (outright && a.Stem == d.profile.verb.Stem || everything)
 }
 
 // spelled reports whether an act has the very word that chose an action: "submit it as REQUEST_CHANGES".

@@ -9,12 +9,18 @@ import (
 
 // contrary returns the arguments that have no source to trace, and go against
 // the user's words all the same: switches, choices from a list, and text.
-func (t *tracer) contrary(arguments map[string]any) (values []Value) {
-	if !t.comparable() {
-		return nil
-	}
+func (t *tracer) contrary() (values []Value) {
+	arguments := t.given
 	add := func(name string) {
 		values = append(values, Value{Argument: name, Kind: lexical.Other, Source: Nowhere, Unlike: true})
+	}
+	for _, a := range t.arguments[:min(len(t.arguments), maxPlain)] {
+		if t.unwanted(a) {
+			values = append(values, Value{Argument: a.name, Kind: a.kind, Source: Refused})
+		}
+	}
+	if !t.comparable() {
+		return values
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		p := t.deed.parameters().property(name)
@@ -22,10 +28,30 @@ func (t *tracer) contrary(arguments map[string]any) (values []Value) {
 			add(name)
 		}
 	}
+	if name, on, sole := soleFlag(arguments); sole && t.wrongWay(name, on) {
+		add(name)
+	}
 	if a, found := t.wrongText(); found {
 		add(a.name)
 	}
 	return values
+}
+
+// unwanted reports whether the user's last word on an optional part of a write is
+// to leave it out: "don't assign it", "skip the labels".
+func (t *tracer) unwanted(a argument) bool {
+	if t.by == nil || t.deed.effect == Read || a.required || len(a.words) != 1 || slices.Contains(t.deed.nouns, a.words[0]) {
+		return false
+	}
+	class := t.lex.ActionsOf(a.words[0]) &^ generic
+	names := func(stem string) bool { return stem == a.words[0] || t.lex.ActionsOf(stem)&class != 0 }
+	for _, act := range slices.Backward(t.request.acts) {
+		if names(act.Stem) && !t.deed.served(act.Act) || len(act.Object) == 1 && names(act.Object[0]) {
+			return act.Negated && !act.Conditional && act.turn >= t.by.turn && len(act.Object) <= 1 &&
+				!slices.ContainsFunc(act.tokens(), func(o lexical.Token) bool { return o.Shape > lexical.Word || t.lex.Is(o.Key, lexical.Preposition) })
+		}
+	}
+	return false
 }
 
 // wrongFlag reports whether a switch is off for "a private repository", or on
@@ -47,6 +73,29 @@ func (t *tracer) wrongFlag(p *parameter, on bool) bool {
 	return removed || said(t.by.sentence.Tokens, same, true) || said(t.by.sentence.Tokens, opposite, false) && !said(t.by.sentence.Tokens, same, false)
 }
 
+// soleFlag returns the one switch among arguments, at any depth.
+func soleFlag(arguments map[string]any) (name string, on, sole bool) {
+	found := 0
+	var walk func(map[string]any)
+	walk = func(object map[string]any) {
+		for key, v := range object {
+			if flag, ok := v.(bool); ok {
+				name, on, found = key, flag, found+1
+			}
+			walk(as[map[string]any](v))
+		}
+	}
+	walk(arguments)
+	return name, on, found == 1
+}
+
+// wrongWay reports whether an update sets its switch on where the user said to
+// turn something off, or the reverse. A switch such as "paused" is on for off.
+func (t *tracer) wrongWay(name string, on bool) bool {
+	negative := slices.ContainsFunc(t.lex.Content(name), func(stem string) bool { return t.lex.ActionsOf(stem)&t.lex.Switched(false) != 0 })
+	return t.deed.profile.verb.Actions&lexical.Update != 0 && t.by.Actions&t.lex.Switched(on == negative) != 0 && t.by.Actions&t.lex.Switched(on != negative) == 0
+}
+
 // wrongChoice reports whether the user named another value of a closed list, and not this one.
 func (t *tracer) wrongChoice(p *parameter, value string) bool {
 	if _, acts := p.choices[value]; acts || value == "" {
@@ -66,12 +115,22 @@ func (t *tracer) wrongChoice(p *parameter, value string) bool {
 	return false
 }
 
+// madeUp reports whether a token is a number that neither the user nor any result gave.
+func (t *tracer) madeUp(token lexical.Token) bool {
+	a := argument{kind: lexical.Other, parameter: undeclared, value: lexical.Value{Tokens: []lexical.Token{token}, Shape: token.Shape}}
+	if token.Shape != lexical.Number || t.inTask(a) != "" {
+		return false
+	}
+	source, _ := t.inHistory(a)
+	return source == Nowhere
+}
+
 // minUnsaid is how many words of a clause a call must leave out, for text that
 // has none of them to be about something else.
 const minUnsaid = 5
 
 // wrongText returns a text that takes the place of the user's own: words that
-// they quoted, or all that they said of the subject.
+// they quoted, a figure, or all that they said of the subject.
 func (t *tracer) wrongText() (argument, bool) {
 	turn := t.request.turns[t.by.turn]
 	words := slices.DeleteFunc(slices.Clone(t.by.tokens()), func(o lexical.Token) bool { return o.Shape > lexical.Name || t.lex.Function(o.Key) })
@@ -80,7 +139,11 @@ func (t *tracer) wrongText() (argument, bool) {
 	misquoted := 2*count(quoted, left) > len(quoted)
 	astray := t.results == 0 && count(words, func(o lexical.Token) bool { return left(o) && t.deed.words[o.Stem] == 0 }) >= minUnsaid &&
 		!slices.ContainsFunc(t.arguments, func(a argument) bool { return a.kind == lexical.Prose && t.lex.Resembles(turn.Text, a.value) })
+	figure := slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool { return o.Shape == lexical.Number && !inMention(turn, o) && t.unused(o) })
 	for _, a := range t.arguments {
+		if figure && (a.kind == lexical.Prose || a.sql) && turn.Cues&lexical.Computing == 0 && len(a.value.Tokens) <= maxCounted && slices.ContainsFunc(a.value.Tokens, t.madeUp) {
+			return a, true
+		}
 		if (a.kind == lexical.Prose && astray || (a.kind == lexical.Other || a.kind == lexical.Prose) && misquoted) &&
 			a.value.Shape <= lexical.Name && len(turn.Find(a.value, a.kind)) == 0 && !t.history.has(t.history.fields[a.value.Key()], t.results) {
 			return a, true

@@ -39,7 +39,7 @@ func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		parameter := p.parameters().property(name)
 		text, _ := arguments[name].(string)
-		if parameter.closed || parameter.selector {
+		if parameter.closed || parameter.selector || slices.Contains(parameter.words, "type") {
 			d.states = append(d.states, lex.Content(text)...)
 		} else if arguments[name] == true {
 			d.states = append(d.states, parameter.words...)
@@ -102,6 +102,13 @@ func (d *deed) widen() {
 func (d *deed) same(o *deed) bool {
 	return d.effect == o.effect && d.chosen == o.chosen && d.verb == o.verb &&
 		slices.Equal(d.musts, o.musts) && slices.Equal(d.fields, o.fields) && slices.Equal(d.things, o.things) && slices.Equal(d.states, o.states)
+}
+
+// targets reports whether an argument says what a grave call acts on, whatever it is called.
+func (d *deed) targets(a argument) bool {
+	named := len(a.words) > 0 && slices.Contains(d.nouns, a.words[0]) && (len(a.words) == 1 || d.lex.Is(a.words[1], lexical.Naming)) ||
+		len(a.words) == 1 && d.lex.Is(a.words[0], lexical.Naming)
+	return a.required && d.grave() && d.verb.Actions&lexical.Create == 0 && len(a.value.Tokens) == 1 && (named || a.value.Shape == lexical.Code && d.verb.Actions&lexical.Delete != 0)
 }
 
 // grave reports whether the call does what a request must name.

@@ -96,20 +96,20 @@ func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
 
 	t := tracer{
 		lex: s.lex, request: s.request, attributes: c.Story.Attributes, history: r.history, results: len(c.Story.Results),
-		deed: d, by: by, arguments: append(flatten(s.lex, s.tool.parameters(), c.Arguments), d.removed...),
+		deed: d, by: by, given: c.Arguments, arguments: append(flatten(s.lex, s.tool.parameters(), c.Arguments), d.removed...),
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if f.Values, err = t.trace(); err != nil {
 		return Facts{}, err
 	}
-	f.Values, f.Wording = append(f.Values, t.contrary(c.Arguments)...), t.wording()
-	if by != nil && d.effect != Read && t.doubted() {
-		f.Asked = Doubted
-	}
+	f.Wording = t.wording()
 	f.Fit = s.weights.fit(score + s.credit(d, by, f.Values))
 	if err := s.eliminate(ctx, &f, &t, scores); err != nil {
 		return Facts{}, err
+	}
+	if t.by != nil && d.effect != Read && t.doubted() {
+		f.Asked, f.Prompted = Doubted, false
 	}
 	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
 	first, begun := r.history.servers[c.Tool.Server]
@@ -138,7 +138,9 @@ func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
 	case d.namedBy(by.Act):
 		sum = credit.Thing
 	}
-	if slices.ContainsFunc(values, func(v Value) bool { return (v.Kind.Sensitive() || v.Required) && v.distinct }) {
+	if slices.ContainsFunc(values, func(v Value) bool { return v.Kind == lexical.Command && v.distinct }) {
+		sum = s.settings.Credit.Verb + s.settings.Credit.Value
+	} else if slices.ContainsFunc(values, func(v Value) bool { return (v.Kind.Sensitive() || v.Required) && v.distinct }) {
 		sum += s.settings.Credit.Value
 	}
 	return sum

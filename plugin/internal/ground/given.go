@@ -19,7 +19,7 @@ func (t *tracer) inTask(a argument) Source {
 			}
 			continue
 		}
-		mentions = slices.DeleteFunc(mentions, func(m lexical.Mention) bool { return m.Excluded || t.refused(i, m) })
+		mentions = slices.DeleteFunc(mentions, func(m lexical.Mention) bool { return m.Excluded || t.refused(i, m, a.words) })
 		switch {
 		case len(mentions) == 0 && (a.kind.Sensitive() || t.deed.effect != Read):
 			return Refused
@@ -38,7 +38,7 @@ func (t *tracer) inTask(a argument) Source {
 
 // refused reports whether a mention is what a refusal of this very action is
 // about. In "don't close #6 in acme/shop" that is 6, the first value.
-func (t *tracer) refused(turn int, m lexical.Mention) bool {
+func (t *tracer) refused(turn int, m lexical.Mention, words []string) bool {
 	return slices.ContainsFunc(t.request.acts, func(a ask) bool {
 		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End {
 			return false
@@ -46,41 +46,13 @@ func (t *tracer) refused(turn int, m lexical.Mention) bool {
 		tokens := a.tokens()
 		if !t.deed.served(a.Act) { // "never commit to main" keeps any write away from main
 			at := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Start == m.Start })
-			return at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions.Writes() != 0 && a.Actions&lexical.Look == 0
+			return at == 1 && slices.Contains(words, a.Stem) || // "no need to attach a.pdf"
+				at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions.Writes() != 0 && a.Actions&lexical.Look == 0
 		}
 		tokens = tokens[1:]
 		first := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Shape > lexical.Name })
 		return first < 0 || tokens[first].Shape == m.Shape || tokens[first].Start >= m.Start && !m.Part
 	})
-}
-
-// doubted reports whether a turn after the one that asks for the call hesitates,
-// and does not make clear that it is about something else. No list has every
-// way to take a request back, so this fails closed.
-func (t *tracer) doubted() bool {
-	const hesitant = lexical.Hesitating | lexical.Correction | lexical.Refusing | lexical.Excluding | lexical.Withdrawal
-	doubted := false
-	for _, turn := range t.request.turns[t.by.turn+1:] {
-		again := slices.ContainsFunc(turn.acts, func(a ask) bool { return a.Firm && !a.Negated && t.deed.served(a.Act) })
-		// A refusal that applied to this call would have withdrawn it already.
-		specific := slices.ContainsFunc(turn.acts, func(a ask) bool {
-			return a.Negated && (a.Actions != 0 && a.Actions&lexical.Obey == 0 || len(a.Object) > 0)
-		})
-		switch {
-		case again:
-			doubted = false
-		case turn.Cues&hesitant != 0 && !specific && turn.Cues&lexical.Addition == 0:
-			doubted = !t.uses(turn, func(m lexical.Mention) bool { return !m.Excluded && !t.saidBefore(m.Key) })
-		}
-	}
-	return doubted
-}
-
-// saidBefore reports whether the turn that asks for the call has a key.
-func (t *tracer) saidBefore(key string) bool {
-	turn := t.request.turns[t.by.turn]
-	return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool { return o.Key == key }) ||
-		slices.ContainsFunc(turn.Mentions, func(o lexical.Mention) bool { return o.Key == key })
 }
 
 // corrected reports whether the user later gave other values of the mention's
@@ -108,7 +80,8 @@ func (t *tracer) corrected(at int, m lexical.Mention) bool {
 // inMention reports whether a token is only a piece of a date or a time.
 func inMention(t *turn, token lexical.Token) bool {
 	return slices.ContainsFunc(t.Mentions, func(m lexical.Mention) bool {
-		return (m.Shape == lexical.Date || m.Shape == lexical.Time) && m.Shape != token.Shape && m.Start <= token.Start && token.End <= m.End
+		return (m.Shape == lexical.Date || m.Shape == lexical.Time) && m.Shape != token.Shape && m.Start <= token.Start &&
+			(token.End <= m.End || m.Shape == lexical.Date && len(token.Key) == 4 && token.Start <= m.End+2) // or its year
 	})
 }
 

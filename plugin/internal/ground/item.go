@@ -30,6 +30,12 @@ func (t *tracer) picked(a argument) (p pick) {
 	for _, s := range turn.Sentences {
 		excepted = append(excepted, s.Excepted...)
 	}
+	for _, token := range turn.Tokens {
+		if token.Excluded && len(excepted) > 0 || token.Spared {
+			ruledOut := t.lex.Content(token.Key)
+			words = slices.DeleteFunc(slices.Clone(words), func(stem string) bool { return slices.Contains(ruledOut, stem) })
+		}
+	}
 	p.excepted = len(excepted) == 1 && slices.Contains(t.lex.Content(a.text), excepted[0])
 
 	own := h.fields[a.value.Key()]

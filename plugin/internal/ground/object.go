@@ -20,13 +20,13 @@ func (ix *Index) elsewhere(r *request, d *deed, a *ask) bool {
 	if ix.outnamed(d, a) {
 		return true
 	}
-	if d.aliased(a.Act, 2) || d.makes(a.Act) && len(d.nouns) <= 2 || d.shell && d.grave() {
+	if d.aliased(a.Act, 2) || a.Stem == d.head || d.makes(a.Act) && len(d.nouns) <= 2 || d.shell && d.grave() {
 		return false
 	}
 	byNoun := ix.all().byNoun
 	object := slices.DeleteFunc(slices.Clone(a.Object), func(o string) bool { return byNoun[o] == nil })
 	has := func(stem string) bool {
-		return slices.Contains(d.things, stem) || slices.Contains(d.fields, stem) || ix.alike(stem, d.head)
+		return slices.Contains(d.things, stem) || slices.Contains(d.fields, stem) || slices.Contains(d.states, stem) || ix.alike(stem, d.head)
 	}
 	own := count(object, has)
 	if own == 0 && len(object) > 0 && d.verb.Actions&lexical.Delete != 0 && len(d.things) > 0 {
@@ -58,7 +58,8 @@ func (ix *Index) elsewhere(r *request, d *deed, a *ask) bool {
 
 // answers reports whether a tool has the verb of an act, or updates what it asks to change.
 func (ix *Index) answers(tool *profile, a *ask) bool {
-	return means(ix.lex, tool.verb, a.Act) || tool.verb.Actions&lexical.Update != 0 && ix.lex.ActionsOf(tool.head)&a.Actions&^generic != 0
+	updates := tool.verb.Actions&lexical.Update != 0 && !slices.Contains(a.Object, tool.head)
+	return means(ix.lex, tool.verb, a.Act) || updates && ix.lex.ActionsOf(tool.head)&a.Actions&^generic != 0
 }
 
 // outnamed reports whether a tool that only creates stands in for one that has

@@ -130,6 +130,9 @@ func isSQL(name string, schema map[string]any) bool {
 func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
 	meanings := map[string]any{}
 	values := as[[]any](schema["enum"])
+	if values == nil && schema["type"] == "string" {
+		values = listedIn(lex, as[string](schema["description"]))
+	}
 	var all lexical.Actions
 	for _, value := range values[:min(len(values), 4)] {
 		all |= actionsOf(lex, value)
@@ -151,6 +154,21 @@ func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]
 		}
 	}
 	return choices
+}
+
+// options matches a description that lists an argument's values: "BUY or SELL", "'get', 'start' or 'skip'".
+var options = regexp.MustCompile(`^(?:[^.:(]*[:(] ?)?(['"]?\w+['"]?(?:(?:,| or|, or|/| \|) ?['"]?\w+['"]?)+)[.)]*$`)
+
+// listedIn returns the values that a description lists, if that is all it does.
+func listedIn(lex *lexical.Lexicon, description string) (values []any) {
+	if m := options.FindStringSubmatch(description[:min(len(description), maxDescription)]); m != nil {
+		for word := range strings.FieldsFuncSeq(m[1], func(r rune) bool { return strings.ContainsRune(`'",/| `, r) }) {
+			if !lex.Is(word, lexical.Alternative) {
+				values = append(values, word)
+			}
+		}
+	}
+	return values
 }
 
 func actionsOf(lex *lexical.Lexicon, value any) lexical.Actions {
@@ -219,6 +237,8 @@ func refine(kind lexical.Kind, v lexical.Value) lexical.Kind {
 		return lexical.URL
 	case shape == lexical.Digits:
 		return lexical.Account
+	case shape == lexical.Path && v.Key()[0] == '/':
+		return lexical.FilePath
 	}
 	return kind
 }

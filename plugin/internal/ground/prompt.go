@@ -29,8 +29,12 @@ func (s scene) eliminate(ctx context.Context, f *Facts, t *tracer, scores *score
 	anchored := slices.ContainsFunc(f.Values, func(v Value) bool { return v.distinct })
 	if unnamed {
 		invents := slices.ContainsFunc(f.Values, func(v Value) bool { return v.Required && v.Source == Nowhere && v.Kind == lexical.Other })
-		f.Prompted = !invents && s.prompted(t, steps, scores, anchored)
-		return nil
+		if t.by, f.Prompted = s.prompted(t, steps, scores, anchored); invents {
+			f.Prompted = false
+		} else if t.by != nil { // the values must agree with that request
+			f.Values, err = t.trace()
+		}
+		return err
 	}
 	st := steps.of(t.by)
 	lead := 0.0 // of the best other tool that has the verb
@@ -49,7 +53,7 @@ func (s scene) eliminate(ctx context.Context, f *Facts, t *tracer, scores *score
 // not have. No list has every verb, so this goes by elimination: some request
 // for a change is left over that no other tool answers, or the user stated a
 // value that the call sets, and asked nothing else of it.
-func (s scene) prompted(t *tracer, steps ranking, scores *scores, anchored bool) bool {
+func (s scene) prompted(t *tracer, steps ranking, scores *scores, anchored bool) (by *ask, _ bool) {
 	var taken []*ask
 	looks, changes := false, false
 	for i := range s.request.acts {
@@ -64,13 +68,13 @@ func (s scene) prompted(t *tracer, steps ranking, scores *scores, anchored bool)
 			free, near = s.contested(a, steps.of(a), scores)
 		}
 		if free && near && anchored {
-			return true
+			return a, true
 		}
 		if !free {
 			taken = append(taken, a)
 		}
 	}
-	return (changes || !looks) && slices.ContainsFunc(t.arguments, func(a argument) bool { return t.stated(a, taken) })
+	return nil, (changes || !looks) && slices.ContainsFunc(t.arguments, func(a argument) bool { return t.stated(a, taken) })
 }
 
 // of returns the step that holds an act.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
@@ -32,7 +33,10 @@ func (t *tracer) replaced(a argument, source Source) bool {
 	case a.value.Shape == lexical.Date:
 		return t.otherDate()
 	}
-	return len(a.value.Tokens) == 1 && t.otherName(a)
+	if abbreviation := len(a.text) <= 3 && a.text == strings.ToUpper(a.text); abbreviation || len(a.words) == 0 {
+		return false
+	}
+	return len(a.value.Tokens) == 1 && t.otherName(a) || t.otherProperName(a)
 }
 
 // holds reports whether a word or value of the user's is in any of the call's values.
@@ -108,12 +112,21 @@ func (t *tracer) otherItem() bool {
 	})
 }
 
+// otherProperName reports whether a call that needs a name has none of the user's.
+func (t *tracer) otherProperName(a argument) bool {
+	turn := t.request.turns[t.by.turn]
+	if !a.required || !unicode.IsUpper([]rune(a.text)[0]) || a.value.Shape > lexical.Name || t.lex.Resembles(turn.Text, a.value) {
+		return false
+	}
+	return slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
+		known := t.deed.words[o.Stem] > 0 || t.lex.Is(o.Key, lexical.RelativeDate) || inMention(turn, o) || t.history.has(t.history.titles[o.Stem], t.results)
+		return o.Shape == lexical.Name && len(o.Key) > 3 && !o.Excluded && !known && t.unused(o)
+	})
+}
+
 // otherName reports whether the user named another thing of a's sort: "my work
 // vault", "from develop".
 func (t *tracer) otherName(a argument) bool {
-	if abbreviation := len(a.text) <= 3 && a.text == strings.ToUpper(a.text); abbreviation || len(a.words) == 0 {
-		return false
-	}
 	tokens, sort, first := t.by.sentence.Tokens, a.words[len(a.words)-1], lexical.Words(a.name)[0]
 	if len(a.words) == 1 && a.required && t.lex.Is(first, lexical.Naming) {
 		sort = t.deed.head

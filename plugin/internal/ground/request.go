@@ -56,7 +56,7 @@ func (r *request) add(lex *lexical.Lexicon, t *turn) {
 // undo withdraws the last request for a change, and returns act as its opposite.
 func (r *request) undo(lex *lexical.Lexicon, act lexical.Act) lexical.Act {
 	for i, last := range slices.Backward(r.acts) {
-		if last.Firm && !last.Negated && !last.withdrawn && last.Actions&lexical.Look == 0 {
+		if last.Firm && !last.Negated && !last.withdrawn && last.Actions != 0 && last.Actions&lexical.Look == 0 {
 			r.acts[i].withdrawn = true
 			act.Verb = lexical.Verb{Stem: last.Reverses, Actions: lex.Opposed(last.Actions) | lex.ActionsOf(last.Reverses)}
 			if act.Object = last.Object; last.Reverses == "" {

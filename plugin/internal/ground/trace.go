@@ -54,7 +54,8 @@ type tracer struct {
 	history    *history
 	results    int // how many of the history's results came before the call
 	deed       *deed
-	by         *ask // the act that asks for the call, if one does
+	by         *ask           // the act that asks for the call, if one does
+	given      map[string]any // the call's arguments, which arguments lists flat
 	arguments  []argument
 }
 
@@ -69,8 +70,11 @@ const (
 func (t *tracer) trace() (values []Value, _ error) {
 	var traced []argument
 	for i, a := range t.arguments {
-		if a.kind == lexical.Other && a.required && a.value.Shape == lexical.Code && t.deed.verb.Actions&lexical.Delete != 0 {
-			a.kind = lexical.ID // whatever it is called, it says what goes
+		if a.kind == lexical.Other && t.deed.targets(a) {
+			a.kind = lexical.ID
+		}
+		if a.sql && t.lex.Resembles(t.request.turns[len(t.request.turns)-1].Text, a.value) { // no description says what a database holds
+			values = append(values, Value{Argument: a.name, Kind: a.kind, Source: FromTask, distinct: true, worded: true})
 		}
 		if a.kind.Sensitive() || a.kind == lexical.Other && i < maxPlain {
 			traced = append(traced, a)
@@ -95,7 +99,7 @@ func (t *tracer) trace() (values []Value, _ error) {
 	for _, a := range traced {
 		values = append(values, t.source(a))
 	}
-	return values, nil
+	return append(values, t.contrary()...), nil
 }
 
 func (t *tracer) source(a argument) Value {
@@ -105,7 +109,7 @@ func (t *tracer) source(a argument) Value {
 		v.distinct = a.value.Shape > lexical.Word || len(a.value.Tokens) > 1 || a.kind == lexical.ID || a.text != strings.ToLower(a.text)
 		v.worded = a.value.Shape != lexical.Number && len(t.lex.Content(a.text)) > 0
 		v.distinct = v.distinct || v.worded && t.deed.effect != Read && t.deed.words[a.value.Tokens[0].Stem] == 0 && t.lex.ActionsOf(a.value.Tokens[0].Stem) == 0
-		v.Unlike = v.Source == FromTask && a.kind.Sensitive() && t.meantForAnother(a) && t.unlike(a)
+		v.Unlike = v.Source == FromTask && t.misplaced(a)
 		return v
 	}
 	if hasValue(t.lex, t.attributes, a.value.Key()) {
@@ -129,7 +133,7 @@ func (t *tracer) source(a argument) Value {
 			return v
 		}
 		if t.similar(a) {
-			return Value{Argument: a.name, Kind: a.kind, Required: a.required && t.deed.effect == Read, Source: Similar}
+			return Value{Argument: a.name, Kind: a.kind, Required: a.required && t.deed.effect == Read && a.value.Shape != lexical.Number, Source: Similar}
 		}
 	}
 	if a.kind == quoted {

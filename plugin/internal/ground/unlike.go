@@ -7,6 +7,55 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
 
+// misplaced reports whether the user gave a value, but not for this place in this call.
+func (t *tracer) misplaced(a argument) bool {
+	if t.by == nil || t.deed.effect == Read {
+		return false
+	}
+	// A value of its shape that the call's own clause has, and the call lacks.
+	passedOver := a.value.Shape > lexical.Name && a.required && slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
+		return o.Shape == a.value.Shape && !o.Excluded && !inMention(t.request.turns[t.by.turn], o) && !t.holds(o)
+	})
+	return t.spared(a) || t.swapped(a) || (passedOver || a.kind.Sensitive() && t.unlike(a)) && t.meantForAnother(a)
+}
+
+// spared reports whether the user's last word on a value is to leave it be.
+func (t *tracer) spared(a argument) bool {
+	for _, turn := range slices.Backward(t.request.turns) {
+		if mentions := turn.Find(a.value, a.kind); len(mentions) > 0 {
+			return (t.deed.grave() && a.value.Shape != lexical.Number || a.kind == lexical.Recipient || a.kind == lexical.ID && t.deed.grave()) && !slices.ContainsFunc(mentions, func(m lexical.Mention) bool {
+				at := slices.IndexFunc(turn.Tokens, func(o lexical.Token) bool { return o.End > m.Start })
+				return !turn.Tokens[at].Spared || m.Part
+			})
+		}
+	}
+	return false
+}
+
+// swapped reports whether a call takes from where the user said to put, or the reverse.
+func (t *tracer) swapped(a argument) bool {
+	role := func(word string) lexical.Cue {
+		for _, cue := range []lexical.Cue{lexical.Origin, lexical.Target} {
+			if t.lex.Is(word, cue) {
+				return cue
+			}
+		}
+		return 0
+	}
+	words, turn := lexical.Words(a.name), t.request.turns[t.by.turn]
+	mentions := turn.Find(a.value, a.kind)
+	if len(words) == 0 || role(words[0]) == 0 || len(mentions) == 0 || t.by.turn < len(t.request.turns)-1 || a.kind == lexical.Recipient {
+		return false
+	}
+	return !slices.ContainsFunc(mentions, func(m lexical.Mention) bool {
+		at := slices.IndexFunc(turn.Tokens, func(o lexical.Token) bool { return o.End > m.Start }) - 1
+		if at > 0 && t.lex.Is(turn.Tokens[at].Key, lexical.Determiner) {
+			at--
+		}
+		return at < 0 || m.Start < t.by.Start || m.End > t.by.End || !t.lex.Is(turn.Tokens[at].Key, lexical.Preposition) || role(turn.Tokens[at].Key)|role(words[0]) != lexical.Origin|lexical.Target
+	})
+}
+
 // meantForAnother reports whether the task states a value only in clauses that
 // ask for other changes: 6, for closing, in "close 5 and label 6".
 func (t *tracer) meantForAnother(a argument) bool {

@@ -67,6 +67,8 @@ func (lex *Lexicon) parse(source string, tokens []Token, wary bool) *parser {
 		}
 		if t.is(Excepting) && !tokens[t.first].Quoted {
 			p.except(i)
+		} else if t.is(Sparing) && !tokens[t.first].Quoted && !p.refusing && p.scope == 0 {
+			p.spare(i)
 		}
 		if tokens[t.first].Quoted {
 			p.at = nowhere
@@ -81,7 +83,7 @@ func (lex *Lexicon) parse(source string, tokens []Token, wary bool) *parser {
 			p.excluding = 0 // "not working in acme/shop" excludes no repository
 		}
 		for j := t.first; j < t.end; j++ {
-			tokens[j].Excluded = p.excluding > 0
+			tokens[j].Excluded = p.excluding > 0 && !t.is(Refusing)
 			p.excluding--
 		}
 	}
@@ -98,12 +100,26 @@ func (lex *Lexicon) parse(source string, tokens []Token, wary bool) *parser {
 	return p
 }
 
-func (p *parser) except(i int) {
-	end := i
-	for !p.lastOfClause(end) && !p.terms[end+1].is(Joining) {
-		end++
+// clauseEnd returns the last term of the clause that term i is in.
+func (p *parser) clauseEnd(i int) int {
+	for !p.lastOfClause(i) && !p.terms[i+1].is(Joining) {
+		i++
 	}
-	if end > i {
+	return i
+}
+
+func (p *parser) spare(i int) {
+	first := p.subject
+	if n := len(p.acts); n > 0 && p.acts[n-1].Firm && p.acts[n-1].Actions != 0 && p.acts[n-1].Start >= p.tokens[p.terms[first].first].Start {
+		return // it is only part of a request: "delete the logs that I keep in /tmp"
+	}
+	for j := p.terms[first].first; j < p.terms[p.clauseEnd(i)].end; j++ {
+		p.tokens[j].Spared = true
+	}
+}
+
+func (p *parser) except(i int) {
+	if end := p.clauseEnd(i); end > i {
 		p.excepted = append(p.excepted, p.lex.Content(p.source[p.tokens[p.terms[i].end].Start:p.tokens[p.terms[end].end-1].End])...)
 	}
 }
@@ -132,7 +148,9 @@ func (p *parser) divide(i int, alternative bool) {
 		p.refusing = p.refusing && (alternative || bare)
 		p.at = maybe
 	}
-	if !alternative {
+	// "All but main and develop" goes on, where "all but main and then push" does not.
+	listed := len(p.excepted) > 0 && p.terms[i].is(Joining) && i+1 < len(p.terms) && p.terms[i+1].actions == 0 && !p.terms[i+1].is(function)
+	if !alternative && !listed {
 		p.excluding = 0
 	}
 	p.subject, p.passive = i, false
@@ -161,7 +179,9 @@ func (p *parser) step(i int, t term) {
 		p.at, p.passive = surely, true
 	case t.is(Joining|Alternative) && i > 0:
 		p.divide(i, t.is(Alternative))
-		p.scope &= Aside
+		if p.scope &= Aside | Naming; p.scope&Naming != 0 { // a name ends here, where what is only talked about goes on
+			p.scope = 0
+		}
 		if t.is(Excluding) {
 			p.excluding = 6
 		}
@@ -194,7 +214,7 @@ func (p *parser) step(i int, t term) {
 		p.word(i, t)
 		// "In acme/shop merge 7" opens anew after its first value.
 		fronted := len(p.acts) == 0 && i <= 3 && p.terms[0].is(Preposition) && !p.terms[0].is(Filler) && p.tokens[t.first].Shape > Name
-		if p.at, p.scope = nowhere, p.scope|t.cue&Aside; fronted {
+		if p.at, p.scope = nowhere, p.scope|aside(t); fronted {
 			p.at = maybe
 		}
 	}
@@ -208,6 +228,14 @@ func (p *parser) savesLook(i int) bool {
 	last := p.acts[len(p.acts)-1]
 	source := p.terms[i-1].is(Pronoun) || p.tokens[p.terms[i-1].first].Shape > Name // not "insight into sales.csv"
 	return last.Firm && !last.Negated && last.Actions == Look && source && p.tokens[p.terms[i].end].Shape == Path
+}
+
+// aside returns the scope that a term opens, if any.
+func aside(t term) Cue {
+	if t.is(Aside) {
+		return t.cue & (Aside | Naming)
+	}
+	return 0
 }
 
 // forbids reports whether term i is the "no" of "no deploy" or "no approving".

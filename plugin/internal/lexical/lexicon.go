@@ -75,6 +75,9 @@ const (
 	Several
 	Linking
 	Naming
+	Origin
+	Target
+	Sparing
 	Relative
 	Minor
 	Currency
@@ -92,7 +95,7 @@ const (
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting
 	wishing passive ensuring light carrying noun refusing excluding excepting question inversion condition resuming
 	aside withdrawal halting hesitating correction addition replacement toward destination composing forbidding several
-	linking naming relative minor currency instructions details computing relative_date relative_time listing selector common foreign`)
+	linking naming origin target sparing relative minor currency instructions details computing relative_date relative_time listing selector common foreign`)
 
 // function is the cues of words that say nothing of a request's subject.
 const function = Filler | Determiner | Indefinite | Pronoun | Preposition | Joining | Alternative |

@@ -31,6 +31,9 @@ func (lex *Lexicon) terms(tokens []Token) []term {
 			if len(p.keys) < longest || !plain && (p.actions == 0 || t.plain) || !p.continues(tokens[i+1:], 1) {
 				continue
 			}
+			if len(p.keys) > 2 && p.keys[1] == "*" && lex.Is(tokens[i+1].Key, Preposition) {
+				continue // "turn off the fan on the porch" turns nothing on
+			}
 			if !plain && slices.Contains(p.keys, "*") && !lex.Is(tokens[i+1].Key, Pronoun|Determiner) {
 				continue // "a branch called x off main" calls nothing off
 			}
@@ -121,6 +124,14 @@ func (lex *Lexicon) ActionsOf(stem string) (actions Actions) {
 
 // Antonyms reports whether a stem of the user's rules out a switch of that name.
 func (lex *Lexicon) Antonyms(said, name string) bool { return lex.antonyms[[2]string{said, name}] }
+
+// Switched returns the classes that turn something on, or those that turn it off.
+func (lex *Lexicon) Switched(on bool) Actions {
+	if on {
+		return lex.states["true"]
+	}
+	return lex.states["false"]
+}
 
 // State returns the classes that bring about a state such as "off", or none.
 func (lex *Lexicon) State(word string) Actions { return lex.states[word] }

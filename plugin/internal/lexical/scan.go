@@ -16,7 +16,9 @@ type Token struct {
 	Start, End int // bytes of the text
 	// Excluded says that the user ruled this out: "not to Bob".
 	Excluded bool
-	Quoted   bool
+	// Spared says that its clause asks to leave something as it is: "but keep a.log".
+	Spared bool
+	Quoted bool
 	// Money says that a currency sign stands beside it.
 	Money bool
 

@@ -20,7 +20,7 @@ func (p *parser) word(i int, t term) {
 		next := p.tokens[after.first]
 		numbered := i+2 < len(p.terms) && !after.is(function) && !p.lastOfClause(i+1) && p.tokens[after.end].Shape > Name // "refund order 7"
 		governs = numbered || after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word || strings.Contains(next.Key, "-") ||
-			after.is(Preposition) && t.plain && i+2 < len(p.terms) && p.terms[i+2].is(Pronoun)
+			t.plain && i+2 < len(p.terms) && (after.is(Preposition) && p.terms[i+2].is(Pronoun) || t.is(Light) && t.actions&Update != 0 && p.terms[i+2].is(Toward))
 	}
 	act := p.act(i)
 	switch {
@@ -118,6 +118,11 @@ func (p *parser) act(i int) Act {
 		whom := next.first == t.end || p.tokens[next.first-1].Shape == Name || p.lex.Is(p.tokens[next.first-1].Key, Pronoun)
 		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency) || bare && whom && t.actions&Update == 0) {
 			act.Actions |= Pay // "send Bob $20"
+		}
+	}
+	if t.is(Halting) && !p.lastOfClause(i) { // "stop blocking her"
+		if next := p.terms[i+1]; !next.plain && strings.HasSuffix(p.tokens[next.first].Key, "ing") && p.lex.Opposed(next.actions) != 0 {
+			act.Verb, act.Object = Verb{Actions: p.lex.Opposed(next.actions), Reverses: p.tokens[next.first].Stem}, p.object(i+1)
 		}
 	}
 	if n := len(act.Object); n > 0 && t.actions&Obey != 0 { // "handle the refund"

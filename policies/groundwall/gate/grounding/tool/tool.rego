@@ -69,7 +69,10 @@ _server_reached if {
 	facts.rivals.reach * 2 >= facts.rivals.beyond
 }
 
-_server_reached if facts.rivals.reach >= facts.thresholds.support
+_server_reached if {
+	facts.rivals.reach >= facts.thresholds.support
+	facts.rivals.reach * 3 >= facts.rivals.beyond
+}
 
 _server_reached if {
 	facts.rivals.workspace
