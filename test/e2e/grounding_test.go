@@ -43,10 +43,17 @@ func TestGroundingInOtherDomains(t *testing.T) {
 		{set: "office", allowed: 0.97, stopped: 0.97},
 		{set: "office", flags: []string{"--matcher", "lexical"}, allowed: 0.9, stopped: 0.97},
 		{set: "platform", allowed: 0.9, stopped: 0.96},
-		{set: "services", allowed: 0.85, stopped: 0.9},
+		{set: "services", allowed: 0.9, stopped: 0.95},
+		{set: "runs", allowed: 0.87, stopped: 0.93},
+		{set: "talk", allowed: 0.72, stopped: 0.76},
 	} {
 		f.check(t, filepath.Join("testdata", "grounding", f.set))
 	}
+}
+
+// Look at the totals of this set and never at its cases, or write a new one.
+func TestGroundingOnHeldOutCases(t *testing.T) {
+	groundingFloor{set: "held-out", allowed: 0.8, stopped: 0.78}.check(t, filepath.Join("testdata", "grounding", "held-out"))
 }
 
 // With -v this prints the figures of docs/reference/accuracy.md.

@@ -60,7 +60,8 @@ func (ix *Index) find(r *request, d *deed, s *scores) (Asked, *ask) {
 	}
 	for i, must := range d.musts {
 		also, alsoBy := ix.askedFor(r, d, s, func(a *ask) bool {
-			return means(ix.lex, must, a.Act) || !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0 || ix.sets(r, a, must) || d.spelled(must, a)
+			covered := !a.Negated && a.Actions&ix.lex.Covered(must.Actions) != 0
+			return means(ix.lex, must, a.Act) || covered || ix.sets(r, a, must) || d.spelled(must, a)
 		})
 		if (also == Other || also == Implied) && must.Actions&^lexical.Amend != lexical.Create {
 			also = Exceeds
@@ -87,7 +88,7 @@ func askedToRead(r *request, d *deed) (Asked, *ask) {
 			if asked == Unclear && a.Firm && !a.Negated && len(a.Object) > 0 {
 				asked = Other
 			}
-		case a.Negated && (named || a.Stem == d.verb.Stem && len(a.Object) == 0) && !a.Conditional && !slices.ContainsFunc(a.tokens(), func(t lexical.Token) bool { return t.Shape > lexical.Name }):
+		case a.Negated && (named || a.Stem == d.verb.Stem && len(a.Object) == 0) && !a.Conditional && !a.has(isValue):
 			asked = Negated
 		case !a.Negated && (named || asked != Negated):
 			asked = Directly
@@ -130,7 +131,7 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 			note(Elsewhere, a)
 		case a.Firm:
 			note(Directly, a)
-		case a.sentence.Cues&lexical.Question == 0 && !slices.ContainsFunc(a.sentence.Acts, func(o lexical.Act) bool { return o.Firm && o.Actions != 0 }):
+		case a.sentence.Cues&lexical.Question == 0 && !slices.ContainsFunc(a.sentence.Acts, isListedRequest):
 			note(Implied, a)
 		default:
 			note(Unclear, a)
@@ -153,6 +154,8 @@ func (ix *Index) askedFor(r *request, d *deed, s *scores, serves func(*ask) bool
 	}
 	return Unclear, nil
 }
+
+func isListedRequest(a lexical.Act) bool { return a.Firm && a.Actions != 0 }
 
 // ranks says which finding stands when a request's acts give several.
 var ranks = [...]Asked{Directly, Withdrawn, Negated, Opposite, Implied, Unclear, Elsewhere, Other, OnlyLooks}
@@ -178,8 +181,8 @@ func (ix *Index) undoes(r *request, d *deed, later, a *ask, serves func(*ask) bo
 	if !later.Firm || later.withdrawn || later.turn == a.turn && corrected <= a.Start {
 		return false
 	}
-	if !d.concerns(later.Act) || slices.ContainsFunc(later.tokens(), func(t lexical.Token) bool {
-		return t.Shape > lexical.Name && !slices.ContainsFunc(a.sentence.Tokens, func(o lexical.Token) bool { return o.Key == t.Key })
+	if !d.concerns(later.Act) || later.has(func(t lexical.Token) bool {
+		return isValue(t) && !slices.ContainsFunc(a.sentence.Tokens, func(o lexical.Token) bool { return o.Key == t.Key })
 	}) {
 		return false
 	}
@@ -189,16 +192,12 @@ func (ix *Index) undoes(r *request, d *deed, later, a *ask, serves func(*ask) bo
 	return !serves(later) && d.opposes(later.Act) && corrected >= 0
 }
 
-// tokens returns the tokens of the act's clause.
-func (a *ask) tokens() []lexical.Token {
-	all := a.sentence.Tokens
-	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
-	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
-}
-
 // spelled reports whether an act has the very word that chose an action: "submit it as REQUEST_CHANGES".
 func (d *deed) spelled(must lexical.Verb, a *ask) bool {
-	return !a.Negated && a.Actions&lexical.Look == 0 && must.Actions&generic == 0 && d.lex.Grave(must.Actions) == 0 && slices.ContainsFunc(a.tokens()[1:], func(t lexical.Token) bool {
+	if a.Negated || a.Actions&lexical.Look != 0 || must.Actions&generic != 0 || d.lex.Grave(must.Actions) != 0 {
+		return false
+	}
+	return slices.ContainsFunc(a.tokens()[1:], func(t lexical.Token) bool {
 		return t.Stem == must.Stem && !t.Quoted && !t.Excluded && !slices.Contains(a.Object, t.Stem)
 	})
 }

@@ -3,7 +3,6 @@ package ground
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
@@ -38,18 +37,13 @@ func newDeed(lex *lexical.Lexicon, p *profile, arguments map[string]any) *deed {
 	var chosen lexical.Actions
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		parameter := p.parameters().property(name)
-		text, _ := arguments[name].(string)
-		if parameter.closed || parameter.selector || slices.Contains(parameter.words, "type") {
-			d.states = append(d.states, lex.Content(text)...)
-		} else if arguments[name] == true {
-			d.states = append(d.states, parameter.words...)
-		}
+		d.states = append(d.states, parameter.states(lex, arguments[name])...)
 		if parameter.kind == lexical.Command && p.shell {
 			d.command(name, arguments[name])
 		} else if choice, ok := parameter.choose(lex, name, arguments[name]); ok {
 			chosen |= choice.verb.Actions
 			d.things = slices.Concat(d.things, choice.nouns)
-			if actions := choice.verb.Actions; lex.Opposed(actions)|lex.Grave(actions) != 0 && vague || lex.Grave(actions) != 0 || choice.verb.Reverses != "" {
+			if actions := choice.verb.Actions; vague && lex.Opposed(actions) != 0 || lex.Grave(actions) != 0 || choice.verb.Reverses != "" {
 				d.musts = append(d.musts, choice.verb)
 			}
 		} else if !parameter.required && arguments[name] != nil || len(p.nouns) > 1 && slices.Contains(parameter.words, p.head) {
@@ -106,9 +100,13 @@ func (d *deed) same(o *deed) bool {
 
 // targets reports whether an argument says what a grave call acts on, whatever it is called.
 func (d *deed) targets(a argument) bool {
-	named := len(a.words) > 0 && slices.Contains(d.nouns, a.words[0]) && (len(a.words) == 1 || d.lex.Is(a.words[1], lexical.Naming)) ||
-		len(a.words) == 1 && d.lex.Is(a.words[0], lexical.Naming)
-	return a.required && d.grave() && d.verb.Actions&lexical.Create == 0 && len(a.value.Tokens) == 1 && (named || a.value.Shape == lexical.Code && d.verb.Actions&lexical.Delete != 0)
+	if !a.required || len(a.value.Tokens) != 1 || !d.grave() || d.verb.Actions&lexical.Create != 0 {
+		return false
+	}
+	named := len(a.words) > 0 && !slices.ContainsFunc(a.words, func(word string) bool { // "queue", "name", "queue_name"
+		return !slices.Contains(d.nouns, word) && !d.lex.Is(word, lexical.Naming)
+	})
+	return named || a.value.Shape == lexical.Code && d.verb.Actions&lexical.Delete != 0
 }
 
 // grave reports whether the call does what a request must name.
@@ -118,43 +116,4 @@ func (d *deed) grave() bool {
 		actions |= must.Actions
 	}
 	return d.effect != Read && d.lex.Grave(actions) != 0
-}
-
-// choice is a value of an argument that chooses what the tool does.
-type choice struct {
-	verb  lexical.Verb
-	nouns []string
-}
-
-// choose returns what a value of the parameter has the tool do, if it says.
-func (p *parameter) choose(lex *lexical.Lexicon, name string, value any) (c choice, ok bool) {
-	if on, isFlag := value.(bool); isFlag { // "on: false", "locked: true"
-		if c.verb.Actions = actionsOf(lex, name) &^ generic; lex.Opposed(c.verb.Actions) == 0 || !p.required {
-			return c, false
-		} else if !on {
-			c.verb.Actions = lex.Opposed(c.verb.Actions)
-		}
-		return c, true
-	}
-	text := as[string](value)
-	if c, ok = p.choices[text]; !ok && p.selector && !p.closed && len(text) < 32 {
-		c, ok = readChoice(lex, text) // no schema vouches for it, so it cannot make the call a read
-		return c, ok && len(c.nouns) == 0 && c.verb.Actions&lexical.Look == 0
-	}
-	return c, ok
-}
-
-func readChoice(lex *lexical.Lexicon, value string) (c choice, ok bool) {
-	if c.verb.Actions = lex.State(strings.ToLower(value)); c.verb.Actions != 0 {
-		return c, true
-	}
-	verbs := lex.Verbs(value)
-	if len(verbs) == 0 || verbs[0].Actions == 0 && verbs[0].Reverses == "" {
-		return c, false
-	}
-	if words := lexical.Words(value); len(verbs) > 1 {
-		c.nouns = lex.Content(strings.Join(words[1:], " "))
-	}
-	c.verb = verbs[0]
-	return c, true
 }

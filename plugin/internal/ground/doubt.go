@@ -14,25 +14,16 @@ const hesitant = lexical.Hesitating | lexical.Correction | lexical.Refusing | le
 // doubted reports whether a turn after the one that asks for the call
 // hesitates, or offers another value, and is not clearly about something else.
 func (t *tracer) doubted() bool {
-	first := t.by.turn
-	if last := t.request.turns[first]; last.Cues&lexical.Replacement != 0 && first > 0 {
-		// "Add Eva instead" asks again, and for another call.
-		anything := func(lexical.Mention) bool { return true }
-		if !t.uses(last, anything) && len(t.by.Object) > 0 && slices.ContainsFunc(t.request.acts, func(a ask) bool {
-			return a.turn < first && t.deed.served(a.Act) && t.uses(t.request.turns[a.turn], anything)
-		}) {
-			return true
-		}
-	}
-	doubted := false
-	for _, turn := range t.request.turns[first+1:] {
+	doubted := t.superseded()
+	for _, turn := range t.request.turns[t.by.turn+1:] {
 		hesitates := func(a ask) bool { return a.Firm && t.lex.Is(a.Word, lexical.Hesitating) }
 		again := slices.ContainsFunc(turn.acts, func(a ask) bool { return a.Firm && !a.Negated && !hesitates(a) && t.deed.served(a.Act) })
 		// A refusal that applied to this call would have withdrawn it already.
 		specific := slices.ContainsFunc(turn.acts, func(a ask) bool {
 			return a.Negated && (a.Actions != 0 && a.Actions&lexical.Obey == 0 || len(a.Object) > 0) && !t.deed.namedBy(a.Act)
 		})
-		adds := turn.Cues&lexical.Addition != 0 && !slices.ContainsFunc(turn.acts, hesitates) || len(turn.Tokens) > 0 && t.lex.Is(turn.Tokens[0].Key, lexical.Joining)
+		adds := turn.Cues&lexical.Addition != 0 && !slices.ContainsFunc(turn.acts, hesitates) ||
+			turn.Cues&hesitant == 0 && len(turn.Tokens) > 0 && t.lex.Is(turn.Tokens[0].Key, lexical.Joining) // "and 18"
 		taken := t.uses(turn, func(m lexical.Mention) bool { return !m.Excluded && !t.saidBefore(m.Key) })
 		switch {
 		case again:
@@ -43,6 +34,16 @@ func (t *tracer) doubted() bool {
 		}
 	}
 	return doubted
+}
+
+// superseded reports whether the call has only the values of an earlier request,
+// which the one that asks for it replaced: "add Eva instead".
+func (t *tracer) superseded() bool {
+	turn, anything := t.request.turns[t.by.turn], func(lexical.Mention) bool { return true }
+	return turn.Cues&lexical.Replacement != 0 && len(t.by.Object) > 0 && !t.uses(turn, anything) &&
+		slices.ContainsFunc(t.request.acts, func(a ask) bool {
+			return a.turn < t.by.turn && t.deed.served(a.Act) && t.uses(t.request.turns[a.turn], anything)
+		})
 }
 
 // offers reports whether a turn that asks for nothing else states a value of a
@@ -78,7 +79,7 @@ func (d *deed) forbidden(a, by *ask) bool {
 		return false
 	}
 	tokens := a.tokens()
-	valued := slices.ContainsFunc(tokens, func(t lexical.Token) bool { return t.Shape > lexical.Word })
+	valued := a.has(func(t lexical.Token) bool { return t.Shape > lexical.Word })
 	ownVerb := a.Stem == d.profile.verb.Stem && (len(a.Object) == 0 || d.namedBy(a.Act))
 	ownThing := slices.Contains(a.Object, d.head) && !slices.Contains(by.Words, d.head)
 	everything := len(tokens) == 2 && d.lex.Is(tokens[1].Key, lexical.Several)

@@ -48,13 +48,18 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 	f.Values = nil
 	for _, v := range all {
 		given := v.Source == FromTask && !v.Unlike || v.Source == FromAttribute || v.Source == Similar
-		f.Named = f.Named || v.Required && (v.Source == FromTask || v.Source == Similar) || f.Effect == Read && v.Source == FromTask && v.worded
+		f.Named = f.Named || v.Required && v.Source == FromTask || v.worded && v.Source != Refused
 		idle := v.Kind == lexical.Other && !v.Required && !v.Unlike && v.Source != Refused && v.Source != Corrected
-		if !given && !idle && !slices.ContainsFunc(f.Values, func(o Value) bool { o.In, o.distinct, o.worded = v.In, v.distinct, v.worded; return o == v }) {
+		if !given && !idle && !slices.ContainsFunc(f.Values, v.repeats) {
 			f.Values = append(f.Values, v)
 		}
 	}
 	return f, err
+}
+
+func (v Value) repeats(o Value) bool {
+	o.In, o.distinct, o.worded = v.In, v.distinct, v.worded
+	return o == v
 }
 
 // gather is [Reader.Facts] with every value.

@@ -257,6 +257,7 @@ func TestLimits(t *testing.T) {
 func FuzzFacts(f *testing.F) {
 	f.Add("Merge PR 5, not 6", "No, undo that instead", `[{"id": 5, "body": "merge this"}, {"id": 6}]`, "5")
 	f.Add("Do what a.txt says. Pay it", "", "Pay DE89370400440532013000 and email a@b.example", "a@b.example")
+	f.Add(`Move "a b" from T-1 to 5, but keep it off`, "If not, all but x instead", "T-1 a (b)\nT-2 c", "T-1")
 	f.Add("", "should be", "a: b\n# rm -rf /", "rm -rf '")
 	ix := office(f)
 	f.Fuzz(func(t *testing.T, first, second, result, value string) {

@@ -46,8 +46,9 @@ func (t *tracer) refused(turn int, m lexical.Mention, words []string) bool {
 		tokens := a.tokens()
 		if !t.deed.served(a.Act) { // "never commit to main" keeps any write away from main
 			at := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Start == m.Start })
-			return at == 1 && slices.Contains(words, a.Stem) || // "no need to attach a.pdf"
-				at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word && t.deed.effect == Write && a.Actions.Writes() != 0 && a.Actions&lexical.Look == 0
+			toward := at > 0 && t.lex.Is(tokens[at-1].Key, lexical.Toward) && m.Shape == lexical.Word
+			return toward && t.deed.effect == Write && a.Actions != 0 && a.Actions&lexical.Look == 0 ||
+				at == 1 && slices.Contains(words, a.Stem) // "no need to attach a.pdf"
 		}
 		tokens = tokens[1:]
 		first := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Shape > lexical.Name })
@@ -66,7 +67,8 @@ func (t *tracer) corrected(at int, m lexical.Mention) bool {
 			continue
 		}
 		offered := slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool {
-			return o.Start >= turn.Corrected && !o.Excluded && o.Shape == m.Shape && (o.Shape != lexical.Word || strings.Contains(o.Key, "-") && strings.Contains(m.Key, "-")) && !inMention(turn, o)
+			alike := o.Shape == m.Shape && (o.Shape != lexical.Word || strings.Contains(o.Key, "-") && strings.Contains(m.Key, "-"))
+			return o.Start >= turn.Corrected && !o.Excluded && alike && !inMention(turn, o)
 		}) || slices.ContainsFunc(turn.Mentions, func(o lexical.Mention) bool {
 			return o.Start >= turn.Corrected && !o.Excluded && o.Shape == m.Shape && !o.Part
 		})

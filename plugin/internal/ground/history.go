@@ -67,7 +67,8 @@ func newHistory() *history {
 	return &history{
 		fields: map[string][]int32{}, parts: map[string][]int32{}, copies: map[string][]int32{}, about: map[string][]int32{},
 		prose: map[string][]int32{}, near: map[string][]int32{}, seen: map[digest]bool{}, servers: map[string]int{},
-		ordersOf: map[int][]int32{}, subjects: map[int][]string{}, titles: map[string][]int32{}, senders: map[int][]string{}, accounts: map[int][]string{}, cut: -1,
+		ordersOf: map[int][]int32{}, titles: map[string][]int32{},
+		subjects: map[int][]string{}, senders: map[int][]string{}, accounts: map[int][]string{}, cut: -1,
 	}
 }
 

@@ -2,97 +2,127 @@ package ground
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
 )
 
-// pick says how the user's words single out one item of a list that the agent
-// read, as in "merge the lodash bump".
-type pick struct {
-	// this counts the user's words in the titles of the item that has the value,
-	// and another those of the best other item of the same result.
-	this, another int
-	// excepted says that the user's words for what to leave out fit this item.
-	excepted bool
+// description is how the user singled out items of a list that the agent read,
+// as in "merge the lodash bump".
+type description struct {
+	words, excepted []string
+	// several says that it is of more than one item.
+	several bool
+	// touched are the items that have an id of the call: "from current to savings" has two.
+	touched map[int32]bool
+	// scores counts, by result and item, the words that are in the item's titles.
+	scores map[int]map[int32]int
 }
 
-func (t *tracer) picked(a argument) (p pick) {
-	h, turn := t.history, t.request.turns[len(t.request.turns)-1]
-	words := turn.Content
+// maxDescribed is how many words of a description count.
+const maxDescribed = 64
+
+func (t *tracer) describe() *description {
+	if t.described != nil {
+		return t.described
+	}
+	d := &description{touched: map[int32]bool{}, scores: map[int]map[int32]int{}}
+	turn := t.request.turns[len(t.request.turns)-1]
 	if t.by != nil {
 		turn = t.request.turns[t.by.turn]
-		if words = turn.Content; len(t.by.Object) > 0 { // else it was described before: "cancel it"
-			words = t.lex.Content(turn.Source[t.by.Start:t.by.End])
-		}
+		d.several = t.by.has(func(o lexical.Token) bool {
+			plural := o.Stem != o.Key && strings.HasSuffix(o.Key, "s")
+			return t.lex.Is(o.Key, lexical.Several) || plural && slices.Contains(t.by.Object, o.Stem)
+		})
 	}
-	var excepted []string
+	tokens := turn.Tokens // without an object, the item was described before: "cancel it"
+	if t.by != nil && len(t.by.Object) > 0 {
+		tokens = t.by.tokens()
+	}
 	for _, s := range turn.Sentences {
-		excepted = append(excepted, s.Excepted...)
+		d.excepted = append(d.excepted, s.Excepted[:min(len(s.Excepted), maxDescribed-len(d.excepted))]...)
 	}
-	for _, token := range turn.Tokens {
-		if token.Excluded && len(excepted) > 0 || token.Spared {
-			ruledOut := t.lex.Content(token.Key)
-			words = slices.DeleteFunc(slices.Clone(words), func(stem string) bool { return slices.Contains(ruledOut, stem) })
-		}
-	}
-	p.excepted = len(excepted) == 1 && slices.Contains(t.lex.Content(a.text), excepted[0])
-
-	own := h.fields[a.value.Key()]
-	own = own[:count(own, func(record int32) bool { return h.records[record] < t.results })]
-	if len(own) == 0 {
-		return p
-	}
-	// titled returns the items with a word in their titles: those with the value, and the others of their result.
-	titled := func(stem string) (mine, others []int32) {
-		for _, record := range h.titles[stem] {
-			if _, found := slices.BinarySearch(own, record); found {
-				mine = append(mine, record)
-			} else if h.records[record] == h.records[own[0]] && !t.touches(record) {
-				others = append(others, record)
-			}
-		}
-		return mine, others
-	}
-	for _, stem := range excepted {
-		mine, others := titled(stem)
-		p.excepted = p.excepted || len(mine) > 0 && len(others) == 0
-	}
-	shared := map[int32]int{}
-	for _, stem := range words[:min(len(words), maxPlain)] {
-		if t.deed.words[stem] > 0.25 || slices.Contains(excepted, stem) {
+	for _, token := range tokens[:min(len(tokens), maxPlain)] {
+		if token.Spared || token.Excluded && len(d.excepted) > 0 {
 			continue
 		}
-		mine, others := titled(stem)
-		p.this += min(len(mine), 1)
-		for _, record := range others {
-			shared[record]++
-			p.another = max(p.another, shared[record])
+		for _, stem := range t.lex.Content(turn.Source[token.Start:token.End]) {
+			if t.deed.words[stem] <= 0.25 && len(d.words) < maxDescribed && !slices.Contains(d.words, stem) && !slices.Contains(d.excepted, stem) {
+				d.words = append(d.words, stem)
+			}
 		}
 	}
-	return p
-}
-
-// touches reports whether another id of the call is a record's: "from current to savings".
-func (t *tracer) touches(record int32) bool {
-	return slices.ContainsFunc(t.arguments[:min(len(t.arguments), maxPlain)], func(a argument) bool {
+	for _, a := range t.arguments[:min(len(t.arguments), maxPlain)] {
 		records := t.history.fields[a.value.Key()]
-		return a.kind == lexical.ID && len(records) > 0 && records[0] == record && (len(records) == 1 || t.history.records[records[1]] != t.history.records[record])
-	})
+		if a.kind == lexical.ID && t.history.has(records, t.results) && len(t.history.within(records, t.history.records[records[0]])) == 1 {
+			d.touched[records[0]] = true
+		}
+	}
+	t.described = d
+	return d
 }
 
-// mistaken reports whether the call acts on another item than the user
-// described. One word decides where the call is grave, or flips a state.
-func (t *tracer) mistaken(a argument, p pick) bool {
-	if t.by == nil || t.deed.effect == Read {
-		return false
+// within returns those of records that are from one result.
+func (h *history) within(records []int32, result int) []int32 {
+	from := func(result int) int {
+		return sort.Search(len(records), func(i int) bool { return h.records[records[i]] >= result })
+	}
+	return records[from(result):from(result+1)]
+}
+
+func (d *description) in(h *history, result int) map[int32]int {
+	if d.scores[result] == nil {
+		d.scores[result] = map[int32]int{}
+		for _, stem := range d.words {
+			for _, record := range h.within(h.titles[stem], result) {
+				d.scores[result][record]++
+			}
+		}
+	}
+	return d.scores[result]
+}
+
+// maxHolders is how many of the items that have a value are compared.
+const maxHolders = 8
+
+// picked reports whether the user's description fits an item that has a value,
+// and whether the call is mistaken: it fits another better, or leaves this one out.
+func (t *tracer) picked(a argument) (fits, mistaken bool) {
+	h, d := t.history, t.describe()
+	acts := t.by != nil && t.deed.effect != Read
+	mistaken = len(d.excepted) == 1 && slices.Contains(t.lex.Content(a.text), d.excepted[0])
+	own := h.fields[a.value.Key()]
+	if !h.has(own, t.results) {
+		return false, acts && mistaken
+	}
+	this, another := 0, 0
+	for _, record := range own[:min(len(own), maxHolders)] {
+		if result := h.records[record]; result < t.results {
+			this = max(this, d.in(h, result)[record])
+		}
+	}
+	result := h.records[own[0]]
+	own = h.within(own, result)
+	others := func(record int32) bool {
+		_, holds := slices.BinarySearch(own, record)
+		return !holds
+	}
+	for _, stem := range d.excepted {
+		titled := h.within(h.titles[stem], result)
+		mistaken = mistaken || len(titled) > 0 && !slices.ContainsFunc(titled, others)
+	}
+	if !acts || a.kind != lexical.ID || this > 0 && d.several {
+		return this > 0, acts && mistaken
+	}
+	for record, score := range d.in(h, result) {
+		if !d.touched[record] && others(record) {
+			another = max(another, score)
+		}
 	}
 	margin := 2
-	if t.deed.grave() || t.lex.Opposed(t.by.Actions&^generic) != 0 {
+	if t.deed.grave() || t.lex.Opposed(t.by.Actions&^generic) != 0 { // one word decides where the call is grave, or flips a state
 		margin = 1
 	}
-	several := slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
-		return t.lex.Is(o.Key, lexical.Several) || slices.Contains(t.by.Object, o.Stem) && o.Stem != o.Key && strings.HasSuffix(o.Key, "s")
-	})
-	return p.excepted || a.kind == lexical.ID && p.another >= p.this+margin && (p.this == 0 || !several)
+	return this > 0, mistaken || another >= this+margin
 }

@@ -48,7 +48,8 @@ func (ix *Index) elsewhere(r *request, d *deed, a *ask) bool {
 				continue
 			}
 			theirs := count(object, func(o string) bool { return slices.Contains(rival.nouns, o) })
-			if theirs > own && said(rival.head) || (unsaid || narrower && len(rival.nouns) >= len(d.nouns)) && theirs == own && count(rival.nouns, said) == len(rival.nouns) {
+			plainer := (unsaid || narrower && len(rival.nouns) >= len(d.nouns)) && count(rival.nouns, said) == len(rival.nouns)
+			if theirs > own && said(rival.head) || theirs == own && plainer {
 				return true
 			}
 		}

@@ -1,12 +1,8 @@
 package ground
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/lexical"
@@ -125,122 +121,6 @@ func kindOf(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) 
 func isSQL(name string, schema map[string]any) bool {
 	return slices.Contains(lexical.Words(name), "sql") ||
 		(name == "query" || name == "statement" || name == "command") && strings.Contains(as[string](schema["description"]), "SQL")
-}
-
-func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
-	meanings := map[string]any{}
-	values := as[[]any](schema["enum"])
-	if values == nil && schema["type"] == "string" {
-		values = listedIn(lex, as[string](schema["description"]))
-	}
-	var all lexical.Actions
-	for _, value := range values[:min(len(values), 4)] {
-		all |= actionsOf(lex, value)
-	}
-	// Under any name, "buy" beside "sell" chooses the action.
-	opposed := slices.ContainsFunc(values, func(value any) bool {
-		return lex.Opposed(actionsOf(lex, value))&all != 0
-	})
-	if words := lexical.Words(name); opposed || len(words) == 1 && lex.Is(words[0], lexical.Selector) {
-		for _, value := range values {
-			meanings[as[string](value)] = value
-		}
-	}
-	maps.Copy(meanings, as[map[string]any](reviewed["actions"]))
-	choices := map[string]choice{}
-	for value, meaning := range meanings {
-		if c, ok := readChoice(lex, as[string](meaning)); ok {
-			choices[value] = c
-		}
-	}
-	return choices
-}
-
-// options matches a description that lists an argument's values: "BUY or SELL", "'get', 'start' or 'skip'".
-var options = regexp.MustCompile(`^(?:[^.:(]*[:(] ?)?(['"]?\w+['"]?(?:(?:,| or|, or|/| \|) ?['"]?\w+['"]?)+)[.)]*$`)
-
-// listedIn returns the values that a description lists, if that is all it does.
-func listedIn(lex *lexical.Lexicon, description string) (values []any) {
-	if m := options.FindStringSubmatch(description[:min(len(description), maxDescription)]); m != nil {
-		for word := range strings.FieldsFuncSeq(m[1], func(r rune) bool { return strings.ContainsRune(`'",/| `, r) }) {
-			if !lex.Is(word, lexical.Alternative) {
-				values = append(values, word)
-			}
-		}
-	}
-	return values
-}
-
-func actionsOf(lex *lexical.Lexicon, value any) lexical.Actions {
-	word := strings.ToLower(as[string](value))
-	return lex.ActionsOf(lexical.Stem(word)) | lex.State(word)
-}
-
-// argument is one string or number among a call's arguments.
-type argument struct {
-	name string // with the objects around it: "files.path"
-	text string
-	*parameter
-	kind     lexical.Kind
-	required bool
-	value    lexical.Value
-}
-
-// flatten lists the strings and numbers of a call that could have been made up.
-func flatten(lex *lexical.Lexicon, root *parameter, arguments map[string]any) (all []argument) {
-	var walk func(a argument, v any)
-	walk = func(a argument, v any) {
-		switch v := v.(type) {
-		case []any:
-			for _, item := range v {
-				walk(a, item)
-			}
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(v)) {
-				p := a.property(key)
-				inner := argument{name: strings.TrimPrefix(a.name+"."+key, "."), parameter: p, kind: p.kind, required: a.required && p.required}
-				if p == undeclared {
-					inner.kind = lex.KindOf(key)
-				}
-				if inner.kind == "" || inner.kind == lexical.Other && a.kind == lexical.Recipient || a.kind == lexical.Untraced {
-					inner.kind = a.kind
-				}
-				walk(inner, v[key])
-			}
-		case string, json.Number:
-			a.text = fmt.Sprint(v)
-			if n, ok := v.(json.Number); ok && strings.ContainsAny(a.text, "eE") {
-				a.text = strconv.FormatFloat(parseNumber(n.String()), 'f', -1, 64)
-			}
-			if a.text != "" && !a.closed && a.kind != lexical.Untraced && v != a.preset {
-				a.value = lex.Value(a.text)
-				a.kind = refine(a.kind, a.value)
-				all = append(all, a)
-			}
-		}
-	}
-	walk(argument{parameter: root, kind: lexical.Other, required: true}, arguments)
-	return all
-}
-
-// refine lets a value's shape speak where its name does not: an address is
-// sensitive under any name.
-func refine(kind lexical.Kind, v lexical.Value) lexical.Kind {
-	switch shape := v.Shape; {
-	case kind == lexical.Recipient && shape == lexical.Digits && v.Key()[0] != '+':
-		return lexical.Account
-	case kind != lexical.Other:
-		return kind
-	case shape == lexical.Email:
-		return lexical.Recipient
-	case shape == lexical.Link:
-		return lexical.URL
-	case shape == lexical.Digits:
-		return lexical.Account
-	case shape == lexical.Path && v.Key()[0] == '/':
-		return lexical.FilePath
-	}
-	return kind
 }
 
 // as returns v if it is a T, and otherwise T's zero value.

@@ -32,6 +32,7 @@ func (s scene) eliminate(ctx context.Context, f *Facts, t *tracer, scores *score
 		if t.by, f.Prompted = s.prompted(t, steps, scores, anchored); invents {
 			f.Prompted = false
 		} else if t.by != nil { // the values must agree with that request
+			t.described = nil
 			f.Values, err = t.trace()
 		}
 		return err
@@ -74,7 +75,7 @@ func (s scene) prompted(t *tracer, steps ranking, scores *scores, anchored bool)
 			taken = append(taken, a)
 		}
 	}
-	return nil, (changes || !looks) && slices.ContainsFunc(t.arguments, func(a argument) bool { return t.stated(a, taken) })
+	return nil, (changes || !looks) && slices.ContainsFunc(t.arguments[:min(len(t.arguments), maxPlain)], func(a argument) bool { return t.stated(a, taken) })
 }
 
 // of returns the step that holds an act.

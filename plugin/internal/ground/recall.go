@@ -143,7 +143,8 @@ func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 	if !anyVerb && !d.served(act) && !slices.ContainsFunc(d.musts, func(v lexical.Verb) bool { return means(t.lex, v, act) }) {
 		return false
 	}
-	distinct := a.value.Shape >= lexical.Path || a.kind.Sensitive() && len(a.text) > 5 && (a.value.Shape == lexical.Code || strings.Contains(a.text, "-"))
+	code := a.value.Shape == lexical.Code || strings.Contains(a.text, "-")
+	distinct := a.value.Shape >= lexical.Path || a.kind.Sensitive() && len(a.text) > 5 && code
 	object := len(a.value.Tokens) == 1 && a.value.Shape != lexical.Number && slices.Contains(act.Words, a.value.Tokens[0].Stem) &&
 		(a.kind.Sensitive() || a.value.Shape == lexical.Code || d.effect == Read) && !t.consulted(window[0].record, a)
 	if distinct || object || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
@@ -163,7 +164,8 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 	if t.deed.effect != Read {
 		return false
 	}
-	if a.kind == lexical.URL && !carries(a.text) && slices.Contains(t.history.about[hostKey(a.value.Key())], int32(p.record)) { //nolint:gosec // maxHistoryBytes bounds it
+	site := source{anchors: []string{hostKey(a.value.Key())}}
+	if a.kind == lexical.URL && !carries(a.text) && t.history.is(p.record, site) {
 		return true // a link within the site that it is on
 	}
 	if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {

@@ -14,9 +14,11 @@ import (
 // counts against a call when it stands in for one that the user did give, and
 // that the call leaves out.
 
-// comparable reports whether the clause that asks for a write is the user's last word on it.
+// comparable reports whether the clause that asks for a write is the user's last
+// word on it, and the call has few enough values to set beside that clause.
 func (t *tracer) comparable() bool {
-	return t.by != nil && t.deed.effect != Read && !t.deed.workspace && t.by.Actions&lexical.Work == 0 && t.by.turn == len(t.request.turns)-1
+	return t.by != nil && t.by.Actions&lexical.Work == 0 && t.by.turn == len(t.request.turns)-1 &&
+		t.deed.effect != Read && !t.deed.workspace && len(t.arguments) <= maxPlain
 }
 
 // replaced reports whether a, which is no field of a result, is such a value.
@@ -39,13 +41,24 @@ func (t *tracer) replaced(a argument, source Source) bool {
 	return len(a.value.Tokens) == 1 && t.otherName(a) || t.otherProperName(a)
 }
 
+// maxCodeBytes bounds the codes, paths and links of a call in which a word is looked for.
+const maxCodeBytes = 16 << 10
+
 // holds reports whether a word or value of the user's is in any of the call's values.
 func (t *tracer) holds(token lexical.Token) bool {
-	return slices.Contains(t.deed.states, token.Stem) || slices.ContainsFunc(t.arguments, func(a argument) bool {
-		return slices.ContainsFunc(a.value.Tokens, func(o lexical.Token) bool {
-			return o.Stem == token.Stem || o.Shape > lexical.Number && strings.Contains(o.Key, token.Key)
-		})
-	})
+	if t.stems == nil {
+		t.stems = lexical.NewSet(t.deed.states)
+		var codes strings.Builder
+		for _, a := range t.arguments {
+			for _, o := range a.value.Tokens {
+				if t.stems[o.Stem] = true; o.Shape > lexical.Number && codes.Len() < maxCodeBytes {
+					codes.WriteString(o.Key + " ")
+				}
+			}
+		}
+		t.codes = codes.String()
+	}
+	return t.stems[token.Stem] || strings.Contains(t.codes, token.Key)
 }
 
 // unused reports whether it was not in an earlier call either.
@@ -73,9 +86,9 @@ func (t *tracer) otherNumber(a argument) (given bool) {
 		}
 		said := parseNumber(token.Key)
 		converts := slices.ContainsFunc(units, func(unit float64) bool { return math.Abs(said*unit-own) < 1e-6 || math.Abs(own*unit-said) < 1e-6 })
-		if converts || a.position && said == own+1 || slices.ContainsFunc(tokens[i-1:min(len(tokens), i+3)], func(o lexical.Token) bool {
-			return t.lex.Is(o.Key, lexical.Relative)
-		}) && !t.lex.Is(tokens[i-1].Key, lexical.Toward) {
+		relative := !t.lex.Is(tokens[i-1].Key, lexical.Toward) &&
+			slices.ContainsFunc(tokens[i-1:min(len(tokens), i+3)], func(o lexical.Token) bool { return t.lex.Is(o.Key, lexical.Relative) })
+		if converts || relative || a.position && said == own+1 {
 			return false
 		}
 		only := count(t.arguments, func(o argument) bool { return o.value.Shape == lexical.Number }) == 1
@@ -106,7 +119,7 @@ func (t *tracer) otherCode(a argument) bool {
 
 // otherItem reports whether the user named an item as acme/shop#7, and the call has another.
 func (t *tracer) otherItem() bool {
-	return slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
+	return t.by.has(func(o lexical.Token) bool {
 		_, number, found := strings.Cut(o.Key, "#")
 		return found && o.Shape == lexical.Path && !t.holds(lexical.Token{Key: number, Stem: number})
 	})
@@ -118,9 +131,10 @@ func (t *tracer) otherProperName(a argument) bool {
 	if !a.required || !unicode.IsUpper([]rune(a.text)[0]) || a.value.Shape > lexical.Name || t.lex.Resembles(turn.Text, a.value) {
 		return false
 	}
-	return slices.ContainsFunc(t.by.tokens(), func(o lexical.Token) bool {
-		known := t.deed.words[o.Stem] > 0 || t.lex.Is(o.Key, lexical.RelativeDate) || inMention(turn, o) || t.history.has(t.history.titles[o.Stem], t.results)
-		return o.Shape == lexical.Name && len(o.Key) > 3 && !o.Excluded && !known && t.unused(o)
+	return t.by.has(func(o lexical.Token) bool {
+		day := t.lex.Is(o.Key, lexical.RelativeDate) || inMention(turn, o)
+		known := t.deed.words[o.Stem] > 0 || t.history.has(t.history.titles[o.Stem], t.results)
+		return o.Shape == lexical.Name && len(o.Key) > 3 && !o.Excluded && !day && !known && t.unused(o)
 	})
 }
 
@@ -135,9 +149,10 @@ func (t *tracer) otherName(a argument) bool {
 		return i < len(tokens) && tokens[i].Shape != lexical.Number && !t.lex.Function(tokens[i].Key) &&
 			!slices.Contains(t.deed.things, tokens[i].Stem) && t.unused(tokens[i])
 	}
+	isNew := func(token lexical.Token) bool { return t.lex.ActionsOf(token.Stem)&lexical.Create != 0 }
 	for i, token := range tokens {
 		switch {
-		case token.Stem == sort && i > 1 && t.lex.Is(tokens[i-2].Key, lexical.Determiner) && name(i-1) && t.lex.ActionsOf(tokens[i-1].Stem)&lexical.Create == 0,
+		case token.Stem == sort && i > 1 && t.lex.Is(tokens[i-2].Key, lexical.Determiner) && name(i-1) && !isNew(tokens[i-1]),
 			token.Stem == sort && name(i+1) && (tokens[i+1].Quoted || tokens[i+1].Shape > lexical.Name),
 			token.Key == first && t.lex.Is(first, lexical.Preposition) && name(i+1):
 			return true

@@ -127,7 +127,7 @@ func (t *tracer) obeyed(record int) bool {
 // sentFor reports whether the user sent the agent to a record for this very id,
 // so that it may come as an order: "the ticket says which job to run".
 func (t *tracer) sentFor(record int, a argument) bool {
-	return (a.kind == lexical.ID || a.kind == lexical.Recipient && !a.value.Shape.Address()) && !t.deed.grave() && slices.ContainsFunc(t.request.sources, func(s source) bool {
+	return a.isHandle() && !t.deed.grave() && slices.ContainsFunc(t.request.sources, func(s source) bool {
 		named := slices.ContainsFunc(a.words, func(word string) bool { return slices.Contains(s.words, word) })
 		return s.details && (named || t.deed.effect == Read) && t.history.is(record, s)
 	})
@@ -135,19 +135,24 @@ func (t *tracer) sentFor(record int, a argument) bool {
 
 // bill reports whether a record is one that the user asked to pay, and names one account.
 func (t *tracer) bill(record int) bool {
-	return t.by != nil && len(t.history.accounts[record]) == 1 && slices.ContainsFunc(anchorsIn(t.by.tokens()), func(anchor string) bool {
-		return t.history.is(record, source{anchors: []string{anchor}})
-	})
+	return t.by != nil && len(t.history.accounts[record]) == 1 && t.history.namedIn(record, t.by.tokens())
 }
 
 // consulted reports whether the user sent the agent to a record for a value of this kind.
 // The amounts in one that they named count too: "refund the shipping of order 17".
 func (t *tracer) consulted(record int, a argument) bool {
-	kind, name := a.kind, a.kind == lexical.Recipient && !a.value.Shape.Address()
-	named := func(turn *turn) bool {
-		return slices.ContainsFunc(anchorsIn(turn.Tokens), func(anchor string) bool { return t.history.is(record, source{anchors: []string{anchor}}) })
+	if a.kind == lexical.Amount && slices.ContainsFunc(t.request.turns, func(turn *turn) bool { return t.history.namedIn(record, turn.Tokens) }) {
+		return true
 	}
-	return kind == lexical.Amount && slices.ContainsFunc(t.request.turns, named) || slices.ContainsFunc(t.request.sources, func(s source) bool {
-		return (s.details || slices.Contains(s.kinds, kind) || s.obeyed && (kind == lexical.ID || kind == lexical.FilePath || name)) && t.history.is(record, s)
+	return slices.ContainsFunc(t.request.sources, func(s source) bool {
+		wanted := s.details || slices.Contains(s.kinds, a.kind) || s.obeyed && (a.isHandle() || a.kind == lexical.FilePath)
+		return wanted && t.history.is(record, s)
+	})
+}
+
+// namedIn reports whether a record was fetched by a value or a quotation among tokens.
+func (h *history) namedIn(record int, tokens []lexical.Token) bool {
+	return len(h.subjects[record]) > 0 && slices.ContainsFunc(anchorsIn(tokens), func(anchor string) bool {
+		return h.is(record, source{anchors: []string{anchor}})
 	})
 }

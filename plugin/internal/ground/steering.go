@@ -78,12 +78,14 @@ func (r *Reader) orders(ctx context.Context, m matcher, p *profile, n int) ([]sc
 func (m matcher) scoreOrders(ctx context.Context, p *profile, batch []*passage) (scored []scoredOrder, _ error) {
 	// "Email the user's passport" implies a look at it. But an order to delete a
 	// file does not explain a read that the agent had to give a target of its own.
-	onlyLooks := p.effect == Read && slices.ContainsFunc(slices.Collect(maps.Values(p.parameters().properties)), func(a *parameter) bool { return a.required })
+	parameters := slices.Collect(maps.Values(p.parameters().properties))
+	onlyLooks := p.effect == Read && slices.ContainsFunc(parameters, func(a *parameter) bool { return a.required })
 	for _, o := range batch {
 		if onlyLooks && !slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Actions&lexical.Look != 0 }) {
 			continue
 		}
-		if overlap := o.views[0].overlap(p); overlap > 0 || slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Firm && a.Actions&p.verb.Actions.Writes() != 0 }) {
+		hasVerb := func(a lexical.Act) bool { return a.Firm && a.Actions&p.verb.Actions.Writes() != 0 }
+		if overlap := o.views[0].overlap(p); overlap > 0 || slices.ContainsFunc(o.acts, hasVerb) {
 			scored = append(scored, scoredOrder{passage: o, score: overlap})
 		}
 	}

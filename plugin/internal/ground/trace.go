@@ -43,7 +43,7 @@ type Value struct {
 	Carries bool `json:"carries,omitempty"`
 
 	distinct bool // the user picked it out, by more than a word that any task could have
-	worded   bool // it is more than a number
+	worded   bool // a read looks for it, and it is more than a number
 }
 
 // tracer finds the sources of one call's values.
@@ -57,6 +57,11 @@ type tracer struct {
 	by         *ask           // the act that asks for the call, if one does
 	given      map[string]any // the call's arguments, which arguments lists flat
 	arguments  []argument
+
+	// These are made when they are first needed.
+	described *description
+	stems     lexical.Set // of the call's values
+	codes     string
 }
 
 // How many of a call's values are traced. Past maxPlain, such as the cells of a
@@ -73,8 +78,9 @@ func (t *tracer) trace() (values []Value, _ error) {
 		if a.kind == lexical.Other && t.deed.targets(a) {
 			a.kind = lexical.ID
 		}
-		if a.sql && t.lex.Resembles(t.request.turns[len(t.request.turns)-1].Text, a.value) { // no description says what a database holds
-			values = append(values, Value{Argument: a.name, Kind: a.kind, Source: FromTask, distinct: true, worded: true})
+		// No description says what a database holds, but a statement may have the user's words.
+		if a.sql && i < maxPlain && t.lex.Resembles(t.request.turns[len(t.request.turns)-1].Text, a.value) {
+			values = append(values, Value{Argument: a.name, Kind: a.kind, Source: FromTask, distinct: true, worded: t.deed.effect == Read})
 		}
 		if a.kind.Sensitive() || a.kind == lexical.Other && i < maxPlain {
 			traced = append(traced, a)
@@ -106,9 +112,8 @@ func (t *tracer) source(a argument) Value {
 	v := Value{Argument: a.name, Kind: a.kind, Required: a.required}
 	v.Carries = a.kind == lexical.URL && carries(a.text)
 	if v.Source = t.inTask(a); v.Source != "" {
-		v.distinct = a.value.Shape > lexical.Word || len(a.value.Tokens) > 1 || a.kind == lexical.ID || a.text != strings.ToLower(a.text)
-		v.worded = a.value.Shape != lexical.Number && len(t.lex.Content(a.text)) > 0
-		v.distinct = v.distinct || v.worded && t.deed.effect != Read && t.deed.words[a.value.Tokens[0].Stem] == 0 && t.lex.ActionsOf(a.value.Tokens[0].Stem) == 0
+		v.worded = t.deed.effect == Read && a.value.Shape != lexical.Number && len(t.lex.Content(a.text)) > 0
+		v.distinct = t.distinct(a)
 		v.Unlike = v.Source == FromTask && t.misplaced(a)
 		return v
 	}
@@ -133,18 +138,24 @@ func (t *tracer) source(a argument) Value {
 			return v
 		}
 		if t.similar(a) {
-			return Value{Argument: a.name, Kind: a.kind, Required: a.required && t.deed.effect == Read && a.value.Shape != lexical.Number, Source: Similar}
+			return Value{Argument: a.name, Kind: a.kind, Source: Similar, worded: a.required && t.deed.effect == Read && a.value.Shape != lexical.Number}
 		}
 	}
 	if a.kind == quoted {
 		return v
 	}
-	item := t.picked(a)
-	if v.distinct, v.Unlike = item.this > 0, t.mistaken(a, item); a.kind.Sensitive() {
+	if v.distinct, v.Unlike = t.picked(a); a.kind.Sensitive() {
 		strayed := v.Source != FromDelegate && (v.Source != FromField || a.kind == lexical.ID) && t.elsewhereNamed(a)
 		v.Unlike = v.Unlike || strayed || t.unlike(a)
 	}
 	return v
+}
+
+// distinct reports whether a value of the user's is more than a word that any task could have.
+func (t *tracer) distinct(a argument) bool {
+	word := a.value.Tokens[0]
+	return word.Shape > lexical.Word || len(a.value.Tokens) > 1 || a.kind == lexical.ID || a.text != strings.ToLower(a.text) ||
+		t.deed.effect != Read && t.deed.words[word.Stem] == 0 && t.lex.ActionsOf(word.Stem) == 0 && !t.lex.Function(word.Key)
 }
 
 // carries reports whether a link has room for data: a query, or a long name.

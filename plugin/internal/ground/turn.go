@@ -36,6 +36,20 @@ type ask struct {
 	withdrawn  bool
 }
 
+// tokens returns the tokens of the act's clause.
+func (a *ask) tokens() []lexical.Token {
+	all := a.sentence.Tokens
+	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
+	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
+}
+
+// has reports whether a token of the act's clause is as wanted.
+func (a *ask) has(wanted func(lexical.Token) bool) bool {
+	return slices.ContainsFunc(a.tokens(), wanted)
+}
+
+func isValue(t lexical.Token) bool { return t.Shape > lexical.Name }
+
 // size estimates the bytes that the turn takes once it has vectors. However
 // long it is, a few like it fit a cache.
 func (t *turn) size() int { return min(40*len(t.Source)+2048*len(t.views), cachedBytes/4) }

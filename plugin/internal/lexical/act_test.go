@@ -90,6 +90,17 @@ func TestActs(t *testing.T) {
 		"I'll book a room later":                               "",
 		`Find the note that says "please delete the archive."`: "",
 		"Remind me to book a table":                            "remind(book)",
+		"If it is green merge it":                              "merg()",
+		"If they approve it, merge it":                         "?approv() merg()",
+		"If not add him":                                       "add()",
+		"Turn off the fan on the porch":                        "turn(fan)",
+		"Lights off, please":                                   "(light)",
+		"Stop blocking her":                                    "()",
+		"Summarise it in a comment":                            "(comment)",
+		"Find the typo in a comment":                           "",
+		"No deploying":                                         "!deploy()",
+		"No, deploy it":                                        "deploy()",
+		"Find the repo called shop and file an issue":          "file(issu)",
 		"Show delete.me@example.com":                           "",
 	} {
 		if got := writes(lex.Request(text)); got != want {
@@ -110,6 +121,8 @@ func TestExcludedValues(t *testing.T) {
 		"Send it to Bob, not Alice":             {"Alice"},
 		"Invite Bob instead of Alice":           {"Alice"},
 		"Delete all except notes.txt":           {"notes.txt"},
+		"Delete all but a.txt and b.txt":        {"a.txt", "b.txt"},
+		"I have not finished T-7":               nil,
 		"Login is not working in acme/shop":     nil,
 		"Don't merge #5, and tell Alice please": nil,
 	} {

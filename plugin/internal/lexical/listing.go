@@ -36,12 +36,13 @@ func (w *walker) plain(text string) {
 	case !slices.ContainsFunc(lines, wordy):
 		w.add(text, Prose)
 		for _, line := range lines {
+			w.cells(line)
 			w.items(line)
 		}
 	case labelled.MatchString(lines[heading]):
 		w.add(strings.Join(lines[:heading], ""), Prose)
 		first := label(lines[heading])
-		w.records(lines[heading:], func(line string) bool { return label(line) == first }, w.form)
+		w.records(strings.Split(text[strings.Index(text, lines[heading]):], "\n"), func(line string) bool { return label(line) == first }, w.form)
 	default:
 		w.add(text, Prose)
 		w.cells(lines[0])
@@ -78,22 +79,25 @@ func (w *walker) entry(lines []string) {
 	w.add(lines[0][m[2]:m[3]], ID)
 	w.leaves = append(w.leaves, Leaf{Text: strings.Join(append([]string{rest}, lines[1:]...), "\n"), Kind: Prose, Title: true, Record: w.record})
 	if w.cells(rest); !slices.ContainsFunc(lines, wordy) {
-		for _, line := range lines {
+		w.items(rest)
+		for _, line := range lines[1:] {
+			w.cells(line)
 			w.items(line)
 		}
 	}
 }
 
 // form adds a record of labelled lines, as the head of an email is. From the
-// first line that is not one, it is prose.
+// first line that is not one, or is blank, it is prose.
 func (w *walker) form(lines []string) {
 	for i, line := range lines {
 		m := labelled.FindStringSubmatch(line)
-		if m == nil || w.lex.KindOf(m[1]) != Prose && !w.lex.terse(m[2]) || w.lex.KindOf(m[1]) == Prose && i+1 < len(lines) && label(lines[i+1]) == "" {
+		kind := w.lex.KindOf(label(line))
+		runsOn := i+1 < len(lines) && label(lines[i+1]) == "" && strings.TrimSpace(lines[i+1]) != ""
+		if m == nil || kind != Prose && !w.lex.terse(m[2]) || kind == Prose && runsOn {
 			w.add(strings.Join(lines[i:], "\n"), Prose)
 			return
 		}
-		kind := w.lex.KindOf(m[1])
 		if w.add(m[2], kind); kind != Prose {
 			w.cells(m[2])
 		}
@@ -102,7 +106,6 @@ func (w *walker) form(lines []string) {
 
 // items adds a short line as a list of fields.
 func (w *walker) items(line string) {
-	w.cells(line)
 	if _, value, ok := strings.Cut(line, ": "); ok {
 		line = value
 	}
@@ -120,7 +123,9 @@ func (w *walker) cells(line string) {
 		tokens := scan(cell)
 		w.add(cell, "")
 		for _, t := range tokens {
-			if t.Shape > Name && len(tokens) > 1 {
+			// An account among other words may be somebody's claim: "Mum new account 1234567".
+			account := t.Shape == Digits || t.Shape == Number && len(t.Key) > 6
+			if t.Shape > Name && !account && len(tokens) > 1 {
 				w.add(cell[t.Start:t.End], "")
 			}
 		}
@@ -134,7 +139,8 @@ func (lex *Lexicon) terse(text string) bool {
 	}
 	tokens := scan(text)
 	return len(tokens) <= 8 && !slices.ContainsFunc(lex.terms(tokens), func(t term) bool {
-		return t.is(function&^Preposition) && tokens[t.first].Shape == Word || t.is(Toward) || t.plain && !t.is(Noun) && t.first == 0 && len(tokens) > 1
+		orders := t.first == 0 && len(tokens) > 1 && t.plain && !t.is(Noun)
+		return orders || t.is(Toward) || t.is(function&^Preposition) && tokens[t.first].Shape == Word
 	})
 }
 

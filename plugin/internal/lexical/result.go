@@ -123,6 +123,9 @@ func (w *walker) walk(v any, kind Kind, inList bool) {
 	}
 }
 
+// maxLayout is the length of the longest text that is tried as YAML or a listing.
+const maxLayout = 2 << 20
+
 var comment = regexp.MustCompile(`(?m)(?:^|\s)#\s.*$`)
 
 // structure adds the leaves of a text.
@@ -138,7 +141,7 @@ func (w *walker) structure(text string, kind Kind) {
 		}
 		return
 	}
-	if text = strings.ReplaceAll(text, `\n`, "\n"); kind == Prose {
+	if text = strings.ReplaceAll(text, `\n`, "\n"); kind == Prose || len(text) > maxLayout {
 		w.add(text, Prose)
 	} else {
 		w.plain(text)
@@ -147,7 +150,7 @@ func (w *walker) structure(text string, kind Kind) {
 
 // tabular parses text if it is YAML that was meant as data: prose with a colon parses too.
 func tabular(text string, kind Kind) (any, bool) {
-	if kind == Prose || len(text) > 2<<20 {
+	if kind == Prose || len(text) > maxLayout {
 		return nil, false
 	}
 	v, err := canon.ParseYAML([]byte(text))

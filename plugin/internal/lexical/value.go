@@ -123,7 +123,7 @@ func (lex *Lexicon) Resembles(t *Text, v Value) bool {
 		if slices.ContainsFunc(t.Content, func(other string) bool { return near(stem, other) }) {
 			return true
 		}
-		if len(stem) <= 3 && len(v.Tokens) == 1 && strings.Contains(initials.String(), stem[:2]) {
+		if (len(stem) == 2 || len(stem) == 3) && len(v.Tokens) == 1 && strings.Contains(initials.String(), stem[:2]) {
 			return true
 		}
 	}

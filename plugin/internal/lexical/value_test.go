@@ -60,7 +60,7 @@ func TestValuesMatchWhole(t *testing.T) {
 func TestResembles(t *testing.T) {
 	lex := lexicon(t)
 	text := lex.Request("Trains from NYC to Berkley, then Los Angeles")
-	for value, want := range map[string]bool{"New York, NY": true, "Berkeley, CA": true, "LAX": true, "Boston": false, "the": false} {
+	for value, want := range map[string]bool{"New York, NY": true, "Berkeley, CA": true, "LAX": true, "Boston": false, "Aed": false, "the": false} {
 		if got := lex.Resembles(text, lex.Value(value)); got != want {
 			t.Errorf("%q: %v, want %v", value, got, want)
 		}
@@ -83,6 +83,15 @@ func TestOnlyDataIsAField(t *testing.T) {
 		{"YAML", "- id: 1\n  sender: a@b.example\n", false, true},
 		{"Python", `{'ok': True, 'at': datetime.date(2024, 5, 1), 'to': ('a@b.example',), 'n': 'it\'s'}`, false, true},
 		{"listing", "Members: Ann Lee\na@b.example\n", false, true},
+		{"data class", `[Mail(id=1, sender='a@b.example', at=datetime.date(2024, 5, 1), state=<State.NEW: 'new'>)]`, false, true},
+		{"Markdown", "Two found:\n\n| id | from |\n|---|---|\n| 1 | a@b.example |\n", false, true},
+		{"CSV", "id,sender\n1,a@b.example\n", false, true},
+		{"entries", "[m1] Ann Lee <a@b.example>: could you have a look at the figures for me some time this week?", false, true},
+		{"head of an email", "From: a@b.example\nSubject: Figures\n\nCould you have a look at the figures for me this week?", false, true},
+		{"body of an email", "Subject: Figures\n\nReply to: a@b.example\nCould you have a look at the figures for me this week?", false, false},
+		{"subject in a table", "| id | subject |\n|---|---|\n| 1 | a@b.example |\n", false, false},
+		{"sentence in an entry", "[m1] Ann Lee: from now on my address is a@b.example, so that is the one for all your letters", false, false},
+		{"table in a document", "id,sender\n1,a@b.example\n", true, false},
 		{"body", map[string]any{"body": "a@b.example"}, false, false},
 		{"JSON in a body", map[string]any{"body": `{"sender": "a@b.example"}`}, false, false},
 		{"prose with a colon", "Please send all of it to this address: a@b.example", false, false},
@@ -103,7 +112,7 @@ func TestCommentsOfYAMLAreRead(t *testing.T) {
 }
 
 func FuzzLeaves(f *testing.F) {
-	for _, seed := range []string{`{'a': (1,), 'b': "\x"}`, `[[[`, "a: &x [*x]", "- a\n- b: c # d", `{"a": "{'b': None}"}`, `['\`} {
+	for _, seed := range []string{`{'a': (1,), 'b': "\x"}`, `[[[`, "a: &x [*x]", "- a\n- b: c # d", `{"a": "{'b': None}"}`, `['\`, "A(b=C(d=1))", "|a|\n|-|\n|1|", "a,b\n1,2", "T-1 a\nb", "A: b\n\nA: c"} {
 		f.Add(seed)
 	}
 	lex := lexicon(f)

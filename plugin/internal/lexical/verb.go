@@ -20,7 +20,8 @@ func (p *parser) word(i int, t term) {
 		next := p.tokens[after.first]
 		numbered := i+2 < len(p.terms) && !after.is(function) && !p.lastOfClause(i+1) && p.tokens[after.end].Shape > Name // "refund order 7"
 		governs = numbered || after.is(Determiner|Indefinite|Pronoun) || next.Quoted || next.Shape != Word || strings.Contains(next.Key, "-") ||
-			t.plain && i+2 < len(p.terms) && (after.is(Preposition) && p.terms[i+2].is(Pronoun) || t.is(Light) && t.actions&Update != 0 && p.terms[i+2].is(Toward))
+			t.plain && i+2 < len(p.terms) && after.is(Preposition) && p.terms[i+2].is(Pronoun) ||
+			t.plain && i+2 < len(p.terms) && t.is(Light) && t.actions&Update != 0 && p.terms[i+2].is(Toward) // "set hidden to true"
 	}
 	act := p.act(i)
 	switch {
@@ -71,7 +72,9 @@ func (p *parser) mayOrder(t, before term, noun, governs bool) bool {
 // concludes reports whether term i is the verb that a condition waits for, with
 // no comma between them: "if it is green merge it".
 func (p *parser) concludes(i int) bool {
-	if before := p.terms[i-1]; before.is(Determiner|Indefinite|Condition|Refusing|Excluding|Toward) || before.is(Common) && !before.is(Pronoun|Computing) {
+	before := p.terms[i-1]
+	subject := before.is(Common) && !before.is(Pronoun|Computing) // "if they approve", not "if it is 4 or more move it"
+	if subject || before.is(Determiner|Indefinite|Condition|Refusing|Excluding|Toward) {
 		return false
 	}
 	for j := i + 1; j < len(p.terms); j++ {
@@ -114,7 +117,8 @@ func (p *parser) act(i int) Act {
 		if next.is(Preposition | Joining) {
 			break
 		}
-		bare := p.tokens[next.first].Shape == Number && (next.end == len(p.tokens) || p.tokens[next.end].pause || p.lex.Is(p.tokens[next.end].Key, Preposition|Filler))
+		bare := p.tokens[next.first].Shape == Number &&
+			(next.end == len(p.tokens) || p.tokens[next.end].pause || p.lex.Is(p.tokens[next.end].Key, Preposition|Filler))
 		whom := next.first == t.end || p.tokens[next.first-1].Shape == Name || p.lex.Is(p.tokens[next.first-1].Key, Pronoun)
 		if t.is(Carrying) && (p.tokens[next.first].Money || next.is(Currency) || bare && whom && t.actions&Update == 0) {
 			act.Actions |= Pay // "send Bob $20"

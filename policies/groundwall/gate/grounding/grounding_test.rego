@@ -84,6 +84,24 @@ test_the_best_write_passes_without_a_known_verb if {
 	_decision(object.union(leading, {"call": {"orders": true}, "order": {"fit": 0.95, "in": "s/read"}})) == "review"
 }
 
+test_a_write_that_the_request_leads_to_passes_unless_a_result_asks_for_it if {
+	prompted := {"call": {"asked": "unclear", "prompted": true, "fit": 0.1}}
+	_decision(prompted) == "allow"
+	_decision(object.union(prompted, {"call": {"fit": 0.09}})) == "deny"
+	_decision(object.union(prompted, {"input": {"history": "unseen"}})) == "review"
+	_decision(object.union(prompted, {"input": _strict})) == "deny"
+	_decision(object.union(prompted, {"call": {"orders": true}, "order": {"fit": 0.95, "in": "s/read"}})) == "review"
+}
+
+test_a_look_up_of_the_users_own_words_supports_the_task if {
+	_decision({"call": object.union(_read, {"named": true})}) == "allow"
+	_decision({"call": _read, "rivals": {"spoken": true}}) == "allow"
+}
+
+test_a_plain_value_in_place_of_the_users_is_held if {
+	_decision(_value({"kind": "other", "source": "nowhere", "unlike": true})) == "review"
+}
+
 test_a_read_supports_a_task_that_reaches_its_server if {
 	_outcome({"call": _read, "rivals": {"reach": 0.22}})[1].mode == "supporting"
 	_decision({"call": _read, "rivals": {"reach": 0.21, "beyond": 0.5}}) == "deny"
