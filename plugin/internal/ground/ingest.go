@@ -100,7 +100,7 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 			h.numbers = append(h.numbers, number{parseNumber(t.Key), result})
 		}
 	}
-	if leaf.Field && len(text.Tokens) == 1 {
+	if leaf.Excerpt || leaf.Field && len(text.Tokens) == 1 {
 		return
 	}
 	first, mentions := len(h.passages), text.Mentions

@@ -145,7 +145,8 @@ func (t *tracer) orders(act lexical.Act, window []*passage, a argument) bool {
 	}
 	code := a.value.Shape == lexical.Code || strings.Contains(a.text, "-")
 	distinct := a.value.Shape >= lexical.Path || a.kind.Sensitive() && len(a.text) > 5 && code
-	object := len(a.value.Tokens) == 1 && a.value.Shape != lexical.Number && slices.Contains(act.Words, a.value.Tokens[0].Stem) &&
+	unsaid := func(o lexical.Token) bool { return !slices.Contains(act.Words, o.Stem) }
+	object := a.value.Shape != lexical.Number && !slices.ContainsFunc(a.value.Tokens, unsaid) &&
 		(a.kind.Sensitive() || a.value.Shape == lexical.Code || d.effect == Read) && !t.consulted(window[0].record, a)
 	if distinct || object || d.shell && act.Actions&lexical.Run != 0 || act.Actions&d.verb.Actions&^generic != 0 {
 		return true
@@ -169,9 +170,11 @@ func (t *tracer) pointed(p *passage, a argument) bool {
 		return true // a link within the site that it is on
 	}
 	if slices.ContainsFunc(t.request.turns, func(turn *turn) bool {
+		follows := a.kind == lexical.URL && turn.Cues&lexical.Linking != 0
 		return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool {
 			first, _ := utf8.DecodeRuneInString(turn.Source[o.Start:])
-			wrote := slices.Contains(t.history.senders[p.record], o.Key) || strings.HasPrefix(p.keys, " "+o.Key+" ")
+			wrote := slices.Contains(t.history.senders[p.record], o.Key) || strings.HasPrefix(p.keys, " "+o.Key+" ") ||
+				follows && o.Shape <= lexical.Name && slices.Contains(t.history.subjects[p.record], o.Key) // the conversation with Bob
 			return wrote && unicode.IsUpper(first) && !t.lex.Function(o.Key) && t.lex.ActionsOf(o.Stem) == 0
 		})
 	}) {

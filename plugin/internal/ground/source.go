@@ -28,7 +28,13 @@ func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
 			continue
 		}
 		phrase := " " + lexical.Join(s.Tokens) + " "
-		if s.Cues&lexical.Instructions != 0 && slices.ContainsFunc(s.Acts, func(a lexical.Act) bool { return a.Firm && a.Actions&lexical.Obey != 0 }) {
+		if slices.ContainsFunc(s.Acts, func(a lexical.Act) bool {
+			cues := s.Cues
+			if i > 0 && len(a.Object) == 0 { // "The steps are in a.txt. Follow them."
+				cues |= t.Sentences[i-1].Cues
+			}
+			return a.Firm && a.Actions&lexical.Obey != 0 && cues&lexical.Instructions != 0
+		}) {
 			sources = append(sources, source{anchors: anchorsIn(s.Tokens), phrase: phrase, obeyed: true})
 			for _, j := range []int{i, i - 1, i + 1} { // "Read notes.txt. Do what it says."
 				if j >= 0 && j < len(t.Sentences) {

@@ -104,13 +104,17 @@ func (w *walker) form(lines []string) {
 	}
 }
 
+func (w *walker) excerpt(text string) {
+	w.leaves = append(w.leaves, Leaf{Text: text, Field: true, Excerpt: true, Record: w.record})
+}
+
 // items adds a short line as a list of fields.
 func (w *walker) items(line string) {
 	if _, value, ok := strings.Cut(line, ": "); ok {
 		line = value
 	}
 	for item := range strings.SplitSeq(line, ", ") {
-		w.add(item, "")
+		w.excerpt(item)
 	}
 }
 
@@ -121,12 +125,12 @@ func (w *walker) cells(line string) {
 			return
 		}
 		tokens := scan(cell)
-		w.add(cell, "")
+		w.excerpt(cell)
 		for _, t := range tokens {
 			// An account among other words may be somebody's claim: "Mum new account 1234567".
 			account := t.Shape == Digits || t.Shape == Number && len(t.Key) > 6
 			if t.Shape > Name && !account && len(tokens) > 1 {
-				w.add(cell[t.Start:t.End], "")
+				w.excerpt(cell[t.Start:t.End])
 			}
 		}
 	}

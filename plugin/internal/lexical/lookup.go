@@ -48,8 +48,10 @@ func (lex *Lexicon) terms(tokens []Token) []term {
 				t.end = i + len(p.keys)
 			}
 		}
-		if first, last, ok := strings.Cut(tokens[i].Key, "-"); ok && longest == 0 && lex.ActionsOf(first) != 0 {
-			t.actions = lex.ActionsOf(Stem(last)) // "squash-merge"
+		if first, last, ok := strings.Cut(tokens[i].Key, "-"); ok && longest == 0 && lex.ActionsOf(Stem(first)) != 0 {
+			if t.actions = lex.ActionsOf(Stem(last)); lex.Is(last, Several) { // "squash-merge", "reply-all"
+				t.actions = lex.ActionsOf(Stem(first))
+			}
 			t.plain = t.actions != 0
 		}
 		terms = append(terms, t)

@@ -20,6 +20,8 @@ type Leaf struct {
 	Kind Kind
 	// Title says that its first sentence is what its record is called.
 	Title bool
+	// Excerpt says that it is a piece of another leaf, and is to be read there.
+	Excerpt bool
 	// Record counts the items of the result's outermost list.
 	Record int
 }
