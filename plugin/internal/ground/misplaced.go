@@ -12,11 +12,14 @@ func (t *tracer) misplaced(a argument) bool {
 	if t.by == nil || t.deed.effect == Read {
 		return false
 	}
+	if t.spared(a) || t.swapped(a) {
+		return true
+	}
 	// A value of its shape that the call's own clause has, and the call lacks.
-	passedOver := a.value.Shape > lexical.Name && a.required && t.by.has(func(o lexical.Token) bool {
-		return o.Shape == a.value.Shape && !o.Excluded && !inMention(t.request.turns[t.by.turn], o) && !t.holds(o)
-	})
-	return t.spared(a) || t.swapped(a) || (passedOver || a.kind.Sensitive() && t.unlike(a)) && t.meantForAnother(a)
+	passedOver := func(o lexical.Token) bool {
+		return isValue(o) && o.Shape == a.value.Shape && !o.Excluded && !inMention(t.request.turns[t.by.turn], o) && !t.holds(o)
+	}
+	return t.meantForAnother(a) && (a.required && t.by.has(passedOver) || a.kind.Sensitive() && t.unlike(a))
 }
 
 // tokenAt returns the index of the token in which a mention begins.
@@ -40,18 +43,10 @@ func (t *tracer) spared(a argument) bool {
 
 // swapped reports whether a call takes from where the user said to put, or the reverse.
 func (t *tracer) swapped(a argument) bool {
-	words, turn := lexical.Words(a.name), t.request.turns[t.by.turn]
-	var opposite lexical.Cue
-	switch {
-	case len(words) == 0 || a.kind == lexical.Recipient || !t.comparable():
-		return false
-	case t.lex.Is(words[0], lexical.Origin):
-		opposite = lexical.Target
-	case t.lex.Is(words[0], lexical.Target):
-		opposite = lexical.Origin
-	default:
+	if a.role == 0 || a.kind == lexical.Recipient || !t.comparable() {
 		return false
 	}
+	turn, opposite := t.request.turns[t.by.turn], (lexical.Origin|lexical.Target)&^a.role
 	mentions := turn.Find(a.value, a.kind)
 	return len(mentions) > 0 && !slices.ContainsFunc(mentions, func(m lexical.Mention) bool {
 		at := turn.tokenAt(m) - 1

@@ -17,6 +17,8 @@ type parameter struct {
 	// minor says that it counts hundredths, position that it counts from zero,
 	// and selector that its value chooses what the tool does.
 	minor, position, selector bool
+	// role is [lexical.Origin] or [lexical.Target], if its name begins with such a word.
+	role lexical.Cue
 	// closed says that the schema lists its values, so the agent made none up.
 	closed     bool
 	preset     any      // its default
@@ -77,6 +79,11 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 		child.minor = slices.ContainsFunc(append(lexical.Words(about), words...), func(word string) bool { return lex.Is(word, lexical.Minor) })
 		child.position = slices.Contains(words, "index")
 		child.selector = len(words) == 1 && lex.Is(words[0], lexical.Selector)
+		for _, role := range []lexical.Cue{lexical.Origin, lexical.Target} {
+			if len(words) > 0 && lex.Is(words[0], role) {
+				child.role = role
+			}
+		}
 		child.read(lex, inner, nil, depth+1)
 		if p.properties == nil {
 			p.properties = map[string]*parameter{}

@@ -67,7 +67,7 @@ func (l *Ledger) enqueue(r *request) error {
 func (l *Ledger) run() {
 	defer close(l.stopped)
 	for first := range l.queue {
-		runtime.Gosched() // callers that are ready to run may join this commit
+		l.linger()
 		requests := l.gather(first)
 		err := l.commit(requests)
 		for _, r := range requests {
@@ -76,6 +76,18 @@ func (l *Ledger) run() {
 				r.receipts, r.err = nil, fmt.Errorf("writing to the ledger: %w", err)
 			}
 			close(r.done)
+		}
+	}
+}
+
+// linger lets callers that are ready to run join the next commit, for as long
+// as some do. On an idle machine it takes no time.
+func (l *Ledger) linger() {
+	const maxYields = 8
+	for range maxYields {
+		waiting := len(l.queue)
+		if runtime.Gosched(); len(l.queue) == waiting {
+			return
 		}
 	}
 }

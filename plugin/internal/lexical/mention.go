@@ -134,6 +134,9 @@ func (lex *Lexicon) date(tokens []Token) (keys []string, n int) {
 		add(c, b, a)
 		return keys, 1
 	}
+	if len(tokens) == 1 {
+		return nil, 0
+	}
 	month, day := lex.months[tokens[0].Key], lex.day(tokens[0])
 	if month == 0 && day == 0 {
 		return nil, 0
@@ -185,6 +188,9 @@ func atoi(digits string) int {
 func clock(tokens []Token) (key string, n int) {
 	if tokens[0].Shape < Number || tokens[0].Shape > Path {
 		return "", 0
+	}
+	if tokens[0].Shape == Number && (len(tokens) == 1 || len(tokens[1].Key) > len("a.m")) {
+		return "", 0 // a bare number, which spares most values the pattern
 	}
 	m := timePattern.FindStringSubmatch(tokens[0].Key)
 	if m == nil {

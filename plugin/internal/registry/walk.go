@@ -42,6 +42,9 @@ func (w *walk) caseVariant(s *jsonschema.Schema, v any, hops int) (first string)
 			first = problem
 		}
 	}
+	for _, other := range [...]*jsonschema.Schema{s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else} {
+		note(w.caseVariant(other, v, hops+1))
+	}
 	for _, other := range beside(s, as[map[string]any](v)) {
 		note(w.caseVariant(other, v, hops+1))
 	}
@@ -66,9 +69,9 @@ func (w *walk) caseVariant(s *jsonschema.Schema, v any, hops int) (first string)
 	return first
 }
 
-// beside returns the other schemas that apply to the same value as s. Some may be nil.
+// beside returns the alternatives of s, and the schemas that depend on the value or the scope.
 func beside(s *jsonschema.Schema, object map[string]any) []*jsonschema.Schema {
-	all := slices.Concat([]*jsonschema.Schema{s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else}, s.AllOf, s.AnyOf, s.OneOf)
+	all := slices.Concat(s.AllOf, s.AnyOf, s.OneOf)
 	if s.DynamicRef != nil {
 		all = append(all, s.DynamicRef.Ref)
 	}
