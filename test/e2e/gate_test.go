@@ -165,6 +165,23 @@ func TestOverloadIsShed(t *testing.T) {
 	g.Await(t, "a 200", func() bool { return status() == http.StatusOK })
 }
 
+// Python's clients, among others, send a whole request before they read.
+func TestAClientThatSendsTooMuchHearsWhy(t *testing.T) {
+	g := harness.Serve(t, harness.Bundle(t, "bank"), "--matcher", "lexical")
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(g.URL, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	head := "POST /v1/groundwall/verify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 20000000\r\n\r\n"
+	if _, err := io.WriteString(conn, head+strings.Repeat(" ", 20_000_000)); err != nil {
+		t.Fatal(err)
+	}
+	if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), "over the limit of 4 MiB") {
+		t.Errorf("got %q", answer)
+	}
+}
+
 func TestServeFollowsItsFolderAndKeepsTheLastGoodBundle(t *testing.T) {
 	t.Parallel()
 	bundle := harness.Bundle(t, "bank")

@@ -8,8 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/auth"
 	"github.com/groundwall/groundwall/plugin/internal/canon"
@@ -86,8 +89,21 @@ func (a *API) Serve(route Route, w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		answer, err = route.serve(a, req)
 	}
+	if !req.tooLarge {
+		reply(w, answer, err)
+		return
+	}
+	// Many clients send all of a body before they read. Closing on them would turn
+	// the refusal into a reset, so answer at once, and then let them finish.
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex() // each of these fails only where it is not needed
+	w.Header().Set("Connection", "close")
 	reply(w, answer, err)
+	_, _ = control.Flush(), control.SetReadDeadline(time.Now().Add(drainTime))
+	_, _ = io.Copy(io.Discard, r.Body)
 }
+
+const drainTime = 3 * time.Second
 
 // Guard lets only those with role through to next.
 func (a *API) Guard(role auth.Role, next http.Handler) http.Handler {
@@ -109,12 +125,13 @@ func bearer(r *http.Request) string {
 
 type request struct {
 	*http.Request
-	who auth.Identity
+	who      auth.Identity
+	tooLarge bool // its body was left unread
 }
 
 // read returns the body, if it is at most limit bytes.
 func (r *request) read(limit int) ([]byte, error) {
-	if r.ContentLength > int64(limit) {
+	if r.tooLarge = r.ContentLength > int64(limit); r.tooLarge {
 		return nil, fmt.Errorf("the body of %d bytes is over the limit of %d MiB", r.ContentLength, limit>>20)
 	}
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
@@ -180,6 +197,8 @@ func reply(w http.ResponseWriter, answer any, err error) {
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Cache-Control", "no-store")
+	body, _ := json.Marshal(answer) // every answer is a plain struct or map
+	header.Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(answer) // the client has gone
+	_, _ = w.Write(append(body, '\n')) // the client has gone
 }
