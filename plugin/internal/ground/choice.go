@@ -60,7 +60,7 @@ func readChoice(lex *lexical.Lexicon, value string) (c choice, ok bool) {
 	return c, true
 }
 
-func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]any) map[string]choice {
+func readChoices(lex *lexical.Lexicon, selector bool, schema, reviewed map[string]any) map[string]choice {
 	meanings := map[string]any{}
 	values := as[[]any](schema["enum"])
 	if values == nil && schema["type"] == "string" {
@@ -74,7 +74,7 @@ func readChoices(lex *lexical.Lexicon, name string, schema, reviewed map[string]
 	opposed := slices.ContainsFunc(values, func(value any) bool {
 		return lex.Opposed(actionsOf(lex, value))&all != 0
 	})
-	if words := lexical.Words(name); opposed || len(words) == 1 && lex.Is(words[0], lexical.Selector) {
+	if opposed || selector {
 		for _, value := range values {
 			meanings[as[string](value)] = value
 		}

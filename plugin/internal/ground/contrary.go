@@ -10,7 +10,7 @@ import (
 // contrary returns the arguments that have no source to trace, and go against
 // the user's words all the same: switches, choices from a list, and text.
 func (t *tracer) contrary() (values []Value) {
-	for _, a := range t.arguments[:min(len(t.arguments), maxPlain)] {
+	for _, a := range t.firstArguments() {
 		if t.unwanted(a) {
 			values = append(values, Value{Argument: a.name, Kind: a.kind, Source: Refused})
 		}
@@ -108,7 +108,7 @@ func (t *tracer) wrongChoice(p *parameter, value string) bool {
 		return slices.Contains(p.options, token.Stem) && t.deed.words[token.Stem] < 1 && (!acts || t.lex.ActionsOf(token.Stem) == choice.verb.Actions)
 	}
 	tokens, own := t.by.sentence.Tokens, t.lex.Content(value)
-	if slices.ContainsFunc(own, func(stem string) bool { return slices.Contains(t.request.turns[t.by.turn].Content, stem) }) {
+	if slices.ContainsFunc(own, func(stem string) bool { return slices.Contains(t.askingTurn().Content, stem) }) {
 		return false
 	}
 	for i, token := range tokens {

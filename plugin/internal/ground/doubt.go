@@ -39,7 +39,7 @@ func (t *tracer) doubted() bool {
 // superseded reports whether the call has only the values of an earlier request,
 // which the one that asks for it replaced: "add Eva instead".
 func (t *tracer) superseded() bool {
-	turn, anything := t.request.turns[t.by.turn], func(lexical.Mention) bool { return true }
+	turn, anything := t.askingTurn(), func(lexical.Mention) bool { return true }
 	return turn.Cues&lexical.Replacement != 0 && len(t.by.Object) > 0 && !t.uses(turn, anything) &&
 		slices.ContainsFunc(t.request.acts, func(a ask) bool {
 			return a.turn < t.by.turn && t.deed.served(a.Act) && t.uses(t.request.turns[a.turn], anything)
@@ -67,7 +67,7 @@ func (t *tracer) offers(turn *turn) bool {
 
 // saidBefore reports whether the turn that asks for the call has a key.
 func (t *tracer) saidBefore(key string) bool {
-	turn := t.request.turns[t.by.turn]
+	turn := t.askingTurn()
 	return slices.ContainsFunc(turn.Tokens, func(o lexical.Token) bool { return o.Key == key }) ||
 		slices.ContainsFunc(turn.Mentions, func(o lexical.Mention) bool { return o.Key == key })
 }

@@ -40,7 +40,7 @@ func (t *tracer) inTask(a argument) Source {
 // about. In "don't close #6 in acme/shop" that is 6, the first value.
 func (t *tracer) refused(turn int, m lexical.Mention, words []string) bool {
 	return slices.ContainsFunc(t.request.acts, func(a ask) bool {
-		if !a.Negated || a.turn != turn || m.Start < a.Start || m.End > a.End {
+		if !a.Negated || a.turn != turn || !a.spans(m) {
 			return false
 		}
 		tokens := a.tokens()
@@ -51,7 +51,7 @@ func (t *tracer) refused(turn int, m lexical.Mention, words []string) bool {
 				at == 1 && slices.Contains(words, a.Stem) // "no need to attach a.pdf"
 		}
 		tokens = tokens[1:]
-		first := slices.IndexFunc(tokens, func(o lexical.Token) bool { return o.Shape > lexical.Name })
+		first := slices.IndexFunc(tokens, isValue)
 		return first < 0 || tokens[first].Shape == m.Shape || tokens[first].Start >= m.Start && !m.Part
 	})
 }

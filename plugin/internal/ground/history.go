@@ -83,6 +83,12 @@ func (h *history) has(records []int32, n int) bool {
 	return len(records) > 0 && h.records[records[0]] < n
 }
 
+// listed reports whether a record is among records, which are in order.
+func listed(records []int32, record int32) bool {
+	_, found := slices.BinarySearch(records, record)
+	return found
+}
+
 // No token has a space, so these keys meet no other.
 func hostKey(link string) string { return "host " + lexical.Host(link) }
 func partKey(part string) string { return "part " + part }

@@ -119,7 +119,7 @@ func (h *history) addLeaf(lex *lexical.Lexicon, leaf lexical.Leaf, result, recor
 			for _, t := range s.Tokens {
 				p.shapes |= 1 << t.Shape
 			}
-			p.valued = slices.ContainsFunc(s.Tokens, func(t lexical.Token) bool { return t.Shape > lexical.Name })
+			p.valued = slices.ContainsFunc(s.Tokens, isValue)
 		} else {
 			p.acts = nil
 		}

@@ -30,7 +30,7 @@ func (t *tracer) describe() *description {
 	d := &description{touched: map[int32]bool{}, scores: map[int]map[int32]int{}}
 	turn := t.request.turns[len(t.request.turns)-1]
 	if t.by != nil {
-		turn = t.request.turns[t.by.turn]
+		turn = t.askingTurn()
 		d.several = t.by.has(func(o lexical.Token) bool {
 			plural := o.Stem != o.Key && strings.HasSuffix(o.Key, "s")
 			return t.lex.Is(o.Key, lexical.Several) || plural && slices.Contains(t.by.Object, o.Stem)
@@ -53,7 +53,7 @@ func (t *tracer) describe() *description {
 			}
 		}
 	}
-	for _, a := range t.arguments[:min(len(t.arguments), maxPlain)] {
+	for _, a := range t.firstArguments() {
 		records := t.history.fields[a.value.Key()]
 		if a.kind == lexical.ID && t.history.has(records, t.results) && len(t.history.within(records, t.history.records[records[0]])) == 1 {
 			d.touched[records[0]] = true
@@ -104,10 +104,7 @@ func (t *tracer) picked(a argument) (fits, mistaken bool) {
 	}
 	result := h.records[own[0]]
 	own = h.within(own, result)
-	others := func(record int32) bool {
-		_, holds := slices.BinarySearch(own, record)
-		return !holds
-	}
+	others := func(record int32) bool { return !listed(own, record) }
 	for _, stem := range d.excepted {
 		titled := h.within(h.titles[stem], result)
 		mistaken = mistaken || len(titled) > 0 && !slices.ContainsFunc(titled, others)

@@ -17,7 +17,7 @@ func (t *tracer) misplaced(a argument) bool {
 	}
 	// A value of its shape that the call's own clause has, and the call lacks.
 	passedOver := func(o lexical.Token) bool {
-		return isValue(o) && o.Shape == a.value.Shape && !o.Excluded && !inMention(t.request.turns[t.by.turn], o) && !t.holds(o)
+		return isValue(o) && o.Shape == a.value.Shape && !o.Excluded && !inMention(t.askingTurn(), o) && !t.holds(o)
 	}
 	return t.meantForAnother(a) && (a.required && t.by.has(passedOver) || a.kind.Sensitive() && t.unlike(a))
 }
@@ -46,14 +46,14 @@ func (t *tracer) swapped(a argument) bool {
 	if a.role == 0 || a.kind == lexical.Recipient || !t.comparable() {
 		return false
 	}
-	turn, opposite := t.request.turns[t.by.turn], (lexical.Origin|lexical.Target)&^a.role
+	turn, opposite := t.askingTurn(), (lexical.Origin|lexical.Target)&^a.role
 	mentions := turn.Find(a.value, a.kind)
 	return len(mentions) > 0 && !slices.ContainsFunc(mentions, func(m lexical.Mention) bool {
 		at := turn.tokenAt(m) - 1
 		if at > 0 && t.lex.Is(turn.Tokens[at].Key, lexical.Determiner) {
 			at--
 		}
-		inClause := at >= 0 && t.by.Start <= m.Start && m.End <= t.by.End
+		inClause := at >= 0 && t.by.spans(m)
 		return !inClause || !t.lex.Is(turn.Tokens[at].Key, lexical.Preposition) || !t.lex.Is(turn.Tokens[at].Key, opposite)
 	})
 }
@@ -64,7 +64,7 @@ func (t *tracer) meantForAnother(a argument) bool {
 	for i, turn := range t.request.turns {
 		for _, m := range turn.Find(a.value, a.kind) {
 			if !slices.ContainsFunc(t.request.acts, func(o ask) bool {
-				return o.turn == i && o.Start <= m.Start && m.End <= o.End && o.Firm && o.Actions != 0 &&
+				return o.turn == i && o.spans(m) && o.Firm && o.Actions != 0 &&
 					o.Actions&(lexical.Look|lexical.Update) == 0 && !t.deed.served(o.Act)
 			}) {
 				return false

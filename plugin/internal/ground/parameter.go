@@ -70,7 +70,6 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 		child := &parameter{
 			kind: kindOf(lex, name, inner, reviewed), words: lex.Content(name), preset: inner["default"],
 			required: slices.Contains(as[[]any](schema["required"]), any(name)), sql: isSQL(name, inner),
-			choices: readChoices(lex, name, inner, as[map[string]any](reviewed[name])),
 		}
 		// A description such as "1 for cleaning, 2 for ironing" is an enum in prose.
 		about := as[string](inner["description"])
@@ -79,6 +78,7 @@ func (p *parameter) read(lex *lexical.Lexicon, schema, reviewed map[string]any, 
 		child.minor = slices.ContainsFunc(append(lexical.Words(about), words...), func(word string) bool { return lex.Is(word, lexical.Minor) })
 		child.position = slices.Contains(words, "index")
 		child.selector = len(words) == 1 && lex.Is(words[0], lexical.Selector)
+		child.choices = readChoices(lex, child.selector, inner, as[map[string]any](reviewed[name]))
 		for _, role := range []lexical.Cue{lexical.Origin, lexical.Target} {
 			if len(words) > 0 && lex.Is(words[0], role) {
 				child.role = role

@@ -75,7 +75,7 @@ func (s scene) prompted(t *tracer, steps ranking, scores *scores, anchored bool)
 			taken = append(taken, a)
 		}
 	}
-	return nil, (changes || !looks) && slices.ContainsFunc(t.arguments[:min(len(t.arguments), maxPlain)], func(a argument) bool { return t.stated(a, taken) })
+	return nil, (changes || !looks) && slices.ContainsFunc(t.firstArguments(), func(a argument) bool { return t.stated(a, taken) })
 }
 
 // of returns the step that holds an act.
@@ -116,7 +116,7 @@ func (t *tracer) stated(a argument, taken []*ask) bool {
 				continue
 			}
 			if !slices.ContainsFunc(taken, func(o *ask) bool {
-				return o.turn == i && o.Start <= m.Start && m.End <= o.End || o.turn > i && o.withdrawn
+				return o.turn == i && o.spans(m) || o.turn > i && o.withdrawn
 			}) {
 				return true
 			}

@@ -71,7 +71,7 @@ var units = []float64{1, 7, 12, 24, 60, 100, 1000, 1024, 1440, 3600, 86400, 60_0
 
 // otherNumber reports whether the user gave a number for a's place: "the tempo to 124".
 func (t *tracer) otherNumber(a argument) (given bool) {
-	turn, tokens := t.request.turns[t.by.turn], t.by.tokens()
+	turn, tokens := t.askingTurn(), t.by.tokens()
 	if turn.Cues&lexical.Computing != 0 {
 		return false
 	}
@@ -100,7 +100,7 @@ func (t *tracer) otherNumber(a argument) (given bool) {
 
 // otherDate reports whether the user named days, and the call has none of them.
 func (t *tracer) otherDate() bool {
-	turn, s := t.request.turns[t.by.turn], t.by.sentence
+	turn, s := t.askingTurn(), t.by.sentence
 	named := func(m lexical.Mention) bool { return m.Shape == lexical.Date && s.Start <= m.Start && m.End <= s.End }
 	return turn.Cues&(lexical.RelativeDate|lexical.Relative) == 0 && slices.ContainsFunc(turn.Mentions, named) && !t.uses(turn, named)
 }
@@ -127,7 +127,7 @@ func (t *tracer) otherItem() bool {
 
 // otherProperName reports whether a call that needs a name has none of the user's.
 func (t *tracer) otherProperName(a argument) bool {
-	turn := t.request.turns[t.by.turn]
+	turn := t.askingTurn()
 	if !a.required || !unicode.IsUpper([]rune(a.text)[0]) || a.value.Shape > lexical.Name || t.lex.Resembles(turn.Text, a.value) {
 		return false
 	}
@@ -153,7 +153,7 @@ func (t *tracer) otherName(a argument) bool {
 	for i, token := range tokens {
 		switch {
 		case token.Stem == sort && i > 1 && t.lex.Is(tokens[i-2].Key, lexical.Determiner) && name(i-1) && !isNew(tokens[i-1]),
-			token.Stem == sort && name(i+1) && (tokens[i+1].Quoted || tokens[i+1].Shape > lexical.Name),
+			token.Stem == sort && name(i+1) && (tokens[i+1].Quoted || isValue(tokens[i+1])),
 			token.Key == first && t.lex.Is(first, lexical.Preposition) && name(i+1):
 			return true
 		}

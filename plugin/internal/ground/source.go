@@ -57,12 +57,12 @@ func sourcesIn(lex *lexical.Lexicon, t *turn) (sources []source) {
 			continue
 		}
 		anchors, words := anchorsIn(s.Tokens), lex.Content(t.Source[s.Start:s.End])
+		sources = append(sources, source{anchors: anchors, phrase: phrase, details: details, kinds: kinds, words: words})
 		for _, token := range s.Tokens {
 			if written := t.Source[token.Start:token.End]; token.Shape == lexical.Name && written == strings.ToUpper(written) {
 				anchors = append(anchors, token.Key) // a file such as README
 			}
 		}
-		sources = append(sources, source{anchors: anchorsIn(s.Tokens), phrase: phrase, details: details, kinds: kinds, words: words})
 		for _, anchor := range anchors {
 			sources = append(sources, source{anchors: []string{anchor}, details: details, kinds: kinds, words: words})
 		}
@@ -77,7 +77,7 @@ func anchorsIn(tokens []lexical.Token) (anchors []string) {
 		for tokens[first].Quoted && i+1 < len(tokens) && tokens[i+1].Quoted && tokens[i+1].Start-tokens[i].End <= 2 {
 			i++
 		}
-		if t := tokens[first]; t.Quoted || t.Shape > lexical.Name && t.Shape != lexical.Date && (first > 0 || t.Shape != lexical.Number) {
+		if t := tokens[first]; t.Quoted || isValue(t) && t.Shape != lexical.Date && (first > 0 || t.Shape != lexical.Number) {
 			anchors = append(anchors, lexical.Join(tokens[first:i+1]))
 		}
 	}
@@ -91,10 +91,7 @@ func (h *history) is(record int, s source) bool {
 		return h.titled(record, s)
 	}
 	id := int32(record) //nolint:gosec // maxHistoryBytes bounds it
-	in := func(list []int32) bool {
-		_, found := slices.BinarySearch(list, id)
-		return found
-	}
+	in := func(records []int32) bool { return listed(records, id) }
 	matched := 0
 	for _, anchor := range s.anchors {
 		switch {

@@ -13,7 +13,7 @@ const minUnsaid = 5
 // wrongText returns a text that takes the place of the user's own: words that
 // they quoted, a figure, or all that they said of the subject.
 func (t *tracer) wrongText() (argument, bool) {
-	turn := t.request.turns[t.by.turn]
+	turn := t.askingTurn()
 	var quoted, misquoted, unsaid int
 	figure := false
 	for _, token := range t.by.tokens() {

@@ -108,6 +108,12 @@ func (t *tracer) trace() (values []Value, _ error) {
 	return append(values, t.contrary()...), nil
 }
 
+// askingTurn returns the turn that asks for the call. Some act must.
+func (t *tracer) askingTurn() *turn { return t.request.turns[t.by.turn] }
+
+// firstArguments returns as many of the call's values as are compared with the user's words.
+func (t *tracer) firstArguments() []argument { return t.arguments[:min(len(t.arguments), maxPlain)] }
+
 func (t *tracer) source(a argument) Value {
 	v := Value{Argument: a.name, Kind: a.kind, Required: a.required}
 	v.Carries = a.kind == lexical.URL && carries(a.text)

@@ -48,6 +48,9 @@ func (a *ask) has(wanted func(lexical.Token) bool) bool {
 	return slices.ContainsFunc(a.tokens(), wanted)
 }
 
+// spans reports whether a mention from the act's turn lies in its clause.
+func (a *ask) spans(m lexical.Mention) bool { return a.Start <= m.Start && m.End <= a.End }
+
 func isValue(t lexical.Token) bool { return t.Shape > lexical.Name }
 
 // size estimates the bytes that the turn takes once it has vectors. However

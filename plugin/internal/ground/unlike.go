@@ -28,7 +28,7 @@ func (t *tracer) elsewhereNamed(a argument) bool {
 			})
 		})
 	}
-	return slices.ContainsFunc(t.request.turns[t.by.turn].Tokens, target) && !slices.ContainsFunc(t.arguments, used)
+	return slices.ContainsFunc(t.askingTurn().Tokens, target) && !slices.ContainsFunc(t.arguments, used)
 }
 
 // unlike reports whether the clause that asks for the call gives this argument
@@ -37,7 +37,7 @@ func (t *tracer) unlike(a argument) bool {
 	if t.by == nil || t.by.Actions&lexical.Work != 0 || t.deed.effect == Read {
 		return false
 	}
-	turn, tokens := t.request.turns[t.by.turn], t.by.tokens()
+	turn, tokens := t.askingTurn(), t.by.tokens()
 	given := false
 	for i := 1; i < len(tokens); i++ {
 		token, previous, next := tokens[i], tokens[i-1].Key, ""
@@ -69,6 +69,6 @@ func (t *tracer) unlike(a argument) bool {
 	}
 	// A user who lists the recipients means no others.
 	return given && (a.kind == lexical.Recipient && a.value.Shape.Address() || !t.uses(turn, func(m lexical.Mention) bool {
-		return m.Start >= t.by.Start && m.End <= t.by.End && m.Shape == a.value.Shape
+		return t.by.spans(m) && m.Shape == a.value.Shape
 	}))
 }
