@@ -32,6 +32,9 @@ test-long:
 test-race:
 	go test -race -vet=off -timeout 30m ./plugin/...
 
+# golangci-lint caches findings with their paths. A cache shared with another
+# checkout hands back that one's paths, which no exclusion matches.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint: build
 	go vet -tests=false ./...
 	golangci-lint run
