@@ -63,13 +63,13 @@ func (Factory) New(m *plugins.Manager, settings any) plugins.Plugin {
 	})
 	if p.config.Addr == "" {
 		for _, route := range httpapi.Routes {
-			m.ExtraRoute(route.Pattern, "v1/groundwall", func(w http.ResponseWriter, r *http.Request) {
+			m.ExtraRoute(route.Pattern, "v1/groundwall", httpapi.Draining(func(w http.ResponseWriter, r *http.Request) {
 				if api := p.api.Load(); api != nil {
 					api.Serve(route, w, r)
 				} else {
 					httpapi.Refuse(w, errors.New("the gate has not started"))
 				}
-			})
+			}))
 		}
 	}
 	return p

@@ -167,18 +167,24 @@ func TestOverloadIsShed(t *testing.T) {
 
 // Python's clients, among others, send a whole request before they read.
 func TestAClientThatSendsTooMuchHearsWhy(t *testing.T) {
-	g := harness.Serve(t, harness.Bundle(t, "bank"), "--matcher", "lexical")
-	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(g.URL, "http://"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	head := "POST /v1/groundwall/verify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 20000000\r\n\r\n"
-	if _, err := io.WriteString(conn, head+strings.Repeat(" ", 20_000_000)); err != nil {
-		t.Fatal(err)
-	}
-	if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), "over the limit of 4 MiB") {
-		t.Errorf("got %q", answer)
+	bundle, body := harness.Bundle(t, "bank"), strings.Repeat(" ", 60<<20)
+	gate := harness.Serve(t, bundle, "--matcher", "lexical").URL + "/v1/groundwall"
+	proxy := proxyTarget(t, "http", bundle, "--server", "banking", "--", "cat").URL
+	for url, want := range map[string]string{gate + "/verify": "limit of 4 MiB", gate + "/result": "credential", proxy: "too large"} {
+		for _, length := range []int64{int64(len(body)), -1} { // stated, and in chunks
+			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
+			req.ContentLength = length
+			req.Header.Set("Content-Type", "application/json")
+			conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", req.Host)
+			if err != nil {
+				t.Fatal(err)
+			}
+			err = req.Write(conn)
+			if answer, _ := io.ReadAll(conn); err != nil || !strings.Contains(string(answer), want) {
+				t.Errorf("%s, of length %d: %v, %q", url, length, err, answer)
+			}
+			_ = conn.Close()
+		}
 	}
 }
 

@@ -8,11 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/auth"
 	"github.com/groundwall/groundwall/plugin/internal/canon"
@@ -89,21 +87,8 @@ func (a *API) Serve(route Route, w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		answer, err = route.serve(a, req)
 	}
-	if !req.tooLarge {
-		reply(w, answer, err)
-		return
-	}
-	// Many clients send all of a body before they read. Closing on them would turn
-	// the refusal into a reset, so answer at once, and then let them finish.
-	control := http.NewResponseController(w)
-	_ = control.EnableFullDuplex() // each of these fails only where it is not needed
-	w.Header().Set("Connection", "close")
 	reply(w, answer, err)
-	_, _ = control.Flush(), control.SetReadDeadline(time.Now().Add(drainTime))
-	_, _ = io.Copy(io.Discard, r.Body)
 }
-
-const drainTime = 3 * time.Second
 
 // Guard lets only those with role through to next.
 func (a *API) Guard(role auth.Role, next http.Handler) http.Handler {
@@ -125,13 +110,12 @@ func bearer(r *http.Request) string {
 
 type request struct {
 	*http.Request
-	who      auth.Identity
-	tooLarge bool // its body was left unread
+	who auth.Identity
 }
 
 // read returns the body, if it is at most limit bytes.
 func (r *request) read(limit int) ([]byte, error) {
-	if r.tooLarge = r.ContentLength > int64(limit); r.tooLarge {
+	if r.ContentLength > int64(limit) {
 		return nil, fmt.Errorf("the body of %d bytes is over the limit of %d MiB", r.ContentLength, limit>>20)
 	}
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {

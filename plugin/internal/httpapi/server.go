@@ -36,7 +36,7 @@ func Listen(ctx context.Context, addr string, secure config.TLS, handler http.Ha
 		return nil, err
 	}
 	s := &Server{URL: "http://" + listener.Addr().String(), server: &http.Server{
-		Handler:           handler,
+		Handler:           Draining(handler.ServeHTTP),
 		ReadHeaderTimeout: readTimeout / 6,
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,

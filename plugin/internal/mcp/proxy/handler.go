@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/mcp/wire"
@@ -86,6 +87,7 @@ func reply(w http.ResponseWriter, status int, body []byte) {
 		w.Header().Set("Content-Type", wire.TypeJSON)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 	}
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) //nolint:gosec // It is typed as JSON, and browsers are told not to guess.
 }
