@@ -34,9 +34,9 @@ type task struct {
 
 func newTaskCache() *memo.Cache[string, *task] {
 	return memo.New[string](memo.Options[*task]{
-		Capacity: cachedTaskBytes,
-		// However long a task is, a few like it fit.
-		Weight: func(t *task) int { return min(t.current.Load().bytes, cachedTaskBytes/4) + taskOverhead },
+		Capacity:  cachedTaskBytes,
+		Weight:    func(t *task) int { return t.current.Load().bytes + taskOverhead },
+		MinValues: 4,
 	})
 }
 

@@ -97,8 +97,8 @@ func NewIndex(reg *registry.Registry, bundleSettings, words map[string]any, mode
 	}
 	s := &shared{
 		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
-		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, TTL: cacheLife}),
-		answers: memo.New[question](memo.Options[any]{Capacity: cachedBytes, Weight: weigh, TTL: cacheLife}),
+		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, MinValues: 4, TTL: cacheLife}),
+		answers: memo.New[question](memo.Options[any]{Capacity: cachedBytes, Weight: weigh, MinValues: 4, TTL: cacheLife}),
 		offers: memo.New[string](memo.Options[*Index]{
 			Capacity: cachedTools,
 			Weight:   func(ix *Index) int { return len(ix.registry.Tools()) },
@@ -192,7 +192,7 @@ func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
 // weigh estimates the bytes that an answer keeps alive.
 func weigh(answer any) int {
 	if s, ok := answer.(*scores); ok {
-		return 1024 + min(s.bytes, cachedBytes/4)
+		return 1024 + s.bytes
 	}
 	return 1024
 }

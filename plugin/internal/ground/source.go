@@ -138,13 +138,13 @@ func (t *tracer) sentFor(record int, a argument) bool {
 
 // bill reports whether a record is one that the user asked to pay, and names one account.
 func (t *tracer) bill(record int) bool {
-	return t.by != nil && len(t.history.accounts[record]) == 1 && t.history.namedIn(record, t.by.tokens())
+	return t.by != nil && len(t.history.accounts[record]) == 1 && t.history.namedIn(record, anchorsIn(t.by.tokens()))
 }
 
 // consulted reports whether the user sent the agent to a record for a value of this kind.
 // The amounts in one that they named count too: "refund the shipping of order 17".
 func (t *tracer) consulted(record int, a argument) bool {
-	if a.kind == lexical.Amount && slices.ContainsFunc(t.request.turns, func(turn *turn) bool { return t.history.namedIn(record, turn.Tokens) }) {
+	if a.kind == lexical.Amount && slices.ContainsFunc(t.request.turns, func(turn *turn) bool { return t.history.namedIn(record, turn.anchors) }) {
 		return true
 	}
 	return slices.ContainsFunc(t.request.sources, func(s source) bool {
@@ -153,9 +153,9 @@ func (t *tracer) consulted(record int, a argument) bool {
 	})
 }
 
-// namedIn reports whether a record was fetched by a value or a quotation among tokens.
-func (h *history) namedIn(record int, tokens []lexical.Token) bool {
-	return len(h.subjects[record]) > 0 && slices.ContainsFunc(anchorsIn(tokens), func(anchor string) bool {
+// namedIn reports whether a record was fetched by one of the anchors.
+func (h *history) namedIn(record int, anchors []string) bool {
+	return len(h.subjects[record]) > 0 && slices.ContainsFunc(anchors, func(anchor string) bool {
 		return h.is(record, source{anchors: []string{anchor}})
 	})
 }

@@ -25,6 +25,7 @@ type turn struct {
 	views   []view
 	vectors lazy[[]semantic.Vector]
 	acts    []ask
+	anchors []string
 }
 
 // ask is an act of the user's, with its place in the conversation.
@@ -53,9 +54,8 @@ func (a *ask) spans(m lexical.Mention) bool { return a.Start <= m.Start && m.End
 
 func isValue(t lexical.Token) bool { return t.Shape > lexical.Name }
 
-// size estimates the bytes that the turn takes once it has vectors. However
-// long it is, a few like it fit a cache.
-func (t *turn) size() int { return min(40*len(t.Source)+2048*len(t.views), cachedBytes/4) }
+// size estimates the bytes that the turn takes once it has vectors.
+func (t *turn) size() int { return 40*len(t.Source) + 2048*len(t.views) }
 
 func (s *shared) turn(text string) *turn {
 	key := sha256.Sum256([]byte(text))
@@ -70,6 +70,7 @@ func (s *shared) turn(text string) *turn {
 
 func newTurn(lex *lexical.Lexicon, text string) *turn {
 	t := &turn{Text: lex.Request(text), views: []view{newView(lex, text, 0, len(text))}}
+	t.anchors = anchorsIn(t.Tokens)
 	add := func(start, end int) int {
 		t.views = append(t.views, newView(lex, text, start, end))
 		return len(t.views) - 1

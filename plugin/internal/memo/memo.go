@@ -22,6 +22,8 @@ type Options[V any] struct {
 	Capacity int
 	// Weight gives a value's weight when it is set. The default is 1.
 	Weight func(V) int
+	// MinValues, if set, is how many values fit however heavy they are.
+	MinValues int
 	// TTL, if set, is how long a value is kept after it was set.
 	TTL time.Duration
 }
@@ -30,7 +32,11 @@ type Options[V any] struct {
 func New[K comparable, V any](o Options[V]) *Cache[K, V] {
 	weight := func(any) int { return 1 }
 	if o.Weight != nil {
-		weight = func(v any) int { return o.Weight(v.(V)) }
+		heaviest := math.MaxInt
+		if o.MinValues > 0 {
+			heaviest = o.Capacity / o.MinValues
+		}
+		weight = func(v any) int { return min(o.Weight(v.(V)), heaviest) }
 	}
 	return &Cache[K, V]{newStore(o.Capacity, weight, o.TTL)}
 }
