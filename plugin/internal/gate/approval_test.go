@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
 	"github.com/groundwall/groundwall/plugin/internal/config"
@@ -58,6 +59,23 @@ func TestAnApprovalCoversOneCallOnce(t *testing.T) {
 	if counts := race(16, func(int) call.Verdict { return f.admit(task, large) }); counts["allow"] != 1 || counts["PRECONDITION"] != 15 {
 		t.Errorf("racing for one approval: %v", counts)
 	}
+}
+
+func TestATaskCannotBuryItsApprovers(t *testing.T) {
+	f := newFixture(t)
+	task := f.openTask("alice")
+	first := f.hold(task, transfer(1001))
+	counts := race(maxHolds+9, func(i int) call.Verdict { return f.admit(task, transfer(fmt.Sprintf("1002.%04d", i))) })
+	if counts["PRECONDITION"] != maxHolds-1 || counts["BUDGET"] != 10 {
+		t.Errorf("got %v", counts)
+	}
+	if f.hold(task, transfer(1001)) != first {
+		t.Error("a retry lost its hold")
+	}
+	f.want(f.admit(task, transfer(20)), call.Allow)
+	f.hold(f.openTask("alice"), transfer(1003))
+	f.wait(time.Hour)
+	f.hold(task, transfer(1003))
 }
 
 func TestApprovalsExpireAndDenialsHold(t *testing.T) {

@@ -52,9 +52,10 @@ type entry struct {
 
 func (t *trial) authorityEntry() entry {
 	t.authority.Codes = call.Codes(t.decision.Reasons())
-	e := entry{ledger.Draft{Kind: record.KindAuthority, Body: t.authority}, &t.decision}
+	e := entry{ledger.Draft{Kind: record.KindAuthority, Time: t.now, Body: t.authority}, &t.decision}
 	if t.opensHold {
 		e.Streams = []string{record.Holds, record.HoldStream(t.authority.Hold)}
+		e.Claims = []record.Claim{t.holdClaim()}
 	}
 	return e
 }
@@ -80,8 +81,13 @@ func (t *trial) actionEntry(authority int64) entry {
 
 // commit is the point after which the trial's verdict may be returned.
 func (t *trial) commit(ctx context.Context, entries ...entry) (err error) {
-	if t.receipt, err = t.gate.append(ctx, t.history, t.expect, entries...); err == nil && t.opensHold {
+	t.receipt, err = t.gate.append(ctx, t.history, t.expect, entries...)
+	switch {
+	case t.opensHold && err == nil:
 		t.gate.announce(t.authority, t.taskID(), t.now)
+	case t.opensHold && errors.As(err, new(*ledger.BudgetError)):
+		t.refuse(call.Budget, "budget", fmt.Sprintf("the call cannot be held for review: the limit is %d holds in an hour", maxHolds))
+		return t.commit(ctx, t.authorityEntry())
 	}
 	return err
 }
@@ -91,7 +97,9 @@ func (g *Gate) append(ctx context.Context, h *history, expect map[string]int64, 
 	none := ledger.Receipt{Seq: ledger.None}
 	change := ledger.Change{Expect: expect, Entries: make([]ledger.Draft, len(entries))}
 	for i, e := range entries {
-		e.Time = g.hooks.Now()
+		if e.Time.IsZero() {
+			e.Time = g.hooks.Now()
+		}
 		if h != nil {
 			e.Task = h.id
 		}

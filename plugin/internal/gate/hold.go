@@ -6,12 +6,18 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"strconv"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/call"
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/record"
 )
+
+// maxHolds is how many calls of one task may be held in an hour, so that an
+// agent cannot bury its approvers. Calls without a task count together.
+const maxHolds = 1000
 
 // applyApproval takes a call that the policy would hold. If a person has
 // settled it, the policy is asked again. If not, the call waits under its hold.
@@ -61,6 +67,11 @@ func (t *trial) holdID(ctx context.Context) (string, error) {
 	mac := hmac.New(sha256.New, secret)
 	mac.Write(exact)
 	return idEncoding.EncodeToString(mac.Sum(nil)[:15]), err
+}
+
+// holdClaim counts a new hold against [maxHolds].
+func (t *trial) holdClaim() record.Claim {
+	return record.Claim{Key: record.Holds + "/" + t.taskID(), Amount: "1", Limit: strconv.Itoa(maxHolds), Window: int64(time.Hour.Seconds())}
 }
 
 // settlement returns what a person said, if last is an approval that still counts.
