@@ -135,10 +135,10 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 		return is(Unpaired, "an earlier action had spent its authority")
 	}
 	if authority.Approval != 0 {
-		if approved, err := p.approved(&authority, at); err != nil {
+		if approved, err := p.approved(&authority, grant); err != nil {
 			return f, err
 		} else if !approved {
-			return is(Unpaired, "entry %d is not an unspent approval of this call", authority.Approval)
+			return is(Unpaired, "entry %d is not an unspent, unexpired approval of this call", authority.Approval)
 		}
 	}
 
@@ -155,11 +155,11 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 	return is(Allow, "")
 }
 
-func (p *pairing) approved(authority *record.Authority, at int64) (bool, error) {
+func (p *pairing) approved(authority *record.Authority, grant evidence.Entry) (bool, error) {
 	e, damage, err := p.entry(authority.Approval)
 	var approval record.Approval
 	return err == nil && damage == nil && e.Kind == record.KindApproval && json.Unmarshal(e.Body, &approval) == nil &&
-		approval.Approved && approval.Hold == authority.Hold && p.spend(e.Seq, at), err
+		approval.Approved && approval.Hold == authority.Hold && grant.Time.Before(approval.Expires) && p.spend(e.Seq, grant.Seq), err
 }
 
 // sameArguments compares the arguments themselves, where neither entry was erased.

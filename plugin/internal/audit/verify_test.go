@@ -182,6 +182,17 @@ func TestOtherWaysToLackAuthority(t *testing.T) {
 	}
 }
 
+func TestAnApprovalMustNotHaveExpired(t *testing.T) {
+	f := newForger(t)
+	for _, life := range []time.Duration{time.Hour, -time.Second} {
+		approval := f.append(ledger.Draft{Kind: record.KindApproval, Body: record.Approval{Hold: "h", Approved: true, Expires: time.Now().Add(life)}})
+		f.append(f.pair(func(g *record.Authority, _ *record.Action) { g.Hold, g.Approval = "h", approval[0].Seq }))
+	}
+	if r := f.audit("", Options{}); r.Counts[Unpaired] != 1 || r.Counts[Allow] != 2 {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestAnUnknownKindIsReported(t *testing.T) {
 	f := newForger(t)
 	f.append(ledger.Draft{Kind: "delegation", Body: struct{}{}})
