@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
 	"github.com/groundwall/groundwall/policies"
@@ -24,5 +25,9 @@ func Default(models *semantic.Models) (*Index, error) {
 	if err := errors.Join(settingsErr, wordsErr); err != nil {
 		return nil, err
 	}
-	return NewIndex(registry.New(nil), as[map[string]any](settings), map[string]any{"en": english}, models)
+	lex, err := lexical.NewLexicon(map[string]any{"en": english})
+	if err != nil {
+		return nil, err
+	}
+	return NewIndex(registry.New(nil), as[map[string]any](settings), lex, models)
 }

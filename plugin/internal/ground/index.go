@@ -90,11 +90,7 @@ type catalogue struct {
 
 // NewIndex returns the index of a snapshot. It reads no tool and loads no
 // model until one is needed.
-func NewIndex(reg *registry.Registry, bundleSettings, words map[string]any, models *semantic.Models) (*Index, error) {
-	lex, err := lexical.NewLexicon(words)
-	if err != nil {
-		return nil, registry.Problemf([]string{"words"}, "%v", err)
-	}
+func NewIndex(reg *registry.Registry, bundleSettings map[string]any, lex *lexical.Lexicon, models *semantic.Models) (*Index, error) {
 	s := &shared{
 		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
 		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, MinValues: 4, TTL: cacheLife}),

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
 	"github.com/groundwall/groundwall/policies"
 )
 
@@ -42,6 +43,15 @@ var builtIn = sync.OnceValues(func() (part, error) {
 		return nil
 	})
 	return part{modules, map[string]any{root: map[string]any{"settings": settings, "words": words}}}, err
+})
+
+// builtInLexicon serves every bundle that has no word lists of its own.
+var builtInLexicon = sync.OnceValues(func() (*lexical.Lexicon, error) {
+	gate, err := builtIn()
+	if err != nil {
+		return nil, err
+	}
+	return lexical.NewLexicon(object(gate.Data, root, "words"))
 })
 
 func isTest(module string) bool { return strings.HasSuffix(module, "_test.rego") }

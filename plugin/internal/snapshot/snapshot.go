@@ -14,10 +14,12 @@ import (
 	"sync"
 
 	opa "github.com/open-policy-agent/opa/v1/version"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/groundwall/groundwall/plugin/internal/canon"
 	"github.com/groundwall/groundwall/plugin/internal/engine"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/semantic"
 
@@ -59,6 +61,8 @@ type frozen struct {
 	Bundle   part              `json:"bundle"`
 	Gate     part              `json:"gate"`
 	Versions map[string]string `json:"versions"`
+
+	builtInWords bool // it has this binary's word lists, and no others
 }
 
 type part struct {
@@ -69,10 +73,10 @@ type part struct {
 // Warm does the part of [Source.Compile] that is the same for every bundle, so
 // that a short-lived process can have it done while it waits for the disk.
 func Warm() {
-	if known, err := loadSchemas(); err == nil { // Compile meets any error again
+	go builtInLexicon() //nolint:errcheck // Compile meets any error again
+	if known, err := loadSchemas(); err == nil {
 		_ = known.check("tools.json", nil, "", "")
 	}
-	_, _ = builtIn()
 }
 
 // Freeze checks the source and returns its stored form.
@@ -90,11 +94,19 @@ func (s *Source) Compile(ctx context.Context, o Options) (_ *Snapshot, stored []
 	if err != nil {
 		return nil, nil, err
 	}
-	if stored, err = f.encode(); err != nil {
+	var encoding errgroup.Group
+	var hash string
+	encoding.Go(func() (err error) {
+		stored, err = f.encode()
+		hash = canon.Sum(stored)
+		return err
+	})
+	snap, err := f.compile(ctx, tools, o)
+	if err := cmp.Or(encoding.Wait(), s.locate(err)); err != nil {
 		return nil, nil, err
 	}
-	snap, err := f.compile(ctx, canon.Sum(stored), tools, o)
-	return snap, stored, s.locate(err)
+	snap.Hash = hash
+	return snap, stored, nil
 }
 
 // Thaw compiles a stored snapshot.
@@ -110,7 +122,11 @@ func Thaw(ctx context.Context, stored []byte, o Options) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.compile(ctx, canon.Sum(stored), tools, o)
+	snap, err := f.compile(ctx, tools, o)
+	if err == nil {
+		snap.Hash = canon.Sum(stored)
+	}
+	return snap, err
 }
 
 func (s *Source) freeze() (*frozen, *registry.Registry, error) {
@@ -130,7 +146,7 @@ func (s *Source) freeze() (*frozen, *registry.Registry, error) {
 		gate.Modules = map[string]string{}
 	}
 	gate.Data = merge(gate.Data, map[string]any{root: map[string]any{"loaded": map[string]any{"shared": shared}}})
-	return &frozen{frozenVersion, bundle, gate, versions}, tools, nil
+	return &frozen{frozenVersion, bundle, gate, versions, object(bundle.Data, root, "words") == nil}, tools, nil
 }
 
 func (f *frozen) encode() ([]byte, error) {
@@ -157,10 +173,10 @@ func (f *frozen) program() (_ engine.Program, words map[string]any) {
 	return engine.Program{Modules: modules, Data: data, Query: query}, words
 }
 
-func (f *frozen) compile(ctx context.Context, hash string, tools *registry.Registry, o Options) (_ *Snapshot, err error) {
+// compile returns the snapshot without its hash.
+func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Options) (_ *Snapshot, err error) {
 	program, words := f.program()
 	snap := &Snapshot{
-		Hash:     hash,
 		Registry: tools,
 		Settings: object(program.Data, root, "settings"),
 		shadowed: map[string]bool{},
@@ -172,13 +188,25 @@ func (f *frozen) compile(ctx context.Context, hash string, tools *registry.Regis
 	}
 	var indexing sync.WaitGroup
 	var indexErr error
-	indexing.Go(func() { snap.Ground, indexErr = ground.NewIndex(tools, snap.Settings, words, o.Models) })
+	indexing.Go(func() { snap.Ground, indexErr = f.index(tools, snap.Settings, words, o.Models) })
 	snap.Engine, err = engine.Compile(ctx, program, o.Engine)
 	indexing.Wait()
 	if err := cmp.Or(indexErr, err); err != nil {
 		return nil, err
 	}
 	return snap, nil
+}
+
+func (f *frozen) index(tools *registry.Registry, settings, words map[string]any, models *semantic.Models) (*ground.Index, error) {
+	lexicon := builtInLexicon
+	if !f.builtInWords {
+		lexicon = func() (*lexical.Lexicon, error) { return lexical.NewLexicon(words) }
+	}
+	lex, err := lexicon()
+	if err != nil {
+		return nil, registry.Problemf([]string{"words"}, "%v", err)
+	}
+	return ground.NewIndex(tools, settings, lex, models)
 }
 
 // Subset returns the same policy over only the named tools, for judging cases

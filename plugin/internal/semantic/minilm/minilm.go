@@ -40,7 +40,7 @@ const (
 
 // An Encoder turns texts into vectors. It is safe for concurrent use.
 type Encoder struct {
-	vocabulary vocabulary
+	vocabulary *vocabulary
 	weights    *weights
 	kernels    kernels
 	// cores bounds the passes under way, and so their memory, across callers.

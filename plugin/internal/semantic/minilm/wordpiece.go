@@ -2,6 +2,7 @@ package minilm
 
 import (
 	"fmt"
+	"hash/maphash"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,32 +23,43 @@ const (
 	maxPieceBytes = 24  // no piece of the vocabulary is longer
 )
 
-// A vocabulary is BERT's uncased WordPiece tokenizer.
+// A vocabulary is BERT's uncased WordPiece tokenizer. It finds pieces in the
+// text of its file, by a hash table of tokens with linear probing: filling a
+// map would take a short-lived process half as long as running the model.
 type vocabulary struct {
-	first map[string]int32 // pieces that begin a word
-	later map[string]int32 // pieces that continue one, without their "##"
+	text   string
+	starts [vocabSize + 1]int // of each token's line
+	seed   maphash.Seed
+	slots  [1 << 16]uint16 // a token plus one, or zero
 }
 
-func parseVocabulary(text string) (vocabulary, error) {
-	v := vocabulary{first: make(map[string]int32, vocabSize), later: make(map[string]int32, vocabSize/5)}
-	var id int32
-	for line := range strings.Lines(text) {
-		piece := strings.TrimSuffix(line, "\n")
-		if rest, ok := strings.CutPrefix(piece, "##"); ok {
-			v.later[rest] = id
-		} else {
-			v.first[piece] = id
-		}
-		id++
+func parseVocabulary(text string) (*vocabulary, error) {
+	if n := strings.Count(text, "\n"); n != vocabSize || !strings.HasSuffix(text, "\n") {
+		return nil, fmt.Errorf("the vocabulary has %d entries, not %d", n, vocabSize)
 	}
-	if id != vocabSize {
-		return vocabulary{}, fmt.Errorf("the vocabulary has %d entries, not %d", id, vocabSize)
+	v := &vocabulary{text: text, seed: maphash.MakeSeed()}
+	var token uint16
+	for line := range strings.Lines(text) {
+		v.starts[token+1] = v.starts[token] + len(line)
+		*v.slot(v.piece(token)) = token + 1
+		token++
 	}
 	return v, nil
 }
 
+func (v *vocabulary) piece(token uint16) string { return v.text[v.starts[token] : v.starts[token+1]-1] }
+
+// slot returns the slot that holds a piece, or the empty one that would.
+func (v *vocabulary) slot(piece string) *uint16 {
+	for i := maphash.String(v.seed, piece); ; i++ {
+		if slot := &v.slots[i%uint64(len(v.slots))]; *slot == 0 || v.piece(*slot-1) == piece {
+			return slot
+		}
+	}
+}
+
 // pieces returns the tokens of text, without those for start and end.
-func (v vocabulary) pieces(text string) []int32 {
+func (v *vocabulary) pieces(text string) []int32 {
 	var (
 		tokens []int32
 		word   []byte
@@ -69,16 +81,16 @@ func (v vocabulary) pieces(text string) []int32 {
 
 // appendWord takes the longest piece that fits, again and again. A word that
 // cannot be spelled to its end is unknown as a whole.
-func (v vocabulary) appendWord(tokens []int32, word []byte) []int32 {
+func (v *vocabulary) appendWord(tokens []int32, word []byte) []int32 {
 	if utf8.RuneCount(word) > maxWordRunes {
 		return append(tokens, unknownToken)
 	}
 	before := len(tokens)
-	for table := v.first; len(word) > 0; table = v.later {
+	for mark := ""; len(word) > 0; mark = "##" { // which marks a piece that continues a word
 		n := min(len(word), maxPieceBytes)
 		for ; n > 0; n-- {
-			if id, ok := table[string(word[:n])]; ok {
-				tokens = append(tokens, id)
+			if found := *v.slot(mark + string(word[:n])); found != 0 {
+				tokens = append(tokens, int32(found)-1)
 				break
 			}
 		}
