@@ -64,6 +64,7 @@ func Open(safetensors *os.File, vocab []byte) (*Encoder, error) {
 		return nil, fmt.Errorf("%s: %w", safetensors.Name(), err)
 	}
 	runtime.AddCleanup(w, func(release func()) { release() }, release)
+	go w.pageIn()
 	return &Encoder{vocabulary: v, weights: w, kernels: supported()[0], cores: make(chan struct{}, runtime.GOMAXPROCS(0))}, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"unsafe"
 )
@@ -53,6 +55,20 @@ func parseWeights(file []byte) (*weights, error) {
 		return nil, t.err
 	}
 	return w, nil
+}
+
+// pageIn reads a little of every page that each pass needs, so that the first
+// one does not stop for them.
+func (w *weights) pageIn() (sum float32) {
+	defer runtime.KeepAlive(w)
+	for _, l := range w.layers {
+		for _, f := range []affine{l.key, l.value, l.query, l.mix, l.up, l.down} {
+			for page := range slices.Chunk(f.weight, os.Getpagesize()/4) {
+				sum += page[0]
+			}
+		}
+	}
+	return sum
 }
 
 // tensors is a safetensors file: the length of a JSON header in 8 bytes, the
