@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -21,9 +20,9 @@ func Draining(next http.HandlerFunc) http.HandlerFunc {
 			return
 		}
 		control := http.NewResponseController(w)
-		if errors.Join(control.SetReadDeadline(time.Now().Add(drainTime)), control.Flush()) == nil {
-			_, _ = io.Copy(io.Discard, r.Body)
-		}
+		_ = control.SetReadDeadline(time.Now().Add(drainTime)) // OPA's listener takes none, and limits the size instead
+		_ = control.Flush()
+		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
 

@@ -58,7 +58,7 @@ func parseWeights(file []byte) (*weights, error) {
 }
 
 // pageIn reads a little of every page that each pass needs, so that the first
-// one does not stop for them.
+// one does not stop for them. The sum only keeps the compiler from dropping the reads.
 func (w *weights) pageIn() (sum float32) {
 	defer runtime.KeepAlive(w)
 	for _, l := range w.layers {
