@@ -24,13 +24,10 @@ import (
 // with a policy of the user's own, and returns it with the URL of OPA's API.
 func envoyOPA(t *testing.T, config, policy string, bundles ...string) (*harness.Process, string) {
 	t.Helper()
-	dir, addr := t.TempDir(), harness.FreeAddr(t)
-	harness.Write(t, filepath.Join(dir, "own", "policy.rego"), "package envoy.authz\n\nhttp := input.attributes.request.http\n"+policy)
-	harness.Write(t, filepath.Join(dir, "own", ".manifest"), `{"roots":["envoy"],"revision":"own-1"}`)
-	args := []string{"run", "--server", "--addr", addr, "--config-file", harness.Write(t, filepath.Join(dir, "opa.yaml"), config), "--bundle", filepath.Join(dir, "own")}
-	p := harness.Start(t, harness.Command(t, append(args, bundles...)...))
-	p.Await(t, "it was healthy", func() bool { return harness.Healthy(t, "http://"+addr+"/health?plugins") })
-	return p, "http://" + addr
+	own := filepath.Join(t.TempDir(), "own")
+	harness.Write(t, filepath.Join(own, "policy.rego"), "package envoy.authz\n\nhttp := input.attributes.request.http\n"+policy)
+	harness.Write(t, filepath.Join(own, ".manifest"), `{"roots":["envoy"],"revision":"own-1"}`)
+	return runOPA(t, config, append([]string{"--bundle", own}, bundles...)...)
 }
 
 func TestEnvoyOwnPolicyAndGateMustBothAllow(t *testing.T) {

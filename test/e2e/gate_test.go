@@ -171,14 +171,12 @@ func TestAClientThatSendsTooMuchHearsWhy(t *testing.T) {
 	bundle, body := harness.Bundle(t, "bank"), strings.Repeat(" ", 60<<20)
 	gate := harness.Serve(t, bundle, "--matcher", "lexical").URL + "/v1/groundwall"
 	proxy := proxyTarget(t, "http", bundle, "--server", "banking", "--", "cat").URL
-	addr, config := harness.FreeAddr(t), fmt.Sprintf("plugins: {groundwall: {bundle: %q, matcher: lexical}}", bundle)
-	opa := harness.Start(t, harness.Command(t, "run", "--server", "--addr", addr, "-c", harness.Write(t, filepath.Join(t.TempDir(), "opa.yaml"), config)))
-	opa.Await(t, "OPA was ready", func() bool { return harness.Healthy(t, "http://"+addr+"/health?plugins") })
+	_, opa := runOPA(t, fmt.Sprintf("plugins: {groundwall: {bundle: %q, matcher: lexical}}", bundle))
 	for url, want := range map[string]string{
-		gate + "/verify": "limit of 4 MiB",
-		gate + "/result": "credential",
-		"http://" + addr + "/v1/groundwall/verify": "limit of 4 MiB",
-		proxy: "too large",
+		gate + "/verify":              "limit of 4 MiB",
+		gate + "/result":              "credential",
+		opa + "/v1/groundwall/verify": "limit of 4 MiB",
+		proxy:                         "too large",
 	} {
 		for _, length := range []int64{int64(len(body)), -1} { // stated, and in chunks
 			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))

@@ -77,11 +77,19 @@ bundles:
 	for _, name := range []string{"groundwall", "shop", "search"} {
 		config += "  " + name + ": {signing: {keyid: ours}, polling: {min_delay_seconds: 1, max_delay_seconds: 1}}\n"
 	}
-	addr := harness.FreeAddr(s.t)
-	cmd := harness.Command(s.t, "run", "--server", "--addr", addr, "-c", harness.Write(s.t, filepath.Join(s.dir, "opa.yaml"), config))
-	g := &harness.Gate{Process: harness.Start(s.t, cmd), URL: "http://" + addr, State: state}
-	g.Await(s.t, "OPA was ready", func() bool { return harness.Healthy(s.t, g.URL+"/health?bundles&plugins") })
-	return g
+	p, url := runOPA(s.t, config)
+	return &harness.Gate{Process: p, URL: url, State: state}
+}
+
+// runOPA starts "groundwall run --server", waits for its bundles and plugins,
+// and returns it with the URL of OPA's API.
+func runOPA(t *testing.T, config string, args ...string) (*harness.Process, string) {
+	t.Helper()
+	addr, file := harness.FreeAddr(t), harness.Write(t, filepath.Join(t.TempDir(), "opa.yaml"), config)
+	p := harness.Start(t, harness.Command(t, append([]string{"run", "--server", "--addr", addr, "--config-file", file}, args...)...))
+	url := "http://" + addr
+	p.Await(t, "OPA was ready", func() bool { return harness.Healthy(t, url+"/health?bundles&plugins") })
+	return p, url
 }
 
 func TestThePluginInAStockServer(t *testing.T) {
