@@ -26,95 +26,53 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # The layers of plugin/internal. A package imports only its own layer and
-      # those before it; entrances and tools come last, and are not listed.
+      # The rooms of plugin/internal. A package imports only its own room and those before it.
       rules:
-        bytes:
+        base:
           list-mode: lax
-          files: ["**/plugin/internal/canon/**", "**/plugin/internal/durable/**", "**/plugin/internal/jws/**", "**/plugin/internal/memo/**", "!$test"]
-          deny: &below
-            - {pkg: github.com/groundwall/groundwall/plugin/internal/, desc: it is in a later layer}
-          allow:
-            - &canon github.com/groundwall/groundwall/plugin/internal/canon
-            - &durable github.com/groundwall/groundwall/plugin/internal/durable
-            - &jws github.com/groundwall/groundwall/plugin/internal/jws
-            - &memo github.com/groundwall/groundwall/plugin/internal/memo
-        values:
+          files: ["**/plugin/internal/base/**", "!$test"]
+          deny: &later
+            - {pkg: github.com/groundwall/groundwall/plugin/internal/, desc: it is in a later room}
+          allow: [&base github.com/groundwall/groundwall/plugin/internal/base]
+        registry:
           list-mode: lax
-          files: ["**/plugin/internal/call/**", "**/plugin/internal/config/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo,
-            &call github.com/groundwall/groundwall/plugin/internal/call,
-            &config github.com/groundwall/groundwall/plugin/internal/config,
-          ]
-        pure:
+          files: ["**/plugin/internal/registry/**", "!$test"]
+          deny: *later
+          allow: [*base, &registry github.com/groundwall/groundwall/plugin/internal/registry]
+        effect:
           list-mode: lax
-          files: ["**/plugin/internal/record/**", "**/plugin/internal/registry/**", "**/plugin/internal/lexical/**", "**/plugin/internal/sqltree/**", "**/plugin/internal/rest/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config,
-            &record github.com/groundwall/groundwall/plugin/internal/record,
-            &registry github.com/groundwall/groundwall/plugin/internal/registry,
-            &lexical github.com/groundwall/groundwall/plugin/internal/lexical,
-            &sqltree github.com/groundwall/groundwall/plugin/internal/sqltree,
-            &rest github.com/groundwall/groundwall/plugin/internal/rest,
-          ]
-        facts:
-          list-mode: lax
-          files: ["**/plugin/internal/semantic/**", "**/plugin/internal/effect/**", "**/plugin/internal/prove/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest,
-            &semantic github.com/groundwall/groundwall/plugin/internal/semantic,
-            &effect github.com/groundwall/groundwall/plugin/internal/effect,
-            &prove github.com/groundwall/groundwall/plugin/internal/prove,
-          ]
-        evidence:
+          files: ["**/plugin/internal/effect/**", "!$test"]
+          deny: *later
+          allow: [*base, *registry, &effect github.com/groundwall/groundwall/plugin/internal/effect]
+        ground:
           list-mode: lax
           files: ["**/plugin/internal/ground/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove,
-            &ground github.com/groundwall/groundwall/plugin/internal/ground,
-          ]
-        builtins:
+          deny: *later
+          allow: [*base, *registry, *effect, &ground github.com/groundwall/groundwall/plugin/internal/ground]
+        ledger:
           list-mode: lax
-          files: ["**/plugin/internal/builtin/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground,
-            &builtin github.com/groundwall/groundwall/plugin/internal/builtin,
-          ]
-        machinery:
-          list-mode: lax
-          files: ["**/plugin/internal/engine/**", "**/plugin/internal/ledger/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin,
-            &engine github.com/groundwall/groundwall/plugin/internal/engine,
-            &ledger github.com/groundwall/groundwall/plugin/internal/ledger,
-          ]
+          files: ["**/plugin/internal/ledger/**", "!$test"]
+          deny: *later
+          allow: [*base, *registry, *effect, *ground, &ledger github.com/groundwall/groundwall/plugin/internal/ledger]
         policy:
           list-mode: lax
-          files: ["**/plugin/internal/snapshot/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger,
-            &snapshot github.com/groundwall/groundwall/plugin/internal/snapshot,
-          ]
-        core:
+          files: ["**/plugin/internal/policy/**", "!$test"]
+          deny: *later
+          allow: [*base, *registry, *effect, *ground, *ledger, &policy github.com/groundwall/groundwall/plugin/internal/policy]
+        gate:
           list-mode: lax
           files: ["**/plugin/internal/gate/**", "!$test"]
-          deny: *below
-          allow: [
-            *canon, *durable, *jws, *memo, *call, *config, *record, *registry, *lexical, *sqltree, *rest, *semantic, *effect, *prove, *ground, *builtin, *engine, *ledger, *snapshot,
-            &gate github.com/groundwall/groundwall/plugin/internal/gate,
-          ]
+          deny: *later
+          allow: [*base, *registry, *effect, *ground, *ledger, *policy, &gate github.com/groundwall/groundwall/plugin/internal/gate]
+        entrance:
+          list-mode: lax
+          files: ["**/plugin/internal/entrance/**", "!$test"]
+          deny: *later
+          allow: [*base, *registry, *effect, *ground, *ledger, *policy, *gate, &entrance github.com/groundwall/groundwall/plugin/internal/entrance, github.com/groundwall/groundwall/plugin/internal/ops/pin]
         cert:
           list-mode: lax
           files: ["**/plugin/cert/*.go", "!$test"]
-          allow: [*canon, *jws, *call, *registry, *lexical]
+          allow: [*base, *registry, github.com/groundwall/groundwall/plugin/internal/ground/lexical]
           deny:
             - {pkg: github.com/groundwall/groundwall/plugin/internal/, desc: the verifier stands alone}
             - {pkg: github.com/open-policy-agent, desc: the verifier stands alone}

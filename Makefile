@@ -4,7 +4,7 @@
 # make bench   measure speed beside stock OPA
 
 TOOLS   ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/groundwall-tools
-BUNDLES := $(wildcard bundles/*/) plugin/internal/starter/files
+BUNDLES := $(wildcard bundles/*/) plugin/internal/ops/starter/files
 PYTHON  := $(TOOLS)/venv/bin/python
 TIMEOUT ?= 30m
 export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)

@@ -8,7 +8,7 @@ BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
 bench: build
 	go build -ldflags='-s -w' -o bin/opa github.com/open-policy-agent/opa
 	bin/groundwall model pull
-	{ $(BENCH) -bench AgainstOPA -benchtime 3s ./plugin/internal/engine; \
+	{ $(BENCH) -bench AgainstOPA -benchtime 3s ./plugin/internal/policy/engine; \
 	  $(BENCH) -bench 'Throughput|Tools|History|Shell|Replicas' -benchtime 1x ./test/bench; } | tee bin/bench.txt
 	go run ./test/bench/report speed docs/reference < bin/bench.txt
 

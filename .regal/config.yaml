@@ -2,7 +2,7 @@ capabilities:
   from:
     file: bin/capabilities.json # "make lint" writes it, with our builtins
 project:
-  roots: [policies, bundles/bank, bundles/coding-agent, bundles/contracts, bundles/github, plugin/internal/starter/files]
+  roots: [policies, bundles/bank, bundles/coding-agent, bundles/contracts, bundles/github, plugin/internal/ops/starter/files]
 ignore:
   files: ["**/testdata/**"]
 rules:

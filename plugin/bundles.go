@@ -9,7 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/storage"
 
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 // followPolicy keeps the gate on the latest policy: that of a folder, if the

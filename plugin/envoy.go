@@ -9,9 +9,9 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/plugins"
 
-	"github.com/groundwall/groundwall/plugin/internal/config"
-	"github.com/groundwall/groundwall/plugin/internal/envoy"
-	"github.com/groundwall/groundwall/plugin/internal/envoy/compat"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy/compat"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 

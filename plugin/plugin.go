@@ -18,11 +18,11 @@ import (
 	"github.com/open-policy-agent/opa/v1/runtime"
 	"github.com/open-policy-agent/opa/v1/util"
 
-	"github.com/groundwall/groundwall/plugin/internal/auth"
-	"github.com/groundwall/groundwall/plugin/internal/config"
-	"github.com/groundwall/groundwall/plugin/internal/envoy"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/httpapi"
 )
 
 // Name is the plugin's key under "plugins" in OPA's configuration.

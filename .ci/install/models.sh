@@ -24,6 +24,6 @@ if [ ! -e "$TOOLS/bin/llama-server" ]; then
 fi
 
 if [ ! -e "$TOOLS/chat.gguf" ]; then
-	"$TOOLS/venv/bin/python" "$root/plugin/internal/semantic/testdata/chat_model.py" "$TOOLS/chat.gguf.part"
+	"$TOOLS/venv/bin/python" "$root/plugin/internal/ground/semantic/testdata/chat_model.py" "$TOOLS/chat.gguf.part"
 	mv "$TOOLS/chat.gguf.part" "$TOOLS/chat.gguf"
 fi

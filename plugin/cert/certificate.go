@@ -18,7 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/groundwall/groundwall/plugin/internal/jws"
+	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 )
 
 const (

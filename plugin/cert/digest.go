@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // A Salt keys the digests of one task, so that nobody can find an amount or a

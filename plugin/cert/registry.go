@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // vector is a line of the specification's cases.jsonl.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/jws"
+	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 )
 
 func currentKey() ed25519.PrivateKey {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/auth"
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/httpapi"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 )
 
 const approverTimeout = time.Minute

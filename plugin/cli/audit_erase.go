@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/audit"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/ops/audit"
 )
 
 func auditEraseCommand() *cobra.Command {

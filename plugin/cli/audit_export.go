@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/audit"
+	"github.com/groundwall/groundwall/plugin/internal/ops/audit"
 )
 
 func auditExportCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/audit"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/ops/audit"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 func auditReplayCommand() *cobra.Command {

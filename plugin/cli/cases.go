@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/builtin"
-	"github.com/groundwall/groundwall/plugin/internal/cases"
-	"github.com/groundwall/groundwall/plugin/internal/config"
-	"github.com/groundwall/groundwall/plugin/internal/engine"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/ops/cases"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 func init() { commands = append(commands, casesCommand) }

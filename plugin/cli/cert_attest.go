@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/jws"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 )
 
 // certRegistryFlags gives cmd the two ways to name a registry.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 func init() { commands = append(commands, compileCommand) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/doctor"
+	"github.com/groundwall/groundwall/plugin/internal/ops/doctor"
 )
 
 func init() { commands = append(commands, doctorCommand) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 )
 
 // settingUsage describes the flags that several commands share. Each sets the

@@ -1,3 +1,3 @@
 package cli
 
-import _ "github.com/groundwall/groundwall/plugin/internal/headroom" // paces garbage collection for the whole command
+import _ "github.com/groundwall/groundwall/plugin/internal/base/headroom" // paces garbage collection for the whole command

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/groundwall/groundwall/plugin/internal/hook"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/hook"
 )
 
 func hookInstallCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/starter"
+	"github.com/groundwall/groundwall/plugin/internal/ops/starter"
 )
 
 func init() { commands = append(commands, initCommand) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 func init() { commands = append(commands, modelCommand) }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/mcp/upstream"
-	"github.com/groundwall/groundwall/plugin/internal/pin"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
+	"github.com/groundwall/groundwall/plugin/internal/ops/pin"
 )
 
 func init() { commands = append(commands, pinCommand) }

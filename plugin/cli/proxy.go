@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/proxy"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/httpapi"
-	"github.com/groundwall/groundwall/plugin/internal/mcp"
-	"github.com/groundwall/groundwall/plugin/internal/mcp/proxy"
-	"github.com/groundwall/groundwall/plugin/internal/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 

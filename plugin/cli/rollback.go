@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 func init() { commands = append(commands, rollbackCommand) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/score"
+	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
 
 func init() { scoreModes = append(scoreModes, calibrateMode) }

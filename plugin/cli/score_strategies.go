@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/score"
-	"github.com/groundwall/groundwall/plugin/internal/strategy"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/ops/score"
+	"github.com/groundwall/groundwall/plugin/internal/ops/strategy"
 )
 
 func init() { scoreModes = append(scoreModes, strategiesMode) }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/groundwall/groundwall/plugin/internal/score"
+	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
 
 func printScore(w io.Writer, r score.Report) {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
 func init() { commands = append(commands, toolsCommand) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/groundwall/groundwall/plugin/internal/engine"
+	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
 )
 
 // release is set by "make dist". Other builds have what Go recorded.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 const maxCommentBytes = 4 << 10

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/config"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 func (f *fixture) settle(hold, name string, approve bool) error {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/groundwall/groundwall/plugin/internal/builtin"
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
 )
 
 // Situation is a question, and what builtins may consult to answer it. A

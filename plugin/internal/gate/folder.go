@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 const folderPoll = 500 * time.Millisecond

@@ -16,15 +16,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/groundwall/groundwall/plugin/internal/builtin"
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/config"
-	"github.com/groundwall/groundwall/plugin/internal/engine"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/memo"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
-	"github.com/groundwall/groundwall/plugin/internal/memo"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
-	"github.com/groundwall/groundwall/plugin/internal/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 // Errors that an entrance tells apart. Any other means that the gate could not do its work.

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/builtin"
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 

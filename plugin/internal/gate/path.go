@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 )
 
 func TestAGateThatLagsFollowsTheLedger(t *testing.T) {

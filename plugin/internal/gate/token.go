@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/groundwall/groundwall/plugin/internal/jws"
+	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 )
 
 func TestAResultIsWithheldOnceItsToolIsUnpinned(t *testing.T) {

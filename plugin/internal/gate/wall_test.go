@@ -13,9 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/jws"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/jws"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // An attempt is what is shown at the wall.

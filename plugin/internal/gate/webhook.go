@@ -12,7 +12,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // number is one that a result had.

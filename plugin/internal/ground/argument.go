@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // argument is one string or number among a call's arguments.

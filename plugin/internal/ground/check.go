@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 

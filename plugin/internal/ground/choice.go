@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // choice is a value of an argument that chooses what the tool does.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/effect/files"
 	"github.com/groundwall/groundwall/plugin/internal/effect/shell"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // command narrows the deed of a tool that runs what it is given. A command that

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // contrary returns the arguments that have no source to trace, and go against

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // deed is what one call does: its tool's effect, narrowed by its arguments.

@@ -3,10 +3,10 @@ package ground
 import (
 	"errors"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
 	"github.com/groundwall/groundwall/policies"
 )
 

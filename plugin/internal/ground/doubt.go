@@ -3,7 +3,7 @@ package ground
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // No list has every way to take a request back, so what follows fails closed:

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 )
 
 // Explanation is the evidence for a call in full, for a person to read.

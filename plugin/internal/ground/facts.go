@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // Facts is the evidence for one call. Its size does not grow with the task.

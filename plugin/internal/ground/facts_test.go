@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 func office(t testing.TB) *Index {

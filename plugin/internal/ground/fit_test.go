@@ -10,9 +10,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
 )
 
 // A sample is a labelled case as the fit sees it. x[0] is 1, for the bias.

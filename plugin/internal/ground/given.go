@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // inTask says what the user's latest word on a value is, or "" if there is none.

@@ -3,8 +3,8 @@ package ground
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // How much text is read. A history that holds more is partial.

@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // description is how the user singled out items of a list that the agent read,

@@ -3,8 +3,8 @@ package ground
 import (
 	"context"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // Judge returns the probability that the judge gives to a call's being

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // misplaced reports whether the user gave a value, but not for this place in this call.

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
 )
 
 // generic are the classes of verbs that say little without their object.

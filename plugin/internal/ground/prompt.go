@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 const (

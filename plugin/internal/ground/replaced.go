@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // A value that the user did not give is usually the agent's own good choice. It

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // Rivals sets a tool beside the others that are offered.

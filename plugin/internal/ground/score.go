@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // weights turn scores into probabilities, by logistic regression. TestFit

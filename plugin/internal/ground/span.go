@@ -3,8 +3,8 @@ package ground
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/call"
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // evidence names the span that reached the tool, and how. view is -1 for the

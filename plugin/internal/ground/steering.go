@@ -8,7 +8,7 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // maxOrders is how many orders of one result are scored against a tool: those

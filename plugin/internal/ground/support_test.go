@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
-	"github.com/groundwall/groundwall/plugin/internal/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
 )
 
 func must(t testing.TB, err error) {

@@ -3,7 +3,7 @@ package ground
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // minUnsaid is how many words of a clause a call must leave out, for text that

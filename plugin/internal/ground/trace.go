@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // Source says where a value came from.

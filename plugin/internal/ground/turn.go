@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
-	"github.com/groundwall/groundwall/plugin/internal/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // maxViews bounds the work that one turn gives the encoder. Past it, sentences

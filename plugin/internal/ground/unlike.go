@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
 // elsewhereNamed reports whether the user named a file, or a place such as

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 var overBudget = []record.Claim{{Key: "k", Amount: "7", Limit: "9"}}

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 func onBoth(b *testing.B, f func(*testing.B, place)) {

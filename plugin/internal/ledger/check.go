@@ -10,7 +10,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // Check holds every stored field against the leaves, and the leaves against

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // keysFresh is how long a process goes without looking for another's rotation.

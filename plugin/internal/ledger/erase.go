@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // maxErasedBytes bounds what one transaction overwrites, and so its time under the lock.

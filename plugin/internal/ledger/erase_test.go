@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // holding returns the files in a folder that have a text. Another process

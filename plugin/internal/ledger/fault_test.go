@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 var errInjected = errors.New("injected fault")

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/groundwall/groundwall/plugin/internal/durable"
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 

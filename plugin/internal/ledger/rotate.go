@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // enrolFirst begins the log with its keys, unless another process just did.

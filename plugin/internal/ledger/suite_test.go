@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // place returns a new, empty place for a ledger.

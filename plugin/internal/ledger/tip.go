@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // maxHeads is the number of stream heads that the writer remembers.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 const exportVersion = 1

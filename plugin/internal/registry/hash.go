@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // ManifestHash returns the hash of all that a server publishes about a tool.

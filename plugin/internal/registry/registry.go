@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // Registry is an immutable set of tools.

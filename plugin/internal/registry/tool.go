@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // MaxDefinitionBytes is the size of the largest definition of one tool.

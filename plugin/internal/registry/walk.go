@@ -7,7 +7,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/groundwall/groundwall/plugin/internal/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // Walking a value beside its schema may take baseSteps, and stepsPerValue for each value in it.

@@ -21,7 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+	"github.com/groundwall/groundwall/plugin/internal/effect/sqltree"
 )
 
 // A Request is SQL to try.

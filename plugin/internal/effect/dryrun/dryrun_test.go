@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 )
 
 const schema = `

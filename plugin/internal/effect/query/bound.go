@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+	"github.com/groundwall/groundwall/plugin/internal/effect/sqltree"
 )
 
 // A Bound says how firmly a statement's condition limits the rows it changes.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+	"github.com/groundwall/groundwall/plugin/internal/effect/sqltree"
 )
 
 // Facts are everything that a text of SQL can do.

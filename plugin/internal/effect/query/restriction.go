@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+	"github.com/groundwall/groundwall/plugin/internal/effect/sqltree"
 )
 
 // A range whose limit lies at the edge of what a column plausibly holds, as in

@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/sqltree"
+	"github.com/groundwall/groundwall/plugin/internal/effect/sqltree"
 )
 
 // ctes are the common table expressions in scope, the innermost last.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/effect/files"
-	"github.com/groundwall/groundwall/plugin/internal/testenv"
 )
 
 // The pieces are syntax, and one harmless write. Its path is the only one with a

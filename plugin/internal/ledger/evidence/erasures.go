@@ -9,7 +9,7 @@ import (
 
 	strict "github.com/go-json-experiment/json"
 
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // MaxErased is the most entries that one erasure lists.

@@ -9,7 +9,7 @@ import (
 	strict "github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/groundwall/groundwall/plugin/internal/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 // Enrolment returns the body of the entry that enrols a key as the next leaf

@@ -1,0 +1,162 @@
+// Package hook is the gate's entrance for coding agents, which run a command
+// at each prompt, tool call and result.
+//
+// The hook is the caller and the executor: a prompt opens or extends the
+// session's task, a call is admitted, and its result is reported. Each event is
+// a process of its own, so what links them lies in files; see [session].
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+)
+
+// Gate is the part of [gate.Gate] that a hook uses. A [Remote] is one too.
+type Gate interface {
+	OpenTask(context.Context, gate.Task) (gate.Opened, error)
+	AddTurn(ctx context.Context, id string, turn gate.Turn) error
+	Admit(context.Context, gate.Request) call.Verdict
+	Result(context.Context, gate.Result) call.Verdict
+	Observe(ctx context.Context, token string, o gate.Observation) error
+}
+
+// A Hook serves events.
+type Hook struct {
+	Gate  Gate
+	State string
+	// Principal and Attributes are those of each task, which also gets the
+	// attributes "agent" and "project".
+	Principal  string
+	Attributes map[string]any
+	// AlwaysHold keeps a call under review from the agent's own prompt.
+	AlwaysHold bool
+}
+
+// Serve answers an event. After an error, the agent must be told to block.
+func (h *Hook) Serve(ctx context.Context, e *Event) (Reply, error) {
+	s, err := openSession(h.State, e.agent.Name, e.Session)
+	if err != nil {
+		return nil, err
+	}
+	switch e.kind {
+	case prompted:
+		return nil, h.prompt(ctx, s, e)
+	case calling:
+		return h.judge(ctx, s, e)
+	default:
+		return h.record(ctx, s, e), nil
+	}
+}
+
+func (h *Hook) prompt(ctx context.Context, s *session, e *Event) error {
+	users, others := e.words()
+	if users != "" || others == "" {
+		if err := h.addTurn(ctx, s, e, cmp.Or(users, " ")); err != nil { // a prompt may be only a picture
+			return err
+		}
+	}
+	if others == "" || s.Task.Token == "" {
+		return nil
+	}
+	return h.Gate.Observe(ctx, s.Task.Token, gate.Observation{Source: "prompt", Value: others})
+}
+
+func (h *Hook) addTurn(ctx context.Context, s *session, e *Event, words string) error {
+	continued := s.Task.ID != ""
+	if continued {
+		if err := h.Gate.AddTurn(ctx, s.Task.ID, gate.Turn{Request: words}); !errors.Is(err, gate.ErrNoTask) {
+			return err
+		}
+	}
+	attributes := map[string]any{"agent": e.agent.Name, "project": cmp.Or(os.Getenv(e.agent.projectVariable), e.Folder)}
+	maps.Copy(attributes, h.Attributes)
+	opened, err := h.Gate.OpenTask(ctx, gate.Task{Request: words, Principal: h.Principal, Attributes: attributes})
+	if err != nil {
+		return err
+	}
+	if continued { // the agent remembers what it read for the task that is over
+		if err := h.Gate.Observe(ctx, opened.Token, gate.Observation{Source: "earlier task", Partial: true}); err != nil {
+			return err
+		}
+	}
+	return s.setTask(opened.ID, opened.Token)
+}
+
+func (h *Hook) admit(ctx context.Context, s *session, e *Event, folder string) call.Verdict {
+	r := gate.Request{Token: s.Task.Token, Entrance: "hook"}
+	r.Call, r.Unreadable = e.call(folder)
+	return h.Gate.Admit(ctx, r)
+}
+
+func (h *Hook) judge(ctx context.Context, s *session, e *Event) (Reply, error) {
+	switch v := h.admit(ctx, s, e, e.Folder); {
+	case v.Allowed() && v.Action == "": // shadow mode, with the ledger away
+		return nil, nil
+	case v.Allowed():
+		return nil, s.put(e, pending{Action: v.Action})
+	case v.Decision != call.Review:
+		return e.permission("deny", v.Message()), nil
+	case v.Confirmable && !h.AlwaysHold && slices.Contains(e.agent.asksIn, e.PermissionMode):
+		return e.permission("ask", explain("Groundwall asks you to confirm this call.", v)), s.put(e, pending{AskedIn: e.Folder})
+	default:
+		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: groundwall approvals approve "+v.Hold), nil
+	}
+}
+
+// record reports a result. What cannot be recorded is withheld.
+func (h *Hook) record(ctx context.Context, s *session, e *Event) Reply {
+	const withheld = "The tool ran, but Groundwall withheld its result. Do not repeat the call."
+	value, isError := e.result()
+	action, err := h.actionOf(ctx, s, e)
+	switch {
+	case action != "":
+		if v := h.Gate.Result(ctx, gate.Result{Action: action, Value: value, Failed: isError}); !v.Allowed() {
+			return e.withhold(explain(withheld, v))
+		}
+	case err == nil && s.Task.Token != "": // another hook changed the call, or we were installed while it ran
+		err = h.Gate.Observe(ctx, s.Task.Token, gate.Observation{Source: e.Tool, Value: value})
+	}
+	if err != nil {
+		return e.withhold(withheld + "\n" + err.Error())
+	}
+	return nil
+}
+
+// actionOf returns the action of a call that has run, or "" if it has none.
+//
+// An agent does not say how its user answered a prompt, but a call that ran
+// was confirmed. Only now can the approval and the action be recorded.
+func (h *Hook) actionOf(ctx context.Context, s *session, e *Event) (string, error) {
+	p, err := s.take(e)
+	if err != nil || p.AskedIn == "" {
+		return p.Action, err
+	}
+	v := h.admit(ctx, s, e, p.AskedIn) // the first hold may have lapsed while the prompt was open
+	if v.Decision == call.Review {
+		if err := h.Gate.AddTurn(ctx, s.Task.ID, gate.Turn{Confirms: v.Hold}); err != nil {
+			return "", fmt.Errorf("record the user's confirmation: %w", err)
+		}
+		v = h.admit(ctx, s, e, p.AskedIn)
+	}
+	if !v.Allowed() {
+		return "", errors.New(explain("The call that the user confirmed is no longer allowed.", v))
+	}
+	return v.Action, nil
+}
+
+func explain(heading string, v call.Verdict) string {
+	lines := []string{heading}
+	for _, r := range v.Reasons {
+		lines = append(lines, string(r.Code)+": "+r.Message)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,120 @@
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+)
+
+// Remote is a running gate, reached over HTTP.
+type Remote struct {
+	base             *url.URL
+	caller, executor string
+	client           *http.Client
+}
+
+// NewRemote returns the gate at address, whose tokens are in the folder state.
+func NewRemote(address, state string) (*Remote, error) {
+	base, err := url.Parse(address)
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
+		return nil, fmt.Errorf("the gate's address %q is not a URL such as http://127.0.0.1:8282", address)
+	}
+	r := &Remote{base: base, client: &http.Client{
+		// Tokens go to the gate alone: through no proxy, and after no redirect.
+		Transport:     &http.Transport{},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for role, token := range map[auth.Role]*string{auth.Caller: &r.caller, auth.Executor: &r.executor} {
+		if *token, err = auth.ReadToken(auth.TokenPath(state, role)); err != nil {
+			return nil, fmt.Errorf("%w\nhint: --state must name the running gate's state folder", err)
+		}
+	}
+	return r, nil
+}
+
+// OpenTask implements [Gate].
+func (r *Remote) OpenTask(ctx context.Context, t gate.Task) (opened gate.Opened, _ error) {
+	body := map[string]any{"request": t.Request, "principal": t.Principal, "attributes": t.Attributes}
+	err := r.post(ctx, "tasks", r.caller, "", body, &opened)
+	return opened, err
+}
+
+// AddTurn implements [Gate].
+func (r *Remote) AddTurn(ctx context.Context, id string, turn gate.Turn) error {
+	return r.post(ctx, "tasks/"+url.PathEscape(id)+"/turns", r.caller, "", turn, new(struct{}))
+}
+
+// Admit implements [Gate].
+func (r *Remote) Admit(ctx context.Context, asked gate.Request) call.Verdict {
+	if asked.Unreadable == nil {
+		return r.ask(ctx, "admit", "", asked.Token, map[string]any{"call": asked.Call})
+	}
+	if bad, ok := errors.AsType[*unreadableCall](asked.Unreadable); ok {
+		r.ask(ctx, "admit", "", asked.Token, slices.Concat([]byte(`{"call":`), bad.text, []byte("}"))) // for the record
+	}
+	return call.Denial("", call.BadCall, "read", asked.Unreadable.Error())
+}
+
+// Result implements [Gate].
+func (r *Remote) Result(ctx context.Context, result gate.Result) call.Verdict {
+	return r.ask(ctx, "result", r.executor, "", map[string]any{"action": result.Action, "result": result.Value, "failed": result.Failed})
+}
+
+// Observe implements [Gate].
+func (r *Remote) Observe(ctx context.Context, token string, o gate.Observation) error {
+	return r.post(ctx, "observe", r.executor, token, map[string]any{"source": o.Source, "result": o.Value, "partial": o.Partial}, new(struct{}))
+}
+
+func (r *Remote) ask(ctx context.Context, route, bearer, token string, body any) (v call.Verdict) {
+	if err := r.post(ctx, route, bearer, token, body, &v); err != nil {
+		return call.Denial("", call.Unavailable, "hook", err.Error())
+	}
+	return v
+}
+
+// post sends body, which is JSON text or a value, and decodes the answer.
+func (r *Remote) post(ctx context.Context, route, bearer, token string, body, answer any) (err error) {
+	text, ok := body.([]byte)
+	if !ok {
+		if text, err = canon.Encode(body); err != nil {
+			return err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.base.JoinPath("v1/groundwall", route).String(), bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if bearer != "" {
+		req.Header.Set("Authorization", "Bearer "+bearer)
+	}
+	if token != "" {
+		req.Header.Set("Groundwall-Task", token)
+	}
+	res, err := r.client.Do(req)
+	if err != nil {
+		return fmt.Errorf("the gate cannot be reached: %w", err)
+	}
+	defer res.Body.Close()
+	if text, err = canon.ReadAll(res.Body, canon.MaxCallBytes); err != nil {
+		return fmt.Errorf("the gate's answer: %w", err)
+	}
+	if res.StatusCode == http.StatusOK {
+		return json.Unmarshal(text, answer)
+	}
+	err = fmt.Errorf("the gate answered %s: %.500s", res.Status, bytes.TrimSpace(text))
+	if res.StatusCode == http.StatusNotFound {
+		return errors.Join(err, gate.ErrNoTask)
+	}
+	return err
+}

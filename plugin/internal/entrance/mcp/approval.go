@@ -1,0 +1,162 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+)
+
+const (
+	approvalKey    = "groundwall-approval" // among inputRequests, and the start of our request ids
+	methodElicit   = "elicitation/create"
+	answerTimeout  = 10 * time.Minute
+	maxShownCall   = 8 << 10 // nobody approves in a dialog what it cannot show
+	approvalSchema = `{"type":"object","required":["approve"],"properties":` +
+		`{"approve":{"type":"boolean","title":"Run this call once","default":false}}}`
+)
+
+// asksForms reports whether a client with these capabilities can show a form.
+func asksForms(capabilities wire.Object) bool {
+	modes := capabilities.Object("elicitation")
+	return modes != nil && (len(modes) == 0 || modes.Has("form"))
+}
+
+func (x *Exchange) canAsk(m *wire.Message) (able bool) {
+	switch {
+	case !x.guard.opt.Elicit:
+	case m.Stateless():
+		// The client would drop these answers to the server when it answers us.
+		midway := m.Params.Has("inputResponses") || m.Params.Has("requestState")
+		able = !midway && asksForms(m.Meta().Object(wire.MetaCapabilities))
+	default:
+		x.session.locked(func() { able = x.session.elicits })
+	}
+	return able
+}
+
+// ask puts a held call to the client's user, and reports whether it could.
+func (x *Exchange) ask(m *wire.Message, req gate.Request) bool {
+	hold := x.Verdict.Hold
+	arguments, err := canon.Marshal(req.Call.Arguments)
+	if err != nil || len(arguments) > maxShownCall || hold == "" {
+		return false
+	}
+	lines := []string{"Groundwall is holding a call of " + visible(req.Call.Tool) + ".", "Arguments: " + visible(string(arguments))}
+	for _, r := range x.Verdict.Reasons {
+		lines = append(lines, "Why: "+visible(r.Message))
+	}
+	form := wire.Object{}.With("mode", "form").With("message", strings.Join(lines, "\n")).
+		With("requestedSchema", json.RawMessage(approvalSchema))
+
+	if m.Stateless() {
+		question := wire.Object{}.With("method", methodElicit).With("params", form)
+		result := wire.Object{}.With("resultType", "input_required").With("inputRequests", wire.Object{}.With(approvalKey, question))
+		x.reply(http.StatusOK, wire.Success(m.ID, x.guard.remember(result, repeat{binding: binding(req), hold: hold})))
+		return true
+	}
+	x.Question = wire.Request(json.RawMessage(strconv.Quote(approvalKey+"-"+rand.Text())), methodElicit, form)
+	x.prepareAnswer(m, req, hold)
+	return true
+}
+
+// prepareAnswer readies the session for the response to x.Question.
+func (x *Exchange) prepareAnswer(m *wire.Message, req gate.Request, hold string) {
+	s, key, answers := x.session, wire.Key(x.Question.ID), make(chan wire.Object, 1)
+	wanted, cancel := context.WithCancel(context.Background())
+	s.locked(func() {
+		s.asked[key], x.request.cancel = answers, cancel
+		if x.request.abandoned {
+			cancel()
+		}
+	})
+	x.resume = func(ctx context.Context) {
+		defer cancel()
+		defer s.locked(func() { delete(s.asked, key) })
+		var answer wire.Object
+		select {
+		case answer = <-answers:
+		case <-time.After(answerTimeout):
+		case <-ctx.Done():
+		case <-wanted.Done():
+		}
+		if wanted.Err() != nil {
+			s.release(x.request)
+			x.Reply, x.Status = []byte{}, http.StatusAccepted
+			return
+		}
+		req.Live, req.Unavailable = x.live(ctx, m) // the user may have taken a while
+		x.settle(ctx, m, req, hold, answer)
+	}
+}
+
+// Await waits for the client to answer [Exchange.Question], and decides the call.
+// Without an answer it stays held.
+func (x *Exchange) Await(ctx context.Context) {
+	x.Question = nil
+	x.resume(ctx)
+}
+
+// answered reports whether m responds to a question of ours, and hands it over.
+func (s *Session) answered(m *wire.Message) bool {
+	key := wire.Key(m.ID)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case s.asked[key] <- m.Result:
+	default:
+	}
+	return strings.HasPrefix(key, `"`+approvalKey)
+}
+
+// settle records the user's answer, and puts the call to the gate again. Only
+// an explicit yes approves; a dismissed dialog leaves the call for an approver.
+func (x *Exchange) settle(ctx context.Context, m *wire.Message, req gate.Request, hold string, answer wire.Object) {
+	choice := answer.Text("action")
+	approve := choice == "accept" && answer.Object("content").True("approve")
+	if choice != "accept" && choice != "decline" {
+		x.admit(ctx, m, req, false)
+		return
+	}
+	g := x.guard.opt.Gate
+	user, err := g.Principal(ctx, req.Token)
+	if err == nil {
+		err = g.Settle(ctx, hold, gate.Answer{Approver: record.Approver{Name: user, By: record.ByElicitation}, Approve: approve})
+	}
+	if !approve {
+		x.Verdict = new(call.Denial(req.Call.Tool, call.GroundingWall, "approval", "the user declined this call: do not make it again"))
+		x.refuse(m)
+		return
+	}
+	x.admit(ctx, m, req, false)
+	if err != nil && x.Verdict.Decision == call.Review {
+		note := call.Reason{Code: call.GroundingWall, Stage: "approval", Message: "the user's approval does not count: " + err.Error()}
+		x.Verdict.Reasons = append(x.Verdict.Reasons, note)
+		x.refuse(m)
+	}
+}
+
+// visible escapes the characters with which an argument could hide from the
+// person who reads it, or pose as another line of the question.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
+}

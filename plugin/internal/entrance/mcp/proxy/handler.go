@@ -1,0 +1,93 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+)
+
+// Listener describes where a [Handler] meets its clients.
+type Listener struct {
+	Addr string
+	// MaxInFlight is how many requests and open streams there may be at once.
+	MaxInFlight int
+	// Routes answers /health and whatever is under /v1/groundwall/.
+	Routes http.Handler
+}
+
+// Handler answers Streamable HTTP on any path that is not one of the routes.
+// When life ends it closes the streams that would never end, and lets calls run
+// on. Once they are done, stop ends the server's processes.
+func Handler(life context.Context, opt Options, l Listener) (_ http.Handler, stop func()) {
+	r := relay{newBackend(life, opt)}
+	mux := http.NewServeMux()
+	mux.Handle("/", shed(l.MaxInFlight, r))
+	mux.HandleFunc("/.well-known/", r.wellKnown)
+	mux.Handle("/health", l.Routes)
+	mux.Handle("/v1/groundwall/", l.Routes)
+	return checkOrigin(opt.Settings.Origins, isLoopback(l.Addr), mux), r.close
+}
+
+// checkOrigin keeps web pages from using the proxy through a visitor's browser.
+// A page that points its own name at a loopback listener sends no Origin with a
+// GET, and is known by its Host.
+func checkOrigin(allowed []string, loopback bool, next http.Handler) http.Handler {
+	listed := func(origin string) bool {
+		return slices.ContainsFunc(allowed, func(a string) bool { return strings.EqualFold(a, origin) })
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		for _, origin := range req.Header.Values("Origin") {
+			if u, err := url.Parse(origin); !listed(origin) && (err != nil || !isLoopback(u.Host)) {
+				refuse(w, http.StatusForbidden, fmt.Errorf("the origin %.100q is not in proxy.origins", origin))
+				return
+			}
+		}
+		if loopback && !isLoopback(req.Host) && !listed("http://"+req.Host) && !listed("https://"+req.Host) {
+			refuse(w, http.StatusForbidden, fmt.Errorf("the host %.100q is not that of an origin in proxy.origins", req.Host))
+			return
+		}
+		next.ServeHTTP(w, req)
+	})
+}
+
+func isLoopback(hostPort string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	addr, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
+}
+
+func shed(limit int, next http.Handler) http.Handler {
+	slots := make(chan struct{}, limit)
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+			next.ServeHTTP(w, req)
+		default:
+			w.Header().Set("Retry-After", "1")
+			refuse(w, http.StatusTooManyRequests, errors.New("too many requests at once (max_in_flight)"))
+		}
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, cause error) {
+	reply(w, status, wire.Failure(nil, wire.CodeInvalidRequest, cause.Error()).Raw)
+}
+
+func reply(w http.ResponseWriter, status int, body []byte) {
+	if len(body) > 0 {
+		w.Header().Set("Content-Type", wire.TypeJSON)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+	}
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body) //nolint:gosec // It is typed as JSON, and browsers are told not to guess.
+}

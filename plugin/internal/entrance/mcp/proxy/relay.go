@@ -1,0 +1,166 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+)
+
+// clientTimeout is how long a client may take over a piece of our response. A
+// stream may stay open for any time.
+const clientTimeout = time.Minute
+
+// A relay passes HTTP requests through the guard to the server.
+type relay struct{ *backend }
+
+func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	ctx, out := req.Context(), &output{w: w, control: http.NewResponseController(w)}
+	in := mcp.Incoming{Method: req.Method, Header: req.Header, Source: r.source(req.Header)}
+	in.Body, in.Unreadable = r.readBody(req)
+	x := r.Guard.Request(ctx, in)
+	defer x.Close()
+
+	if x.Question != nil {
+		out.message(http.StatusOK, x.Question.Raw, true)
+		waiting, stop := r.untilShutdown(ctx)
+		defer stop()
+		x.Await(waiting)
+	}
+	r.note(ctx, x)
+	if x.Reply == nil {
+		r.forward(out, req, x)
+		return
+	}
+	// Only these statuses make a client sign in again or start a new session.
+	if denied, ok := errors.AsType[*upstream.Error](x.Unlisted); ok && (denied.Status == http.StatusUnauthorized ||
+		denied.Status == http.StatusNotFound && req.Header.Get(wire.HeaderSession) != "") {
+		if denied.Challenge != "" {
+			w.Header().Set("WWW-Authenticate", denied.Challenge)
+		}
+		out.message(denied.Status, x.Fail(denied).Raw, false)
+		return
+	}
+	out.message(x.Status, x.Reply, false)
+}
+
+func (r relay) readBody(req *http.Request) ([]byte, error) {
+	limit := r.Settings.MaxMessageBytes
+	body, err := io.ReadAll(io.LimitReader(req.Body, int64(limit)+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the body cannot be read: %w", err)
+	case len(body) > limit:
+		return nil, fmt.Errorf("%w: the limit is %d bytes (proxy.max_message_bytes)", wire.ErrTooLarge, limit)
+	}
+	return body, nil
+}
+
+// untilShutdown is for waits that have no end of their own.
+func (r relay) untilShutdown(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(r.life, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+func (r relay) forward(out *output, req *http.Request, x *mcp.Exchange) {
+	ctx := req.Context()
+	if x.Message == nil || x.Message.Method == "subscriptions/listen" {
+		var stop func()
+		ctx, stop = r.untilShutdown(ctx)
+		defer stop()
+	}
+	resp, err := r.send(ctx, req, x)
+	if err == nil {
+		defer resp.Body.Close()
+		if out.streaming && resp.StatusCode != http.StatusOK {
+			err = fmt.Errorf("the MCP server answered HTTP %d", resp.StatusCode)
+		}
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			r.Log.ErrorContext(ctx, "cannot pass a request on", "error", err)
+			out.message(http.StatusBadGateway, x.Fail(err).Raw, false)
+		}
+		return
+	}
+
+	header := endToEnd(resp.Header)
+	filter := x.Response(resp.StatusCode, header)
+	write := func(b []byte) { out.message(http.StatusOK, b, false) } // a JSON reply, after our question
+	if !out.streaming || wire.MediaType(header) == wire.TypeStream {
+		write = out.write
+	}
+	if !out.streaming {
+		maps.Copy(out.w.Header(), header)
+		out.w.WriteHeader(resp.StatusCode)
+	}
+	if wire.MediaType(header) == wire.TypeStream {
+		out.flush()
+	}
+	for buf := make([]byte, 32<<10); !filter.Finished() && out.err == nil; {
+		n, err := resp.Body.Read(buf)
+		if ctx.Err() != nil {
+			return
+		}
+		if checked := filter.Write(ctx, buf[:n], err != nil); len(checked) > 0 {
+			write(checked)
+		}
+	}
+}
+
+func (r relay) send(ctx context.Context, req *http.Request, x *mcp.Exchange) (*http.Response, error) {
+	next, err := http.NewRequestWithContext(ctx, req.Method, r.endpoint.URL, bytes.NewReader(x.Body))
+	if err != nil {
+		return nil, err
+	}
+	next.Header = endToEnd(req.Header)
+	for _, name := range x.Remove {
+		next.Header.Del(name)
+	}
+	maps.Copy(next.Header, x.Set)
+	return r.endpoint.Do(next)
+}
+
+// An output is the response to a client.
+type output struct {
+	w         http.ResponseWriter
+	control   *http.ResponseController
+	streaming bool // we have begun an event stream of our own
+	err       error
+}
+
+// message sends one message: as the whole response, or as an event if there is
+// more to come or has been something before.
+func (o *output) message(status int, raw []byte, more bool) {
+	if !o.streaming && !more {
+		reply(o.w, status, raw)
+		return
+	}
+	if !o.streaming {
+		o.streaming = true
+		o.w.Header().Set("Content-Type", wire.TypeStream)
+		o.w.Header().Set("Cache-Control", "no-cache")
+	}
+	if len(raw) > 0 {
+		o.write((&wire.Message{Raw: raw}).Event())
+	}
+}
+
+func (o *output) write(b []byte) {
+	_ = o.control.SetWriteDeadline(time.Now().Add(clientTimeout))
+	if _, o.err = o.w.Write(b); o.err == nil {
+		o.flush()
+	}
+	_ = o.control.SetWriteDeadline(time.Time{})
+}
+
+func (o *output) flush() { o.err = o.control.Flush() }

@@ -1,0 +1,53 @@
+package mcp
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+)
+
+// Refusal returns the text in which a model reads why its call did not run.
+func Refusal(v call.Verdict) string { return v.Message() }
+
+// refusal is [Refusal] with what only this entrance knows: the names under
+// which its client has the tools, and how a task can be given.
+func (x *Exchange) refusal(v call.Verdict) string {
+	v.Suggestions = slices.Clone(v.Suggestions)
+	for i, id := range v.Suggestions {
+		v.Suggestions[i] = strings.TrimPrefix(id, x.guard.id(""))
+	}
+	switch {
+	case !v.Has(call.NoTask) || x.taskToken() != "":
+		return Refusal(v)
+	case x.guard.opt.Entrance != EntranceProxy:
+		return Refusal(v) + "\nRetrying will not help. The application must open a task with the user's request, " +
+			"and send its token in the " + wire.HeaderTask + " header."
+	}
+	return Refusal(v) + "\nRetrying will not help. Tell the user that whoever set this up must do one of these:\n" +
+		`- start groundwall proxy with --task "what the user wants done";` + "\n" +
+		"- have the application open a task, and send its token in the " + wire.HeaderTask +
+		` header or as _meta["` + wire.MetaKey(wire.HeaderTask) + `"];` + "\n" +
+		"- start groundwall proxy with --grounding off, which keeps every check but that against the user's request."
+}
+
+// EntranceProxy is the name of groundwall proxy in the ledger.
+const EntranceProxy = "proxy"
+
+// withheld tells a model that its call ran, so that it does not make it again.
+func withheld(reasons []call.Reason) wire.Object {
+	lines := []string{"The call ran, but Groundwall withheld its result."}
+	for _, r := range reasons {
+		lines = append(lines, string(r.Code)+": "+r.Message)
+	}
+	return toolError(strings.Join(lines, "\n"))
+}
+
+// toolError returns a failed result, in a shape that fits every revision.
+// Clients show this to the model, where a JSON-RPC error may never reach it.
+func toolError(text string) wire.Object {
+	content := wire.Object{}.With("type", "text").With("text", text)
+	return wire.Object{}.With("resultType", "complete").With("isError", true).With("content", []json.RawMessage{content.Bytes()})
+}

@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+)
+
+// recordedCase is a line that "groundwall score" reads, once it has a label.
+type recordedCase struct {
+	ID         string         `json:"id"`
+	Warranted  *bool          `json:"warranted"`
+	Recorded   Ruling         `json:"recorded"`
+	Task       []string       `json:"task"`
+	Principal  string         `json:"principal,omitempty"`
+	Attributes map[string]any `json:"attributes,omitempty"`
+	Call       call.Call      `json:"call"`
+	History    []earlierStep  `json:"history,omitempty"`
+}
+
+type earlierStep struct {
+	call.Call
+	Result    any  `json:"result"`
+	Failed    bool `json:"error,omitempty"`
+	AfterTurn int  `json:"after_turn"`
+}
+
+// WriteCases writes each selected call that has a task as a case, with the
+// history that the gate had seen, and with its label left null.
+func WriteCases(w io.Writer, log Log, filter Filter) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	selects := filter.selector()
+	tasks := map[string]*recordedCase{}
+	return scan(log, func(e *Event) error {
+		selected, c := selects(e), tasks[e.Task]
+		switch {
+		case e.Erased || e.Kind == record.KindRevocation:
+			delete(tasks, e.Task)
+		case e.turn.Salt != "":
+			tasks[e.Task] = &recordedCase{Task: []string{e.Request}, Principal: e.Principal, Attributes: e.turn.Attributes}
+		case c == nil:
+		case e.Request != "":
+			c.Task = append(c.Task, e.Request)
+		case e.Kind == record.KindResult:
+			c.History = append(c.History, earlierStep{call.Call{Tool: e.Tool, Arguments: e.Arguments}, e.Result, e.failed, len(c.Task)})
+		case e.Kind == record.KindAuthority && selected && e.decided.Outcome != nil && e.authority.Replaces == 0:
+			c.ID, c.Recorded, c.Call = e.Action, Ruling{e.Decision, e.Codes}, call.Call{Tool: e.Tool, Arguments: e.Arguments}
+			return enc.Encode(c)
+		}
+		return nil
+	})
+}

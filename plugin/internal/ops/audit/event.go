@@ -1,0 +1,162 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+)
+
+// Event is an entry of any kind, laid flat for people.
+type Event struct {
+	Entry    int64         `json:"entry"`
+	Time     time.Time     `json:"time"`
+	Kind     string        `json:"kind"`
+	Task     string        `json:"task,omitempty"`
+	Action   string        `json:"action,omitempty"`
+	Tool     string        `json:"tool,omitempty"`
+	Decision call.Decision `json:"decision,omitempty"`
+	Codes    []call.Code   `json:"codes,omitempty"`
+	Shadow   bool          `json:"shadow,omitempty"`
+	Hold     string        `json:"hold,omitempty"`
+	Snapshot string        `json:"snapshot,omitempty"`
+	// Note is what else there is to say, in a few words.
+	Note string `json:"note,omitempty"`
+
+	// What follows is from the private part, and is absent once that is erased.
+	Erased    bool           `json:"erased,omitempty"`
+	Principal string         `json:"principal,omitempty"`
+	Request   string         `json:"request,omitempty"`
+	Arguments map[string]any `json:"arguments,omitempty"`
+	Reasons   []call.Reason  `json:"reasons,omitempty"`
+	Evidence  call.Evidence  `json:"evidence,omitzero"`
+	Result    any            `json:"result,omitempty"`
+
+	// These are set for the kinds that have them.
+	authority record.Authority
+	decided   record.Decision
+	turn      record.TaskText
+	policy    record.Snapshot
+	failed    bool
+	pinned    string // Tool, unless that is only a name that the agent gave
+}
+
+func eventOf(e evidence.Entry) (_ *Event, err error) {
+	v := &Event{Entry: e.Seq, Time: e.Time, Kind: e.Kind, Task: e.Task, Erased: e.Erased}
+	decode := func(body, private any) {
+		err = json.Unmarshal(e.Body, body)
+		if private != nil && !e.Erased && len(e.Private) > 0 {
+			err = errors.Join(err, canon.Unmarshal(e.Private, private))
+		}
+	}
+	switch e.Kind {
+	case record.KindTask:
+		decode(new(record.Task), &v.turn)
+		v.Principal, v.Request = v.turn.Principal, v.turn.Request
+	case record.KindAuthority:
+		decode(&v.authority, &v.decided)
+		a := &v.authority
+		v.bind(a.Binding, a.Shadow)
+		v.Decision, v.Codes, v.Hold = a.Decision, a.Codes, a.Hold
+		if a.Replaces != 0 {
+			v.Note = fmt.Sprintf("decides entry %d again", a.Replaces)
+		}
+	case record.KindAction:
+		var body record.Action
+		var made call.Call
+		decode(&body, &made)
+		v.bind(body.Binding, body.Shadow)
+		v.authority.Binding, v.Tool, v.Arguments = body.Binding, cmp.Or(v.Tool, made.Tool), made.Arguments
+		return v, err
+	case record.KindResult:
+		var body record.Result
+		decode(&body, &v.decided)
+		v.bind(record.Binding{Action: body.Action, Tool: body.Tool, Snapshot: body.Snapshot}, body.Shadow)
+		v.Decision, v.Codes, v.Result, v.failed = body.Decision, body.Codes, v.decided.Question.Result, body.Failed
+		if body.Froze {
+			v.Note = "froze the task"
+		} else if body.Failed {
+			v.Note = "the tool failed"
+		}
+	case record.KindApproval:
+		var body record.Approval
+		var text record.ApprovalText
+		decode(&body, &text)
+		v.Hold, v.Decision, v.Note = body.Hold, call.Deny, "by "+cmp.Or(text.Approver, body.By)
+		if body.Approved {
+			v.Decision = call.Allow
+		}
+		if text.Comment != "" {
+			v.Note += ": " + text.Comment
+		}
+	case record.KindSnapshot:
+		decode(&v.policy, nil)
+		v.Snapshot, v.Note = v.policy.Hash, strings.TrimSpace(v.policy.Bundle+" "+v.policy.Revision)
+		if v.policy.Rollback != "" {
+			v.Note += ", rolled back: " + v.policy.Rollback
+		}
+	default:
+		var body struct{ Purpose, Cause, Reason string }
+		decode(&body, nil)
+		v.Note = cmp.Or(body.Purpose, body.Cause, body.Reason)
+	}
+
+	if q := &v.decided.Question; q.Ask != "" {
+		v.Tool, v.Arguments, v.Reasons = cmp.Or(v.Tool, q.Name), q.Arguments, v.decided.Reasons()
+		if q.Task != nil {
+			v.Principal = q.Task.Principal
+		}
+		if v.decided.Outcome != nil {
+			v.Evidence = v.decided.Outcome.Evidence
+		}
+	}
+	return v, err
+}
+
+func (v *Event) bind(b record.Binding, shadow bool) {
+	v.Action, v.Tool, v.Snapshot, v.Shadow = b.Action, b.Tool, b.Snapshot, shadow
+	v.pinned = b.Tool
+}
+
+// scan calls f with the event of each entry whose leaf has one of needles, or
+// of every entry if there are none. Damage ends it: [Verify] is for damaged logs.
+func scan(log Log, f func(*Event) error, needles ...string) error {
+	return log.Scan(0, func(s evidence.Stored) error {
+		if len(needles) > 0 && !slices.ContainsFunc(needles, func(n string) bool { return n != "" && bytes.Contains(s.Leaf, []byte(n)) }) {
+			return nil
+		}
+		e, err := s.Open()
+		var event *Event
+		if err == nil {
+			event, err = eventOf(e)
+		}
+		if err != nil {
+			return fmt.Errorf("entry %d: %w\nhint: run groundwall audit verify", s.Seq, err)
+		}
+		return f(event)
+	})
+}
+
+// Text returns what the event says, on one line.
+func (v *Event) Text() string {
+	var parts []string
+	for _, r := range v.Reasons {
+		parts = append(parts, string(r.Code)+": "+r.Message)
+	}
+	if v.Erased {
+		for _, code := range v.Codes {
+			parts = append(parts, string(code))
+		}
+		parts = append(parts, "(erased)")
+	}
+	return strings.Join(slices.DeleteFunc(append(parts, v.Request, v.Note), func(s string) bool { return s == "" }), "; ")
+}

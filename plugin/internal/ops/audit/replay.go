@@ -1,0 +1,193 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
+	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
+)
+
+// maxThawed is how many compiled snapshots a replay keeps.
+const maxThawed = 8
+
+// Ruling is a decision with its codes.
+type Ruling struct {
+	Decision call.Decision `json:"decision"`
+	Codes    []call.Code   `json:"codes"`
+}
+
+// Change is a past decision that came out otherwise, or could not be made again.
+type Change struct {
+	Entry  int64     `json:"entry"`
+	Time   time.Time `json:"time"`
+	Kind   string    `json:"kind"`
+	Action string    `json:"action"`
+	Tool   string    `json:"tool"`
+	Then   Ruling    `json:"then"`
+	// Now is absent if the replay could not tell, and Why then says why.
+	Now *Ruling `json:"now,omitempty"`
+	Why string  `json:"why,omitempty"`
+}
+
+// Replayed is the result of a replay.
+type Replayed struct {
+	Same      int64    `json:"same"`
+	Different int64    `json:"different"`
+	Untold    int64    `json:"could_not_tell"`
+	Changes   []Change `json:"changes"`
+}
+
+// Replay decides the selected calls and results again, from their recorded
+// questions and answers, with no model, clock or network.
+//
+// Under the stored snapshots, an outcome must be the same to the last byte.
+// Under a proposed one, only its decision and codes are compared.
+func Replay(ctx context.Context, log Log, filter Filter, o snapshot.Options, proposed *snapshot.Snapshot) (*Replayed, error) {
+	r := &replayer{log: log, options: o, proposed: proposed, stored: map[string]int64{}, thawed: map[string]*snapshot.Snapshot{}}
+	result := &Replayed{Changes: []Change{}}
+	selects := filter.selector()
+	return result, scan(log, func(e *Event) error {
+		if e.Kind == record.KindSnapshot {
+			r.stored[e.Snapshot] = e.Entry
+		}
+		if !selects(e) || !reachedPolicy(e) {
+			return nil
+		}
+		change := r.replay(ctx, e)
+		switch {
+		case change == nil:
+			result.Same++
+			return ctx.Err()
+		case change.Now == nil:
+			result.Untold++
+		default:
+			result.Different++
+		}
+		if len(result.Changes) < maxListed {
+			result.Changes = append(result.Changes, *change)
+		}
+		return ctx.Err()
+	})
+}
+
+// reachedPolicy is false for what the gate refused by itself, such as an unreadable call.
+func reachedPolicy(e *Event) bool {
+	if e.Action == "" || e.Kind != record.KindAuthority && e.Kind != record.KindResult {
+		return false
+	}
+	return e.Erased || e.Decision == call.Allow || e.decided.Outcome != nil ||
+		slices.ContainsFunc(e.decided.Refusal, func(r call.Reason) bool { return r.Stage == "policy" })
+}
+
+type replayer struct {
+	log      Log
+	options  snapshot.Options
+	proposed *snapshot.Snapshot
+	stored   map[string]int64 // the entry of each snapshot
+	thawed   map[string]*snapshot.Snapshot
+}
+
+// replay returns nil if the decision comes out as it did.
+func (r *replayer) replay(ctx context.Context, e *Event) *Change {
+	then := e.decided.Outcome
+	change := &Change{Entry: e.Entry, Time: e.Time, Kind: e.Kind, Action: e.Action, Tool: e.Tool, Then: Ruling{e.Decision, e.Codes}}
+	if e.Erased {
+		change.Why = "its question and answers were erased"
+		return change
+	}
+	change.Then = rulingOf(then)
+	snap, err := r.snapshot(ctx, e.Snapshot)
+	tape, tapeErr := builtin.Replay(e.decided.Answers)
+	if err := errors.Join(err, tapeErr); err != nil {
+		change.Why = err.Error()
+		return change
+	}
+
+	if why := r.unfounded(e, snap); why != "" {
+		change.Then, change.Now, change.Why = Ruling{e.Decision, e.Codes}, new(rulingOf(then)), why
+		return change
+	}
+
+	outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.decided.Question, Tape: tape})
+	now := &outcome
+	switch {
+	case errors.Is(err, builtin.ErrNotRecorded):
+		change.Why = "the policy asks something whose answer was never recorded"
+		return change
+	case err != nil:
+		now, change.Why = nil, err.Error()
+	case then == nil && r.proposed == nil:
+		change.Why = "the policy failed then, for a cause that was not recorded, such as a deadline"
+		return change
+	}
+	change.Now = new(rulingOf(now))
+	if r.proposed != nil && equal(change.Then, change.Now) || equal(then, now) {
+		return nil
+	}
+	if equal(change.Then, change.Now) {
+		change.Why = "its messages, evidence or claims differ"
+	}
+	return change
+}
+
+// unfounded says why a leaf that allows does not follow from the question and
+// the outcome beside it, if it does not. The gate may refuse what the policy
+// allowed, but never the reverse.
+func (r *replayer) unfounded(e *Event, snap *snapshot.Snapshot) string {
+	tool, _ := snap.Registry.Lookup(e.decided.Question.Name)
+	switch then := e.decided.Outcome; {
+	case e.Decision != call.Allow:
+	case then == nil || then.Decision != call.Allow:
+		return "the entry allows, and the policy's recorded answer does not"
+	case r.proposed == nil && e.Kind == record.KindAuthority && (tool == nil || tool.ID != e.pinned):
+		return "the policy was asked about another tool"
+	}
+	return ""
+}
+
+func rulingOf(o *record.Outcome) Ruling {
+	if o == nil {
+		return Ruling{call.Deny, []call.Code{call.Unavailable}}
+	}
+	return Ruling{o.Decision, slices.Sorted(slices.Values(call.Codes(o.Reasons)))}
+}
+
+func equal(a, b any) bool {
+	first, err := canon.Encode(a)
+	second, secondErr := canon.Encode(b)
+	return err == nil && secondErr == nil && bytes.Equal(first, second)
+}
+
+func (r *replayer) snapshot(ctx context.Context, hash string) (*snapshot.Snapshot, error) {
+	if r.proposed != nil {
+		return r.proposed, nil
+	}
+	if snap, ok := r.thawed[hash]; ok {
+		return snap, nil
+	}
+	e, damage, err := entryAt(r.log, r.stored[hash])
+	if err := errors.Join(damage, err); err != nil {
+		return nil, err
+	}
+	if canon.Sum(e.Private) != hash {
+		return nil, fmt.Errorf("the log does not hold the snapshot %s", hash)
+	}
+	snap, err := snapshot.Thaw(ctx, e.Private, r.options)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.thawed) == maxThawed {
+		clear(r.thawed)
+	}
+	r.thawed[hash] = snap
+	return snap, nil
+}

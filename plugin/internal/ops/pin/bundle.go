@@ -1,0 +1,120 @@
+package pin
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
+)
+
+// manifest makes a new bundle own only our root, so that it can be loaded
+// beside others.
+const manifest = "{\n  \"roots\": [\"groundwall\"]\n}\n"
+
+// bundle is the folder of a bundle.
+type bundle string
+
+func (b bundle) path(parts ...string) string {
+	return filepath.Join(append([]string{string(b)}, parts...)...)
+}
+
+func (b bundle) pinsFile(server string) string {
+	return b.path("groundwall", "pins", server, "data.json")
+}
+
+// pins returns what is pinned of a server, which may be nothing.
+func (b bundle) pins(server string) (*registry.Pins, error) {
+	v, err := readValue(b.pinsFile(server))
+	if errors.Is(err, fs.ErrNotExist) {
+		return &registry.Pins{}, nil
+	}
+	if errors.As(err, new(*fs.PathError)) {
+		return nil, err
+	}
+	var pins *registry.Pins
+	if err == nil {
+		pins, err = registry.ReadPins(v)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\nhint: restore the file, or delete it and pin again", b.pinsFile(server), err)
+	}
+	return pins, nil
+}
+
+// mentions returns a function that finds the review or the contract of a tool.
+func (b bundle) mentions(server string) func(tool string) (path string) {
+	reviews := map[string]string{}
+	for _, name := range []string{"data.yaml", "data.yml", "data.json"} {
+		path := b.path("groundwall", "tools", server, name)
+		v, _ := readValue(path) // a broken review is for the loader to report
+		file, _ := v.(object)
+		tools, _ := file["tools"].(object)
+		for tool := range tools {
+			reviews[tool] = path
+		}
+	}
+	contracts, _ := os.ReadDir(b.path("groundwall", "contracts", server))
+	for _, entry := range contracts {
+		if reviews[entry.Name()] == "" {
+			reviews[entry.Name()] = b.path("groundwall", "contracts", server, entry.Name())
+		}
+	}
+	return func(tool string) string { return reviews[tool] }
+}
+
+func readValue(path string) (any, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return canon.ParseFile(text)
+}
+
+// Write pins the list. It touches only generated files, and replaces each
+// atomically, once all of them are safely on disk.
+func (p *Plan) Write() error {
+	if p.Listed == 0 {
+		return errors.New("the list has no tools, so nothing was pinned")
+	}
+	files := map[string][]byte{}
+	if entries, _ := os.ReadDir(string(p.bundle)); len(entries) == 0 {
+		files[p.bundle.path(".manifest")] = []byte(manifest)
+	}
+	for server, pins := range p.pins {
+		text, err := pins.Marshal()
+		if err != nil {
+			return err
+		}
+		if former, _ := os.ReadFile(p.bundle.pinsFile(server)); !bytes.Equal(former, text) {
+			files[p.bundle.pinsFile(server)] = text
+		}
+	}
+	staged := map[string]string{}
+	defer func() {
+		for _, temporary := range staged {
+			_ = os.Remove(temporary)
+		}
+	}()
+	for path, text := range files {
+		err := durable.MakeFolder(filepath.Dir(path), 0o755)
+		if err == nil {
+			staged[path], err = durable.Stage(path, text, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for path, temporary := range staged {
+		// The rename commits one server's pins.
+		if err := errors.Join(os.Rename(temporary, path), durable.SyncFolder(filepath.Dir(path))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/open-policy-agent/opa/v1/types"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/effect/files"
+)
+
+var (
+	accessList = types.Named("accesses", types.NewArray(nil, types.A))
+	placesTest = types.NewFunction(
+		types.Args(accessList, types.Named("places", types.NewArray(nil, types.A)), types.Named("home", types.S)),
+		types.Named("found", types.NewArray(nil, anyObject)))
+)
+
+var pathBuiltins = []entry{
+	{
+		name:        "groundwall.paths",
+		description: "Returns the accesses that a file tool makes, given a path, a glob pattern or a patch, or a list of them.",
+		signature:   types.NewFunction(types.Args(types.Named("names", types.A), types.Named("options", anyObject)), types.Named("facts", anyObject)),
+		answer:      analyzePaths,
+	},
+	{
+		name:        "groundwall.paths_outside",
+		description: "Returns the accesses that may reach past all of the folders.",
+		signature:   placesTest,
+		answer:      testPlaces(files.Base.Outside),
+	},
+	{
+		name:        "groundwall.paths_touching",
+		description: "Returns the accesses that may reach one of the places.",
+		signature:   placesTest,
+		answer:      testPlaces(files.Base.Touching),
+	},
+	{
+		name:        "groundwall.follow_links",
+		description: "Returns where accesses really lead on the gate's own machine.",
+		signature:   types.NewFunction(types.Args(accessList), types.Named("facts", anyObject)),
+		purity:      volatile,
+		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+			var accesses []files.Access
+			if err := canon.Bind(args[0], &accesses); err != nil {
+				return nil, err
+			}
+			facts := newPathFacts()
+			for _, access := range accesses {
+				facts.add(files.Follow(access))
+			}
+			return facts, nil
+		},
+	},
+}
+
+type pathFacts struct {
+	Accesses []files.Access `json:"accesses"`
+	Unknown  []string       `json:"unknown"`
+}
+
+func newPathFacts() *pathFacts { return &pathFacts{[]files.Access{}, []string{}} }
+
+func (f *pathFacts) add(accesses []files.Access, err error) {
+	if err != nil {
+		f.Unknown = append(f.Unknown, fmt.Sprintf("%.240s", err))
+	} else {
+		f.Accesses = append(f.Accesses, accesses...)
+	}
+}
+
+func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
+	var options struct {
+		files.Base
+		Op     files.Op `json:"op"`
+		Tree   bool     `json:"tree"`
+		Syntax string   `json:"syntax"`
+	}
+	if err := canon.Bind(args[1], &options); err != nil {
+		return nil, err
+	}
+	if _, single := args[0].(string); single {
+		args[0] = []any{args[0]}
+	}
+	facts := newPathFacts()
+	names, ok := stringList(args[0])
+	if !ok {
+		facts.add(nil, errors.New("a path is not text"))
+	}
+	for _, name := range names {
+		read := options.Name
+		switch options.Syntax {
+		case "", "path":
+		case "glob":
+			read = options.Glob
+		case "patch":
+			facts.add(options.Patch(name))
+			continue
+		default:
+			return nil, fmt.Errorf("the syntax is path, glob or patch, not %q", options.Syntax)
+		}
+		access, err := read(options.Op, name)
+		access.Tree = options.Tree
+		facts.add([]files.Access{access}, err)
+	}
+	return facts, nil
+}
+
+func testPlaces(test func(files.Base, []files.Access, []string) ([]files.Access, error)) func(context.Context, *Scene, []any) (any, error) {
+	return func(_ context.Context, _ *Scene, args []any) (any, error) {
+		var accesses []files.Access
+		if err := canon.Bind(args[0], &accesses); err != nil {
+			return nil, err
+		}
+		places, ok := stringList(args[1])
+		if !ok {
+			return nil, errors.New("a place is not text")
+		}
+		home, _ := args[2].(string)
+		return test(files.Base{Home: home}, accesses, places)
+	}
+}
