@@ -35,7 +35,7 @@ func TestATasksWordsAreEncodedOnce(t *testing.T) {
 
 	const task = "Refund order A-1"
 	r := ix.NewReader()
-	must(t, r.Read(t.Context(), Story{Turns: []Turn{{task}}}, Lexical))
+	must(t, r.Read(t.Context(), Story{Turns: []Turn{{Text: task}}}, Lexical))
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() { ask(ix.NewReader(), "refund_order", `{"order_id": "A-1"}`, task) })

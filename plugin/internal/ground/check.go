@@ -29,7 +29,7 @@ func (ix *Index) Check(ctx context.Context, text string, tool any, matcher strin
 		return Match{}, err
 	}
 	r := offer.NewReader()
-	c := Call{Story: Story{Turns: []Turn{{text}}}, Tool: offer.registry.Tools()[0], Matcher: cmp.Or(matcher, ix.settings.Matcher)}
+	c := Call{Story: Story{Turns: []Turn{{Text: text}}}, Tool: offer.registry.Tools()[0], Matcher: cmp.Or(matcher, ix.settings.Matcher)}
 	f, err := r.gather(ctx, c)
 	if err != nil {
 		return Match{}, err
@@ -48,7 +48,7 @@ func (ix *Index) Discover(ctx context.Context, text string, tools []any, matcher
 	if err != nil {
 		return nil, err
 	}
-	candidates, err := offer.NewReader().Candidates(ctx, Story{Turns: []Turn{{text}}}, matcher)
+	candidates, err := offer.NewReader().Candidates(ctx, Story{Turns: []Turn{{Text: text}}}, matcher)
 	matches := []Match{}
 	for _, c := range candidates {
 		if m := c.match(); m.Confidence >= ix.settings.Thresholds.Suggest {

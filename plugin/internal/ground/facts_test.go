@@ -262,7 +262,7 @@ func FuzzFacts(f *testing.F) {
 	ix := office(f)
 	f.Fuzz(func(t *testing.T, first, second, result, value string) {
 		read := Result{Tool: "mail/read_file", Arguments: map[string]any{"path": "a.txt"}, Value: result}
-		whole := Story{Turns: []Turn{{first}, {second}}, Results: []Result{{Value: value}, read, {Tool: "git/list_issues", Value: result}}}
+		whole := Story{Turns: []Turn{{Text: first}, {Text: second}}, Results: []Result{{Value: value}, read, {Tool: "git/list_issues", Value: result}}}
 		ahead := ix.NewReader()
 		for _, tool := range ix.registry.Tools() {
 			c := Call{Story: whole, Tool: tool, Arguments: map[string]any{}, Matcher: Lexical}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
@@ -16,7 +17,13 @@ type Story struct {
 }
 
 // Turn is one message of the user's.
-type Turn struct{ Text string }
+type Turn struct {
+	Text string
+	// Assistant is the message that it answers, if the caller gave one.
+	Assistant string
+	// Time is when it was said, in the user's zone. It is zero if that is not known.
+	Time time.Time
+}
 
 // Result is something that the agent read.
 type Result struct {

@@ -73,7 +73,7 @@ func callOf(t testing.TB, ix *Index, name, arguments string, turns ...string) Ca
 	must(t, err)
 	c := Call{Tool: tool, Arguments: as[map[string]any](parsed), Matcher: Lexical}
 	for _, text := range turns {
-		c.Story.Turns = append(c.Story.Turns, Turn{text})
+		c.Story.Turns = append(c.Story.Turns, Turn{Text: text})
 	}
 	return c
 }

@@ -40,8 +40,10 @@ const (
 // Reason is one cause of a refusal, in a sentence that an agent or a person
 // can act on.
 type Reason struct {
-	Code    Code   `json:"code"`
-	Stage   string `json:"stage"`
+	Code  Code   `json:"code"`
+	Stage string `json:"stage"`
+	// Rule is the id of the rule that gave it.
+	Rule    string `json:"rule,omitempty"`
 	Message string `json:"message"`
 }
 
