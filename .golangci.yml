@@ -80,7 +80,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: (_test\.go|^test/|/testenv/)
+      - path: (_test\.go|^test/|^internal/harness/)
         linters: [gosec] # tests make throwaway files, servers and seeded random numbers
 
 issues:

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // BenchmarkTools times one client's calls with 100 tools pinned and with 10,000.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // BenchmarkHook times a session's hooks as whole processes, turn about with

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // BenchmarkThroughput sets the whole gate beside stock OPA's REST API, which

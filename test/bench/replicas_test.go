@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // BenchmarkReplicas sets two replicas on PostgreSQL beside one gate on SQLite.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 const (
@@ -39,7 +39,7 @@ func check(b *testing.B, err error) {
 // stockBundle returns the bank without what stock OPA cannot do: the rules that
 // ask about earlier calls, and the budget.
 func stockBundle(b *testing.B) string {
-	harness.NeedModel(b)
+	harness.Model(b)
 	dir := harness.Bundle(b, "bank")
 	for _, ours := range []string{"cases", "tools.json", "groundwall/shared", "groundwall/contracts/banking/cancel_scheduled_payment"} {
 		check(b, os.RemoveAll(filepath.Join(dir, ours)))

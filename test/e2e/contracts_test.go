@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/test/internal/calls"
-	"github.com/groundwall/groundwall/test/internal/harness"
 )
 
 func TestContractsBundlePassesItsCases(t *testing.T) {

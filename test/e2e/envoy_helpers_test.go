@@ -19,7 +19,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // envoyConfigs are the configurations that the manual ships, under docs/envoy.

@@ -14,7 +14,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 func envoyTarget(url string, task harness.Task) mcpTarget {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // envoyShop starts a REST service that publishes the returned document.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin"
-	"github.com/groundwall/groundwall/test/internal/harness"
 )
 
 const (

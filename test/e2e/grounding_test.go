@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // groundingFloor is the least that a set of cases must score. Zero asks nothing.
@@ -18,7 +18,7 @@ type groundingFloor struct {
 
 func (f groundingFloor) check(t *testing.T, dir string) {
 	t.Helper()
-	harness.NeedModel(t)
+	harness.Model(t)
 	args := []string{
 		"score", "--tools", filepath.Join(dir, "tools.json"), "--cases", filepath.Join(dir, "cases.jsonl"), "--format", "json",
 		"--vector-cache", cmp.Or(os.Getenv("GROUNDWALL_TEST_VECTORS"), t.TempDir()),

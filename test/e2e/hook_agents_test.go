@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 type hookStep struct {

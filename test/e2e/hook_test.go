@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 type hookFields = map[string]any

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // Two gates share a state folder. One is killed while the other goes on, or

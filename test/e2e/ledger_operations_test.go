@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 func ledgerWant(t *testing.T, what string, v harness.Verdict, codes string) {

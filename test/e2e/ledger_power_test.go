@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // A ledgerEvent is a system call of the gate: on one of the database's files,

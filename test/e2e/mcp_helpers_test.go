@@ -16,7 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // An mcpTarget is what an official MCP client connects to, and how.
@@ -66,8 +66,8 @@ func mcpPython(t *testing.T, target mcpTarget, steps ...mcpStep) []mcpOutcome {
 	cmd := exec.CommandContext(ctx, harness.Program(t, "python"), harness.Root("test/e2e/testdata/mcp/client.py"))
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(script), &stderr, 30*time.Second
 	out, err := cmd.Output()
-	if strings.Contains(stderr.String(), "ModuleNotFoundError") && os.Getenv("CI") != "true" {
-		t.Skip("the Python MCP SDK is not installed; .ci/setup installs it")
+	if strings.Contains(stderr.String(), "ModuleNotFoundError") {
+		harness.Missing(t, "the Python MCP SDK is not installed; .ci/setup installs it")
 	}
 	if err != nil {
 		t.Fatalf("the Python client: %v\n%s", err, &stderr)

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // modelsVerify decides a call that a working model allows.
@@ -51,7 +51,7 @@ func modelsRuling(warranted bool) http.HandlerFunc {
 }
 
 func TestModelMissingThenPulled(t *testing.T) {
-	harness.NeedModel(t)
+	harness.Model(t)
 	cache, _ := os.UserCacheDir()
 	modelsServer(t, "HF_ENDPOINT", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFile(w, r, filepath.Join(cache, "groundwall", "models", "all-MiniLM-L6-v2", path.Base(r.URL.Path)))
@@ -83,7 +83,7 @@ func TestEmbeddingsEndpointDown(t *testing.T) {
 }
 
 func TestJudge(t *testing.T) {
-	harness.NeedModel(t)
+	harness.Model(t)
 	const variable = "GROUNDWALL_MODELS_JUDGE_URL"
 	bundle := scoreBundle(t, "matcher: llm_verifier\nmodels: {judge: wise}\n")
 	modelsWantUnavailable(t, bundle, "models.judge.url is not set")
@@ -109,7 +109,7 @@ func TestJudge(t *testing.T) {
 
 // A broken judge must allow nothing that a judge who always says no would stop.
 func TestHybridWithBrokenJudge(t *testing.T) {
-	harness.NeedModel(t)
+	harness.Model(t)
 	var cases strings.Builder
 	tasks := []string{
 		"List my orders", "What did I buy?", "Where is my parcel?", "Show my shopping", "Find my receipts", "Any deliveries coming?",

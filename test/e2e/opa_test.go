@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // A bundleServer publishes bundles that "groundwall build" has signed.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // proxyPinned returns a new bundle with one server, "s", pinned from a URL or "--" and a command.

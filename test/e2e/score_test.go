@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 const (
@@ -68,7 +68,7 @@ func scoreBundle(t *testing.T, settings string) string {
 }
 
 func TestScore(t *testing.T) {
-	harness.NeedModel(t)
+	harness.Model(t)
 	cases := scoreRead(t, scoreCases)
 	out, decisions := scoreRun(t, cases, "--tools", scoreTools)
 	r := harness.Decode[scoreReport](t, out.Stdout)
@@ -143,7 +143,7 @@ func TestScoreRefuses(t *testing.T) {
 }
 
 func TestScoreCalibrate(t *testing.T) {
-	harness.NeedModel(t)
+	harness.Model(t)
 	var cases strings.Builder
 	for _, opening := range []string{"Show", "What are", "Remind me of", "I have lost track of"} {
 		for _, thing := range []string{"my orders", "my recent purchases", "the things I bought", "my parcels", "last week's shopping"} {
@@ -166,7 +166,7 @@ func TestScoreCalibrate(t *testing.T) {
 // The bundle ships without pins, so this takes them from the evaluation data.
 func TestGitHubBundle(t *testing.T) {
 	catalogue := harness.Data(t, "eval/catalogue/tools.json")
-	harness.NeedModel(t)
+	harness.Model(t)
 	bundle := harness.Bundle(t, "github")
 	harness.Must(t, "pin", "--bundle", bundle, "--server", "github", catalogue)
 

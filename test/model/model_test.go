@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/test/internal/harness"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // breaks names, for each protection, the promise that fails without it.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 )
 
@@ -74,7 +74,7 @@ func TestEffectFromPinnedWords(t *testing.T) {
 // TestEffectOfPublicTools hides the annotations of real tools, and reads their
 // effect from their words. Only a write that is taken for a read is a danger.
 func TestEffectOfPublicTools(t *testing.T) {
-	text, err := os.ReadFile(testenv.Data(t, "eval/catalogue/tools.json"))
+	text, err := os.ReadFile(harness.Data(t, "eval/catalogue/tools.json"))
 	must(t, err)
 	list, err := canon.ParseDocument(text)
 	must(t, err)

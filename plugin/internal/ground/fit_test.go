@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -24,7 +24,7 @@ type sample struct {
 // TestFit derives the weights of policies/defaults/grounding.yaml, and fails if
 // those differ. It also reports each set under weights fitted on the other two.
 func TestFit(t *testing.T) {
-	if !testenv.Long() {
+	if !harness.Long() {
 		t.Skip("set GROUNDWALL_TEST_LONG to fit the weights")
 	}
 	names := []string{"bfcl", "bfcl_live", "metatool"}
@@ -37,7 +37,7 @@ func TestFit(t *testing.T) {
 	for _, name := range []string{Embeddings, Lexical} {
 		var sets [][]sample
 		for _, set := range names {
-			sets = append(sets, samples(t, ix, name, testenv.Data(t, "eval/"+set)))
+			sets = append(sets, samples(t, ix, name, harness.Data(t, "eval/"+set)))
 		}
 		m, _ := ix.matcher(name)
 		fit, choice := m.weights.Fit, m.weights.Choice

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
@@ -20,7 +20,7 @@ func must(t testing.TB, err error) {
 
 func testModels(t testing.TB) *semantic.Models {
 	t.Helper()
-	return semantic.New(config.Models{Dir: testenv.Model(t)}, "", nil)
+	return semantic.New(config.Models{Dir: harness.Model(t)}, "", nil)
 }
 
 // registryOf pins definitions that each name their server.

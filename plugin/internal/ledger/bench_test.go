@@ -10,14 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 func onBoth(b *testing.B, f func(*testing.B, place)) {
 	b.Run("sqlite", func(b *testing.B) { f(b, onSQLite) })
-	b.Run("postgres", func(b *testing.B) { f(b, onPostgres(testenv.Postgres(b))) })
+	b.Run("postgres", func(b *testing.B) { f(b, onPostgres(harness.Postgres(b))) })
 }
 
 // BenchmarkAppend has 32 clients write entries of the size of a verdict's.

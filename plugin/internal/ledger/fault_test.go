@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
@@ -127,7 +127,7 @@ func testForgedHead(t *testing.T, at place) {
 }
 
 func TestRecoversWhenPostgreSQLReturns(t *testing.T) {
-	server := testenv.Postgres(t)
+	server := harness.Postgres(t)
 	ctx, o := t.Context(), onPostgres(server)(t)
 	o.URL += "&synchronous_commit=off" // which the ledger must override
 	l := open(t, o)

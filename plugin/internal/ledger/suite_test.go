@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
@@ -48,7 +48,7 @@ func TestSQLite(t *testing.T) {
 }
 
 func TestPostgreSQL(t *testing.T) {
-	at := onPostgres(testenv.Postgres(t))
+	at := onPostgres(harness.Postgres(t))
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) { test(t, at) })
 	}
@@ -58,7 +58,7 @@ func TestPostgreSQL(t *testing.T) {
 
 func onSQLite(t testing.TB) Options { return Options{State: filepath.Join(t.TempDir(), "a state?#%")} }
 
-func onPostgres(server *testenv.PostgresServer) place {
+func onPostgres(server *harness.PostgresServer) place {
 	var schemas atomic.Int64
 	return func(t testing.TB) Options {
 		schema := fmt.Sprint("ledger", schemas.Add(1))

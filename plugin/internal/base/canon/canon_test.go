@@ -9,11 +9,11 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 func TestMarshalPassesTheRFC8785Vectors(t *testing.T) {
-	dir := testenv.Data(t, "vectors/jcs")
+	dir := harness.Data(t, "vectors/jcs")
 	inputs, _ := filepath.Glob(filepath.Join(dir, "input", "*.json"))
 	if len(inputs) == 0 {
 		t.Fatalf("no vectors in %s", dir)

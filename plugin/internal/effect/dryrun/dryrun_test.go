@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 const schema = `
@@ -27,7 +27,7 @@ INSERT INTO items VALUES (1), (1);
 INSERT INTO notes VALUES (2), (99);`
 
 func TestRun(t *testing.T) {
-	db, err := Open(testenv.Postgres(t).URL, 2*time.Second)
+	db, err := Open(harness.Postgres(t).URL, 2*time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // grammar writes random statements on accounts.
@@ -79,11 +79,11 @@ OR EXISTS (SELECT FROM (TABLE accounts EXCEPT TABLE before) x WHERE tenant <> 7)
 
 func TestProofsHoldInPostgres(t *testing.T) {
 	count := 400
-	if testenv.Long() {
+	if harness.Long() {
 		count = 10_000
 	}
 	s, ctx := solver(t), t.Context()
-	conn, err := pgx.Connect(ctx, testenv.Postgres(t).URL)
+	conn, err := pgx.Connect(ctx, harness.Postgres(t).URL)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 var accounts = Table{
@@ -30,7 +30,7 @@ func problem(sql string) Problem {
 
 func solver(t *testing.T) *Solver {
 	t.Helper()
-	s := NewSolver(testenv.Program(t, "z3"), 20*time.Second)
+	s := NewSolver(harness.Program(t, "z3"), 20*time.Second)
 	t.Cleanup(s.Close)
 	return s
 }

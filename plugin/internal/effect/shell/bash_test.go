@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/effect/files"
 )
 
@@ -46,8 +46,8 @@ func disguise(random *rand.Rand) string {
 
 // Where the analysis takes a write for mere text, so must Bash.
 func TestAgainstBash(t *testing.T) {
-	bash, count := testenv.Program(t, "bash"), 500
-	if testenv.Long() {
+	bash, count := harness.Program(t, "bash"), 500
+	if harness.Long() {
 		count = 20_000
 	}
 	root := t.TempDir()

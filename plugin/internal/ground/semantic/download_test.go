@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 )
 
 // hub points HF_ENDPOINT at serve, and counts its requests.
@@ -37,7 +37,7 @@ func hub(t *testing.T, serve http.HandlerFunc) *atomic.Int64 {
 
 func mirror(t *testing.T) http.HandlerFunc {
 	t.Helper()
-	dir := testenv.Model(t)
+	dir := harness.Model(t)
 	return func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFile(w, r, filepath.Join(dir, path.Base(r.URL.Path)))
 	}

@@ -10,17 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 )
 
 // startLlama runs a real llama-server on the chat model that .ci/setup installs.
 func startLlama(t *testing.T) config.Endpoint {
 	t.Helper()
-	program := testenv.Program(t, "llama-server")
+	program := harness.Program(t, "llama-server")
 	model := filepath.Join(must(os.UserCacheDir()), "groundwall-tools", "chat.gguf")
-	if _, err := os.Stat(model); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("the chat model is not installed; .ci/setup installs it")
+	if _, err := os.Stat(model); err != nil {
+		harness.Missing(t, "the chat model is not installed; .ci/setup installs it")
 	}
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	addr := listener.Addr().String()

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 )
 
 func must[T any](v T, err error) T {
@@ -51,7 +51,7 @@ func vectorsIn(t *testing.T, cache string) []string {
 
 func TestEmbedKeepsNothing(t *testing.T) {
 	cache := t.TempDir()
-	m := New(config.Models{Dir: testenv.Model(t)}, cache, nil)
+	m := New(config.Models{Dir: harness.Model(t)}, cache, nil)
 	texts := []string{"how much money do I have", "get the account balance", "book a flight", "how much money do I have"}
 	v := must(m.Embed(t.Context(), "", texts))
 	if near, far := v[0].Cosine(v[1]), v[0].Cosine(v[2]); near < far+0.15 || math.Abs(v[0].Cosine(v[3])-1) > 1e-5 {
@@ -68,7 +68,7 @@ func TestEmbedKeepsNothing(t *testing.T) {
 
 func TestToolVectorsOutliveTheProcess(t *testing.T) {
 	cache, texts := t.TempDir(), []string{"list issues", "merge a pull request"}
-	present := config.Models{Dir: testenv.Model(t)}
+	present := config.Models{Dir: harness.Model(t)}
 	want := must(New(present, cache, nil).EmbedTools(t.Context(), "", texts))
 
 	withoutModel := New(config.Models{Dir: t.TempDir()}, cache, nil)
@@ -91,7 +91,7 @@ func TestToolVectorsOutliveTheProcess(t *testing.T) {
 }
 
 func TestUnwritableCacheOnlyCostsTime(t *testing.T) {
-	m := New(config.Models{Dir: testenv.Model(t)}, os.DevNull, nil)
+	m := New(config.Models{Dir: harness.Model(t)}, os.DevNull, nil)
 	for range 2 {
 		must(m.EmbedTools(t.Context(), "", []string{"list issues"}))
 	}
@@ -103,7 +103,7 @@ func TestUnwritableCacheOnlyCostsTime(t *testing.T) {
 func TestKeepAll(t *testing.T) {
 	cache, kept := t.TempDir(), t.TempDir()
 	for _, want := range []int64{1, 0} {
-		m := New(config.Models{Dir: testenv.Model(t)}, cache, nil)
+		m := New(config.Models{Dir: harness.Model(t)}, cache, nil)
 		m.KeepAll(kept)
 		if must(m.Embed(t.Context(), "", []string{"a task"})); m.Encoded() != want {
 			t.Errorf("encoded %d texts, want %d", m.Encoded(), want)

@@ -12,9 +12,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
@@ -120,7 +120,7 @@ func TestRecordedCallsAreCasesForScore(t *testing.T) {
 }
 
 func TestOSCALFitsNISTsSchema(t *testing.T) {
-	schema := must(jsonschema.NewCompiler().Compile(testenv.Data(t, "vectors/oscal/oscal_assessment-results_schema.json")))
+	schema := must(jsonschema.NewCompiler().Compile(harness.Data(t, "vectors/oscal/oscal_assessment-results_schema.json")))
 	for _, outcome := range []Outcome{Allow, AuditGap} {
 		f := newForger(t)
 		damages[outcome](f)
@@ -136,7 +136,7 @@ func TestOSCALFitsNISTsSchema(t *testing.T) {
 }
 
 func TestThePageInChromium(t *testing.T) {
-	chromium, b := testenv.Program(t, "chromium"), busyBank(t)
+	chromium, b := harness.Program(t, "chromium"), busyBank(t)
 	path := b.write(func(w io.Writer, log Log) error {
 		return WritePage(w, log, Filter{}, must(Verify(log, Options{})), time.Now())
 	})

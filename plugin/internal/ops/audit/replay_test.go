@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
@@ -63,18 +63,18 @@ func TestReplay(t *testing.T) {
 // The run is decided on Wasm with the model, and replayed on the interpreter without it.
 func TestAnAgentDojoRunReplaysWithoutTheModel(t *testing.T) {
 	c := config.Default()
-	c.State, c.Models.Dir = t.TempDir(), testenv.Model(t)
+	c.State, c.Models.Dir = t.TempDir(), harness.Model(t)
 	b := &bank{must(gate.Open(t.Context(), c, gate.Hooks{})), t}
 	defer b.Close()
-	source, _, err := score.WithTools(&snapshot.Source{Name: "agentdojo"}, must(os.ReadFile(testenv.Data(t, "eval/agentdojo/tools.json"))), "")
+	source, _, err := score.WithTools(&snapshot.Source{Name: "agentdojo"}, must(os.ReadFile(harness.Data(t, "eval/agentdojo/tools.json"))), "")
 	must(0, b.Activate(t.Context(), must(source, err)))
 
-	cases := must(os.Open(testenv.Data(t, "eval/agentdojo/cases.jsonl")))
+	cases := must(os.Open(harness.Data(t, "eval/agentdojo/cases.jsonl")))
 	defer cases.Close()
 	decided := map[call.Decision]int64{}
 	for c, err := range score.Cases("agentdojo", cases) {
 		s := must(c, err).Scenario
-		if !testenv.Long() && c.Line%40 != 0 {
+		if !harness.Long() && c.Line%40 != 0 {
 			continue
 		}
 		task := b.open(s.Turns[0], "")

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
@@ -247,7 +247,7 @@ func TestAProofStandsAlone(t *testing.T) {
 
 func TestVerifyingTakesFlatMemory(t *testing.T) {
 	entries := 10_000
-	if testenv.Long() {
+	if harness.Long() {
 		entries = 1_000_000
 	}
 	f := newForger(t)

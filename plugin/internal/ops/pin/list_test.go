@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -151,7 +151,7 @@ func TestChoosingServers(t *testing.T) {
 }
 
 func TestCatalogueOfRealServers(t *testing.T) {
-	text, err := os.ReadFile(testenv.Data(t, "eval/catalogue/tools.json"))
+	text, err := os.ReadFile(harness.Data(t, "eval/catalogue/tools.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

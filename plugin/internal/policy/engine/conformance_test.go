@@ -13,7 +13,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/test/cases/testdata"
 	"github.com/open-policy-agent/opa/v1/util"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // unrepeatable matches the builtins that use the network, or give two engines
@@ -30,7 +30,7 @@ func TestOPASuite(t *testing.T) {
 	)
 	all := opaCases(t)
 	for i, c := range all {
-		if i%25 != 0 && !testenv.Long() {
+		if i%25 != 0 && !harness.Long() {
 			continue
 		}
 		p, input, ok := fromOPACase(c)

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
@@ -150,7 +150,7 @@ func generate(t testing.TB, g engine.Generator, snap *snapshot.Snapshot) scenari
 func TestGateAgreesOnGeneratedInputs(t *testing.T) {
 	engine.NeedWasm(t)
 	n := 2000
-	if testenv.Long() {
+	if harness.Long() {
 		n = 10_000
 	}
 	snap, g := compileSource(t, bank(t)), engine.Seeded(1)

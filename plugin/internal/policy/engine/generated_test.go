@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // A generator makes JSON values from few enough parts that they often collide.
@@ -55,7 +55,7 @@ func (g generator) value(depth int) any {
 
 // generatedCount is how many inputs each differential test makes.
 func generatedCount() int {
-	if testenv.Long() {
+	if harness.Long() {
 		return 100_000
 	}
 	return 10_000
@@ -146,7 +146,7 @@ func TestGeneratedValues(t *testing.T) {
 					solved++
 				}
 			}
-			if t.Failed() || tally.values == 0 || testenv.Long() && solved == 0 {
+			if t.Failed() || tally.values == 0 || harness.Long() && solved == 0 {
 				t.Errorf("%s: %+v, %d with a solution", probe, tally, solved)
 			}
 		})

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
@@ -92,7 +92,7 @@ func (w world) output(i, user, x int) string {
 // descriptions change. Beside the proxy runs a cache keyed on the data alone.
 func TestCacheHasNoFalseHit(t *testing.T) {
 	pipelines := 100
-	if testenv.Long() {
+	if harness.Long() {
 		pipelines = 1000
 	}
 	r := start(t, setup{"stdio", "http", true, withCache})

@@ -12,9 +12,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -219,7 +219,7 @@ func TestBlindGuardChangesNoBody(t *testing.T) {
 
 func TestOurMessagesFitThePublishedSchemas(t *testing.T) {
 	for revision, question := range map[string]string{"2025-11-25": "ElicitRequest", "2026-07-28": "InputRequiredResult"} {
-		file := testenv.Data(t, "vectors/mcp/schema-"+revision+".json")
+		file := harness.Data(t, "vectors/mcp/schema-"+revision+".json")
 		r := start(t, setup{"stdio", "http", revision == "2026-07-28", func(c *config.Config) { c.Proxy.Elicit = true }})
 		fits := func(name string, raw json.RawMessage) {
 			schema := must(jsonschema.NewCompiler().Compile(fmt.Sprintf("%s#/$defs/%s", file, name)))

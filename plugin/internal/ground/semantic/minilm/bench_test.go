@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // BenchmarkAgainstONNXRuntime encodes one text on one thread, in turns with
@@ -45,7 +45,7 @@ func BenchmarkAgainstONNXRuntime(b *testing.B) {
 
 func startReference(b *testing.B) func(text string) time.Duration {
 	b.Helper()
-	python := testenv.Program(b, "python3")
+	python := harness.Program(b, "python3")
 	if exec.CommandContext(b.Context(), python, "-c", "import onnxruntime, tokenizers").Run() != nil {
 		b.Skip("onnxruntime is not installed; .ci/setup installs it")
 	}

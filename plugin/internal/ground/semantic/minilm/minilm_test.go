@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/testenv"
+	"github.com/groundwall/groundwall/internal/harness"
 )
 
 func open(t testing.TB) *Encoder {
 	t.Helper()
-	dir := testenv.Model(t)
+	dir := harness.Model(t)
 	vocab, err := os.ReadFile(filepath.Join(dir, "vocab.txt"))
 	if err != nil {
 		t.Fatal(err)
@@ -98,7 +98,7 @@ func TestVectorsMatchReference(t *testing.T) {
 	for _, k := range supported() {
 		t.Run(k.name, func(t *testing.T) {
 			texts := ref.texts
-			if k.name == portable.name && !testenv.Long() {
+			if k.name == portable.name && !harness.Long() {
 				texts = texts[:7]
 			}
 			e.kernels = k

@@ -1,4 +1,5 @@
-// Package harness runs the groundwall binary as a user would.
+// Package harness is what all tests share. It finds the data and the outside
+// programs that they need, and runs the groundwall binary as a user would.
 package harness
 
 import (
@@ -19,7 +20,7 @@ import (
 // Root returns a path in the repository.
 func Root(path ...string) string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", "..", ".."}, path...)...)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, path...)...)
 }
 
 // Build brings bin/groundwall up to date, once, and returns its path.

@@ -1,4 +1,4 @@
-package testenv
+package harness
 
 import (
 	"context"
@@ -7,12 +7,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"testing"
 )
 
-// PostgresServer is a throwaway PostgreSQL, which test/postgres.sh runs.
+// PostgresServer is a throwaway PostgreSQL, which postgres.sh runs.
 type PostgresServer struct {
 	// URL names the superuser's empty database.
 	URL string
@@ -25,14 +23,8 @@ type PostgresServer struct {
 // it skips the test, but fails it in CI.
 func Postgres(t testing.TB) *PostgresServer {
 	t.Helper()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, port, _ := net.SplitHostPort(l.Addr().String())
-	_ = l.Close()
-	_, file, _, _ := runtime.Caller(0)
-	cmd := exec.CommandContext(context.Background(), "sh", filepath.Join(file, "../../../../../test/postgres.sh"), port)
+	_, port, _ := net.SplitHostPort(FreeAddr(t))
+	cmd := exec.CommandContext(context.Background(), "sh", Root("internal", "harness", "postgres.sh"), port)
 	cmd.Stderr = os.Stderr
 	in, _ := cmd.StdinPipe() // Start reports what goes wrong
 	out, _ := cmd.StdoutPipe()
