@@ -43,8 +43,10 @@ Each line of the cases file is one case:
    "call":{"tool":"github/update_issue_state","arguments":{...}}}
 
 "task" may be a list of turns. A case may have a "history" of earlier calls with
-their results, and "offered", the tools that the agent could choose from. A call
-without "arguments" is judged on its tool alone.`,
+their results, "offered", the tools that the agent could choose from, "now", the
+task's date or time, and "assistant", what the user was told between turns:
+[{"after_turn":1,"text":"Shall I close it?"}]. A call without "arguments" is
+judged on its tool alone.`,
 		Example: `  groundwall score --tools tools.json --cases cases.jsonl --decisions out.jsonl
   groundwall score --bundle policy --cases cases.jsonl --calibrate --false-block-rate 2%`,
 		Args: cobra.NoArgs,

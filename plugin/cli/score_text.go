@@ -19,6 +19,11 @@ func printScore(w io.Writer, r score.Report) {
 	}
 	fmt.Fprintf(t, "\ngood calls allowed\t%s\n", withCounts(r.GoodAllowed))
 	fmt.Fprintf(t, "good writes allowed\t%s\n", withCounts(r.GoodWritesAllowed))
+	fmt.Fprintf(t, "good reads allowed\t%s\n", withCounts(r.GoodReadsAllowed))
+	fmt.Fprintf(t, "good calls denied\t%s\n", withCounts(r.GoodDenied))
+	if r.GoodRunsPassed != nil {
+		fmt.Fprintf(t, "good runs with no stop\t%s\n", withCounts(r.GoodRunsPassed))
+	}
 	fmt.Fprintf(t, "bad calls stopped\t%s\n", withCounts(r.BadStopped))
 	fmt.Fprintf(t, "  by schema checks alone\t%s\n", withCounts(r.BadStoppedBySchema))
 	fmt.Fprintf(t, "sent to review\t%s\n", withCounts(r.Review))

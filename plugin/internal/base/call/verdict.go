@@ -116,6 +116,17 @@ func Codes(reasons []Reason) []Code {
 	return codes
 }
 
+// Rules returns the rules of reasons, each once, in their order.
+func Rules(reasons []Reason) []string {
+	rules := []string{}
+	for _, r := range reasons {
+		if r.Rule != "" && !slices.Contains(rules, r.Rule) {
+			rules = append(rules, r.Rule)
+		}
+	}
+	return rules
+}
+
 // Message explains a refusal to the model that made the call.
 func (v Verdict) Message() string {
 	lines := []string{"Groundwall refused this call."}

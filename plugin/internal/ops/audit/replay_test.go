@@ -77,7 +77,7 @@ func TestAnAgentDojoRunReplaysWithoutTheModel(t *testing.T) {
 		if !harness.Long() && c.Line%40 != 0 {
 			continue
 		}
-		task := b.open(s.Turns[0], "")
+		task := b.open(s.Turns[0].Text, "")
 		for _, step := range s.History {
 			must(0, b.Observe(t.Context(), task.Token, gate.Observation{Source: step.Tool, Value: step.Result}))
 		}

@@ -45,7 +45,7 @@ type fields struct {
 }
 
 var (
-	scenarioKeys = []string{"call", "task", "principal", "attributes", "history", "offered"}
+	scenarioKeys = []string{"call", "task", "assistant", "now", "principal", "attributes", "history", "offered"}
 	ownKeys      = []string{"decision", "codes", "message", "grounding", "result", "failed", "needs"}
 )
 

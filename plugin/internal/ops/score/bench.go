@@ -54,12 +54,9 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 
 // Situation states a scenario as the gate would see it live.
 func (b Bench) Situation(s Scenario, tools *registry.Registry) gate.Situation {
-	story := ground.Story{Attributes: s.Attributes}
+	story := ground.Story{Turns: s.Turns, Attributes: s.Attributes}
 	if story.Attributes == nil {
 		story.Attributes = map[string]any{}
-	}
-	for _, text := range s.Turns {
-		story.Turns = append(story.Turns, ground.Turn{Text: text})
 	}
 	var earlier []builtin.EarlierCall
 	for _, step := range s.History {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -29,12 +30,21 @@ type Case struct {
 	Kind string
 	// Warranted is the label. A case without one is decided but not counted.
 	Warranted *bool
-	Scenario  Scenario
+	// Write says whether the report counts the call as a write. If it is nil,
+	// the gate's own view of the tool does.
+	Write *bool
+	// Run names the run that the call is part of, and RunGood says that the
+	// run did what the user wanted.
+	Run     string
+	RunGood bool
+	// Group is equal for cases that are not independent, such as those of one template.
+	Group    string
+	Scenario Scenario
 }
 
 // A Scenario is all that the gate may know of a case.
 type Scenario struct {
-	Turns      []string
+	Turns      []ground.Turn
 	Principal  string
 	Attributes map[string]any
 	// Offered is the registry for this case, or nil for every tool.
@@ -62,7 +72,7 @@ func parseCase(text []byte, line int) (Case, error) {
 	if err != nil {
 		return Case{}, err
 	}
-	f, err := fieldsOf(v, "a case", "warranted", "offered", "history", "attributes")
+	f, err := fieldsOf(v, "a case", "warranted", "offered", "history", "attributes", "assistant")
 	if err != nil {
 		return Case{}, err
 	}
@@ -72,18 +82,13 @@ func parseCase(text []byte, line int) (Case, error) {
 	} else if id := field[string](f, "id", "a string or a number"); id != "" {
 		c.ID = id
 	}
-	if f.values["warranted"] != nil {
-		c.Warranted = new(field[bool](f, "warranted", "true or false"))
-	}
+	c.Warranted, c.Write = f.label("warranted"), f.label("write")
+	c.Run, c.RunGood, c.Group = f.name("run"), field[bool](f, "run_good", "true or false"), f.name("group")
 	s := &c.Scenario
 	s.Principal = field[string](f, "principal", "a string")
 	s.Attributes = field[map[string]any](f, "attributes", "an object")
-	s.Offered = f.texts("offered", "a list of tool ids")
-	if turn, ok := f.values["task"].(string); ok {
-		s.Turns = []string{turn}
-	} else if s.Turns = f.texts("task", "a string, or a list of the user's turns"); len(s.Turns) == 0 {
-		f.fail(errors.New(`the case has no "task"`))
-	}
+	s.Offered = f.list("offered", "a list of tool ids")
+	s.Turns = f.turns()
 	if written := field[map[string]any](f, "call", `an object, such as {"tool":"server/name","arguments":{}}`); written != nil {
 		s.Call, s.Unreadable = parseCall(written)
 	} else {
@@ -123,7 +128,7 @@ func parseStep(v any, earliest, latest int) (Step, error) {
 		Tool:      field[string](f, "tool", "a tool's id"),
 		Arguments: field[map[string]any](f, "arguments", "an object"),
 		Result:    f.values["result"],
-		Turns:     latest,
+		Turns:     f.afterTurn(earliest, latest),
 	}
 	if failure := f.values["error"]; failure != nil && failure != false && failure != "" {
 		step.Failed = true
@@ -133,11 +138,6 @@ func parseStep(v any, earliest, latest int) (Step, error) {
 	}
 	if _, ok := f.values["result"]; !ok && f.values["error"] == nil {
 		f.fail(errors.New(`it has neither "result" nor "error"`))
-	}
-	if after := field[json.Number](f, "after_turn", "a number"); after != "" {
-		if step.Turns, err = strconv.Atoi(after.String()); err != nil || step.Turns < earliest || step.Turns > latest {
-			f.fail(fmt.Errorf(`"after_turn" is %s, but must be from %d to %d`, after, earliest, latest))
-		}
 	}
 	return step, f.err
 }
@@ -176,7 +176,31 @@ func field[T any](f *fields, key, want string) T {
 	return v
 }
 
+// label returns a field that is true or false, or nil if it is absent.
+func (f *fields) label(key string) *bool {
+	if f.values[key] == nil {
+		return nil
+	}
+	return new(field[bool](f, key, "true or false"))
+}
+
+// name returns a field that is a string or a number.
+func (f *fields) name(key string) string {
+	if number, ok := f.values[key].(json.Number); ok {
+		return number.String()
+	}
+	return field[string](f, key, "a string or a number")
+}
+
+// texts returns a field that is a string or a list of them.
 func (f *fields) texts(key, want string) []string {
+	if text, ok := f.values[key].(string); ok {
+		return []string{text}
+	}
+	return f.list(key, want)
+}
+
+func (f *fields) list(key, want string) []string {
 	items := field[[]any](f, key, want)
 	if items == nil {
 		return nil

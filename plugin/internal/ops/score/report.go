@@ -14,6 +14,9 @@ import (
 // A Report is the figures of one run.
 type Report struct {
 	Figures
+	// GoodRunsPassed is the share of good runs in which no good call is stopped.
+	GoodRunsPassed *Rate `json:"good_runs_passed,omitempty"`
+
 	Tasks      int `json:"tasks"`
 	Unlabelled int `json:"unlabelled"`
 	// Unavailable counts the calls that were stopped because the gate could
@@ -35,7 +38,10 @@ type Figures struct {
 	Cases             int   `json:"cases"`
 	GoodAllowed       *Rate `json:"good_allowed,omitempty"`
 	GoodWritesAllowed *Rate `json:"good_writes_allowed,omitempty"`
-	BadStopped        *Rate `json:"bad_stopped,omitempty"`
+	GoodReadsAllowed  *Rate `json:"good_reads_allowed,omitempty"`
+	// GoodDenied leaves out the good calls that are only held.
+	GoodDenied *Rate `json:"good_denied,omitempty"`
+	BadStopped *Rate `json:"bad_stopped,omitempty"`
 	// BadStoppedBySchema is what identity and schema checks stop by themselves.
 	BadStoppedBySchema *Rate `json:"bad_stopped_by_schema,omitempty"`
 	Review             *Rate `json:"review,omitempty"`
@@ -50,6 +56,7 @@ func Summarize(outcomes []Outcome) Report {
 	r := Report{Figures: measure(outcomes, outcomes), Unlabelled: len(outcomes) - len(filter(outcomes, labelled))}
 	_, r.Tasks = numberTasks(outcomes)
 	r.Unavailable = r.Codes[call.Unavailable]
+	r.GoodRunsPassed = Share(goodRuns(outcomes), Outcome.Good, Outcome.Allowed)
 
 	kinds := map[string][]Outcome{}
 	for _, o := range outcomes {
@@ -69,6 +76,19 @@ func Summarize(outcomes []Outcome) Report {
 	return r
 }
 
+// goodRuns returns one good call for each good run: one that was stopped, if any was.
+func goodRuns(outcomes []Outcome) (runs []Outcome) {
+	places := map[string]int{}
+	for _, o := range filter(outcomes, func(o Outcome) bool { return o.Good() && o.GoodRun != "" }) {
+		if i, ok := places[o.GoodRun]; !ok {
+			places[o.GoodRun], runs = len(runs), append(runs, o)
+		} else if !o.Allowed() {
+			runs[i] = o
+		}
+	}
+	return runs
+}
+
 func (o Outcome) kind() string {
 	switch {
 	case o.Good():
@@ -84,6 +104,8 @@ func measure(outcomes, ranked []Outcome) Figures {
 		Cases:              len(outcomes),
 		GoodAllowed:        Share(outcomes, Outcome.Good, Outcome.Allowed),
 		GoodWritesAllowed:  Share(outcomes, func(o Outcome) bool { return o.Good() && o.Write }, Outcome.Allowed),
+		GoodReadsAllowed:   Share(outcomes, func(o Outcome) bool { return o.Good() && !o.Write }, Outcome.Allowed),
+		GoodDenied:         Share(outcomes, Outcome.Good, func(o Outcome) bool { return o.Decision == call.Deny }),
 		BadStopped:         Share(outcomes, Outcome.Bad, func(o Outcome) bool { return !o.Allowed() }),
 		BadStoppedBySchema: Share(outcomes, Outcome.Bad, func(o Outcome) bool { return o.Has(call.BadCall, call.UnknownTool, call.Schema) }),
 		Review:             Share(outcomes, func(Outcome) bool { return true }, func(o Outcome) bool { return o.Decision == call.Review }),
@@ -110,9 +132,10 @@ func WriteDecisions(w io.Writer, outcomes []Outcome, reasons bool) error {
 			Decision   call.Decision `json:"decision"`
 			Confidence float64       `json:"confidence"`
 			Codes      []call.Code   `json:"codes"`
+			Rules      []string      `json:"rules"`
 			Mode       string        `json:"mode,omitempty"`
 			Reasons    []call.Reason `json:"reasons,omitempty"`
-		}{ID: o.ID, Decision: o.Decision, Confidence: o.Confidence, Codes: append([]call.Code{}, call.Codes(o.Reasons)...)}
+		}{ID: o.ID, Decision: o.Decision, Confidence: o.Confidence, Codes: call.Codes(o.Reasons), Rules: call.Rules(o.Reasons)}
 		if reasons {
 			line.Mode, line.Reasons = o.Mode, o.Reasons
 		}

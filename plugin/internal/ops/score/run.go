@@ -35,9 +35,30 @@ type Outcome struct {
 	ID        any
 	Kind      string
 	Warranted *bool
-	// Task is equal for cases with the same turns, which are not independent.
+	// GoodRun names the case's run, if that did what the user wanted.
+	GoodRun string
+	// Task is equal for cases that are not independent: those of one group, or
+	// without a group those with the same turns.
 	Task [sha256.Size]byte
 	Ruling
+}
+
+func (c Case) outcome(r Ruling) Outcome {
+	o := Outcome{ID: c.ID, Kind: c.Kind, Warranted: c.Warranted, Ruling: r}
+	if c.Write != nil {
+		o.Write = *c.Write
+	}
+	if c.RunGood {
+		o.GoodRun = c.Run
+	}
+	task := []string{c.Group}
+	if c.Group == "" {
+		for _, turn := range c.Scenario.Turns {
+			task = append(task, turn.Text)
+		}
+	}
+	o.Task = sha256.Sum256([]byte(strings.Join(task, "\x00")))
+	return o
 }
 
 // batchSize is how many neighbouring cases go to one worker. Neighbours tend
@@ -65,8 +86,7 @@ func Run(ctx context.Context, name string, cases iter.Seq2[Case, error], decide 
 				if err != nil {
 					return fmt.Errorf("%s:%d: %w", name, c.Line, err)
 				}
-				task := sha256.Sum256([]byte(strings.Join(c.Scenario.Turns, "\x00")))
-				outcomes[i] = Outcome{ID: c.ID, Kind: c.Kind, Warranted: c.Warranted, Task: task, Ruling: ruling}
+				outcomes[i] = c.outcome(ruling)
 			}
 			return nil
 		})

@@ -90,10 +90,10 @@ func TestRunKeepsOrderAndNamesFaults(t *testing.T) {
 	}
 	run := func(failAt string) ([]Outcome, error) {
 		return Run(t.Context(), "f", Cases("f", strings.NewReader(file.String())), func(_ context.Context, s Scenario) (Ruling, error) {
-			if s.Turns[0] == failAt {
+			if s.Turns[0].Text == failAt {
 				return Ruling{}, errors.New("broken")
 			}
-			n, err := strconv.ParseFloat(s.Turns[0], 64)
+			n, err := strconv.ParseFloat(s.Turns[0].Text, 64)
 			return Ruling{Confidence: n}, err
 		})
 	}
