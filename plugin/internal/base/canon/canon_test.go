@@ -105,11 +105,10 @@ func TestFilesAreReadAsMeant(t *testing.T) {
 	}
 	for _, text := range []string{want + "\n", yaml, "---\n" + yaml + "---\n", "<<: {mode: 'off', n: 1}\n" + strings.Replace(yaml, "mode: off\n", "", 1)} {
 		for name, file := range map[string][]byte{
-			"plain":          []byte(text),
-			"BOM and CRLF":   []byte("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")),
-			"UTF-16LE":       wide("\ufeff"+text, false),
-			"UTF-16BE":       wide("\ufeff"+text, true),
-			"UTF-16, no BOM": wide(text, false),
+			"plain":        []byte(text),
+			"BOM and CRLF": []byte("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")),
+			"UTF-16LE":     wide("\ufeff"+text, false),
+			"UTF-16BE":     wide("\ufeff"+text, true),
 		} {
 			v, err := ParseFile(file)
 			if got, _ := Encode(v); err != nil || string(got) != want {
@@ -131,8 +130,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"a:\n\tb: 1\n":          "spaces, not tabs",
 		"```json\n{}\n```":      "Markdown fence",
 		"// tools\n{}":          "comment",
-		"\xff\xfe{\x00\x00\xd8": "not valid UTF-16",
-		"\xff\xfe\x00\x00{\x00": "UTF-32",
+		"{\x00}\x00":            "save it as UTF-8",
+		"\xff\xfe\x00\x00{\x00": "save it as UTF-8",
 		laughs:                  "aliases add more",
 	} {
 		if _, err := ParseFile([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

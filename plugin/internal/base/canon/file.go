@@ -2,13 +2,13 @@ package canon
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // ReadAll reads r to its end, or fails once it has more than limit bytes.
@@ -20,38 +20,17 @@ func ReadAll(r io.Reader, limit int) ([]byte, error) {
 	return b, err
 }
 
-// Text returns the contents of a file that a person saved as UTF-8 without a
-// byte order mark. It decodes UTF-16, with or without a mark, and repairs
-// nothing: bytes that are not text are left for the parser to refuse.
+// Text returns the contents of a file as UTF-8. A byte order mark names its
+// encoding, and without one the bytes are left as they are.
 func Text(b []byte) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(b, []byte("\xef\xbb\xbf")):
-		return b[3:], nil
-	case bytes.HasPrefix(b, []byte("\xff\xfe\x00\x00")), bytes.HasPrefix(b, []byte("\x00\x00\xfe\xff")):
-		return nil, errors.New("the file is UTF-32: save it as UTF-8")
-	case bytes.HasPrefix(b, []byte("\xff\xfe")):
-		return fromUTF16(b[2:], binary.LittleEndian)
-	case bytes.HasPrefix(b, []byte("\xfe\xff")):
-		return fromUTF16(b[2:], binary.BigEndian)
-	case len(b) >= 2 && b[0] != 0 && b[1] == 0:
-		return fromUTF16(b, binary.LittleEndian)
-	case len(b) >= 2 && b[0] == 0 && b[1] != 0:
-		return fromUTF16(b, binary.BigEndian)
-	}
-	return b, nil
+	text, _, err := transform.Bytes(decoder(), b)
+	return text, err
 }
 
-func fromUTF16(b []byte, order binary.ByteOrder) ([]byte, error) {
-	units := make([]uint16, len(b)/2)
-	for i := range units {
-		units[i] = order.Uint16(b[2*i:])
-	}
-	runes := utf16.Decode(units)
-	if len(b)%2 != 0 || !slices.Equal(utf16.Encode(runes), units) {
-		return nil, errors.New("the file starts as UTF-16 but is not valid UTF-16")
-	}
-	return []byte(string(runes)), nil
-}
+// TextReader is [Text] for a file that is read in pieces.
+func TextReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 var errFenced = errors.New("the file is wrapped in a Markdown fence: remove the ``` lines")
 
@@ -63,6 +42,8 @@ func ParseFile(b []byte) (any, error) {
 		return nil, err
 	}
 	switch start := string(bytes.TrimSpace(text[:min(len(text), 4096)])); {
+	case strings.ContainsRune(start, 0):
+		return nil, errors.New("the file has zero bytes in it, so it is not text: save it as UTF-8")
 	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "["):
 		return ParseDocument(text)
 	case strings.HasPrefix(start, "```"):

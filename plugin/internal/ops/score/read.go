@@ -19,12 +19,7 @@ const maxLine = 64 << 20
 // first fault, with an error that starts "name:line". No cases is a fault too.
 func Cases(name string, r io.Reader) iter.Seq2[Case, error] {
 	return func(yield func(Case, error) bool) {
-		text, err := asUTF8(r)
-		if err != nil {
-			yield(Case{}, fmt.Errorf("%s: %w", name, err))
-			return
-		}
-		lines := bufio.NewScanner(text)
+		lines := bufio.NewScanner(canon.TextReader(r))
 		lines.Buffer(nil, maxLine)
 		line, found := 1, false
 		for ; lines.Scan(); line++ {
@@ -54,21 +49,10 @@ func Cases(name string, r io.Reader) iter.Seq2[Case, error] {
 	}
 }
 
-// asUTF8 streams UTF-8. Any other encoding is read whole, to be converted.
-func asUTF8(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	if start, _ := buffered.Peek(2); len(start) < 2 || start[0] < 0xfe && start[0] != 0 && start[1] != 0 {
-		return buffered, nil
-	}
-	b, err := canon.ReadAll(buffered, canon.MaxDocumentBytes)
-	if err == nil {
-		b, err = canon.Text(b)
-	}
-	return bytes.NewReader(b), err
-}
-
 func layoutHint(line []byte) string {
 	switch {
+	case bytes.ContainsRune(line, 0):
+		return "\nhint: save the file as UTF-8"
 	case line[0] == '[':
 		return "\nhint: cases are JSON Lines, one to a line; jq -c '.[]' converts a list"
 	case string(line) == "{", bytes.Contains(line, []byte("}\r{")):
