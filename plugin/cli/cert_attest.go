@@ -1,11 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ed25519"
-	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/jws"
+	"github.com/groundwall/groundwall/plugin/internal/base/keyfile"
 )
 
 // certRegistryFlags gives cmd the two ways to name a registry.
@@ -72,7 +71,7 @@ func certKeyCommand() *cobra.Command {
 			if err := createAttesterKey(args[0]); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			k, err := parseInput(cmd, args[0], readAttesterKey)
+			k, err := readAttesterKey(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -99,7 +98,7 @@ func certAttestCommand() *cobra.Command {
 			if name == "" || days < 1 || days > 36500 {
 				return errors.New("an attestation needs a --name, and --days from 1 to 36500")
 			}
-			k, err := parseInput(cmd, keyFile, readAttesterKey)
+			k, err := readAttesterKey(cmd, keyFile)
 			if err != nil {
 				return err
 			}
@@ -132,19 +131,14 @@ type attesterKey struct {
 	private ed25519.PrivateKey
 }
 
-func readAttesterKey(file []byte) (attesterKey, error) {
-	text, err := canon.Text(file)
+func readAttesterKey(cmd *cobra.Command, path string) (attesterKey, error) {
+	file, err := readInput(cmd, path)
 	if err != nil {
 		return attesterKey{}, err
 	}
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return attesterKey{}, errors.New("not a PEM file")
-	}
-	parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
-	private, ok := parsed.(ed25519.PrivateKey)
-	if err != nil || !ok {
-		return attesterKey{}, errors.New("not an unencrypted Ed25519 private key in PKCS #8")
+	private, err := keyfile.Decode(path, bytes.NewReader(file))
+	if err != nil {
+		return attesterKey{}, err
 	}
 	thumbprint, err := (&jose.JSONWebKey{Key: private.Public()}).Thumbprint(crypto.SHA256)
 	return attesterKey{base64.RawURLEncoding.EncodeToString(thumbprint), private}, err
@@ -156,16 +150,5 @@ func createAttesterKey(path string) error {
 	if err != nil {
 		return err
 	}
-	der, err := x509.MarshalPKCS8PrivateKey(private)
-	if err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(pem.Encode(f, &pem.Block{Type: "PRIVATE KEY", Bytes: der}), f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return keyfile.Create(path, private)
 }

@@ -2,22 +2,17 @@ package ledger
 
 import (
 	"crypto/ed25519"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
+	"github.com/groundwall/groundwall/plugin/internal/base/keyfile"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
-
-const maxKeyFile = 16 << 10
 
 // keyring finds private keys among the *.pem files of a folder. Names matter
 // only on first use; after that the log says which key is in force.
@@ -57,7 +52,7 @@ func (r *keyring) all() (map[string]ed25519.PrivateKey, error) {
 		if !strings.HasSuffix(file.Name(), ".pem") {
 			continue
 		}
-		key, bad := readKey(filepath.Join(r.folder, file.Name()))
+		key, bad := keyfile.Read(filepath.Join(r.folder, file.Name()))
 		if bad == nil {
 			keys[file.Name()] = key
 		}
@@ -69,7 +64,7 @@ func (r *keyring) all() (map[string]ed25519.PrivateKey, error) {
 // first returns the key in PURPOSE.pem, which it makes if it is missing.
 func (r *keyring) first(purpose string) (ed25519.PrivateKey, error) {
 	path := filepath.Join(r.folder, purpose+".pem")
-	if key, err := readKey(path); !errors.Is(err, os.ErrNotExist) {
+	if key, err := keyfile.Read(path); !errors.Is(err, os.ErrNotExist) {
 		return key, err
 	}
 	_, key, err := ed25519.GenerateKey(nil)
@@ -79,7 +74,7 @@ func (r *keyring) first(purpose string) (ed25519.PrivateKey, error) {
 	if err := r.save(purpose+".pem", key); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, fmt.Errorf("%s is missing and cannot be made: %w", path, err)
 	}
-	return readKey(path)
+	return keyfile.Read(path)
 }
 
 // keep makes sure that the folder has key, under any name.
@@ -110,33 +105,8 @@ func (r *keyring) copyTo(other *keyring) error {
 }
 
 func (r *keyring) save(name string, key ed25519.PrivateKey) error {
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		return err
-	}
 	if err := durable.MakeFolder(r.folder, 0o700); err != nil {
 		return err
 	}
-	return durable.Create(filepath.Join(r.folder, name), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
-}
-
-func readKey(path string) (ed25519.PrivateKey, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxKeyFile))
-	if err != nil {
-		return nil, err
-	}
-	if data, err = canon.Text(data); err == nil {
-		for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-			parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
-			if key, ok := parsed.(ed25519.PrivateKey); ok {
-				return key, nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("%s is not an unencrypted Ed25519 private key in PEM, as `openssl genpkey -algorithm ed25519` writes", path)
+	return keyfile.Create(filepath.Join(r.folder, name), key)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/keyfile"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
@@ -101,7 +102,7 @@ func (l *Ledger) enrol(b *batch, purpose string, r Rotation) error {
 	}
 	var key ed25519.PrivateKey
 	if r.File != "" {
-		key, err = readKey(r.File)
+		key, err = keyfile.Read(r.File)
 	} else {
 		_, key, err = ed25519.GenerateKey(nil)
 	}
