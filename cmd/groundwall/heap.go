@@ -1,9 +1,4 @@
-// Package headroom lets the heap grow between garbage collections by 32 MiB,
-// or by half if that is more. The runtime lets it double. So it would collect
-// a small gate every hundred calls, and keep 200 MB of garbage for a large one.
-//
-// Importing the package is enough. It does nothing if GOGC is set.
-package headroom
+package main
 
 import (
 	"os"
@@ -18,7 +13,11 @@ const (
 	smallestHeap = 4 << 20
 )
 
-func init() {
+// paceCollector lets the heap grow between garbage collections by 32 MiB, or by
+// half if that is more. The runtime lets it double. So it would collect a small
+// gate every hundred calls, and keep 200 MB of garbage for a large one. It does
+// nothing if GOGC is set.
+func paceCollector() {
 	if os.Getenv("GOGC") == "" {
 		adjust(struct{}{})
 	}

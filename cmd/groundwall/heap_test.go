@@ -1,4 +1,4 @@
-package headroom
+package main
 
 import (
 	"os"
@@ -25,6 +25,7 @@ func TestThePaceFollowsTheHeap(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC is set")
 	}
+	paceCollector()
 	awaitPercent(t, 800)
 	large := make([]byte, 3*room)
 	awaitPercent(t, 50)
