@@ -68,7 +68,7 @@ linters:
           list-mode: lax
           files: ["**/plugin/internal/entrance/**", "!$test"]
           deny: *later
-          allow: [*base, *registry, *effect, *ground, *ledger, *policy, *gate, &entrance github.com/groundwall/groundwall/plugin/internal/entrance, github.com/groundwall/groundwall/plugin/internal/ops/pin]
+          allow: [*base, *registry, *effect, *ground, *ledger, *policy, *gate, github.com/groundwall/groundwall/plugin/internal/entrance]
         cert:
           list-mode: lax
           files: ["**/plugin/cert/*.go", "!$test"]

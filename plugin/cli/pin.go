@@ -13,6 +13,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/ops/pin"
+	"github.com/groundwall/groundwall/plugin/internal/registry/toollist"
 )
 
 func init() { commands = append(commands, pinCommand) }
@@ -73,7 +74,7 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 }
 
 // listTools reads the tools of the source that args name.
-func listTools(cmd *cobra.Command, args, headers []string) (*pin.List, error) {
+func listTools(cmd *cobra.Command, args, headers []string) (*toollist.List, error) {
 	header, err := upstream.Headers(headers)
 	if err != nil {
 		return nil, err
@@ -90,12 +91,12 @@ func listTools(cmd *cobra.Command, args, headers []string) (*pin.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := pin.Read(text)
+	list, err := toollist.Read(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", args[0], err)
 	}
 	stem := strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0]))
-	list.Name = cmp.Or(list.Name, pin.ServerName(stem))
+	list.Name = cmp.Or(list.Name, toollist.ServerName(stem))
 	return list, nil
 }
 

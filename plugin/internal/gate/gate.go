@@ -3,6 +3,9 @@
 //
 // Start at path.go, which is the path of a call. The decision itself is Rego:
 // policies/groundwall/gate/gate.rego.
+//
+// Its room is for whatever must hold the same on every entrance. It knows no
+// protocol.
 package gate
 
 import (

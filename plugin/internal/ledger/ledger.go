@@ -7,6 +7,9 @@
 // streams to be where its author saw them, so that decisions are made outside
 // the log's lock and checked under it. Every commit also stores a signed
 // checkpoint, so no entry is ever outside one.
+//
+// Its room is for whatever is stored, and for the evidence that it is unchanged.
+// It decides nothing about a call.
 package ledger
 
 import (

@@ -1,5 +1,8 @@
 // Package registry holds the tools that were pinned and reviewed, and gives
 // each the two hashes that identify it.
+//
+// Its room is for what can be known of a tool without a user or a policy: its
+// definition in any dialect (toollist, rest), its schemas and its review.
 package registry
 
 import (

@@ -26,7 +26,6 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/ops/pin"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 	"github.com/groundwall/groundwall/plugin/internal/registry/rest"
 )
@@ -107,7 +106,7 @@ func (r *Routes) list(ctx context.Context, name string, e upstream.Endpoint) ([]
 		listing, err := upstream.ListTools(ctx, e)
 		return listing.Tools, err
 	}
-	list, err := pin.Download(ctx, e)
+	list, err := upstream.Download(ctx, e)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/registry"
+	"github.com/groundwall/groundwall/plugin/internal/registry/toollist"
 )
+
+type object = map[string]any
 
 // Status says how a listed tool stands to its pin.
 type Status string
@@ -36,7 +39,7 @@ type Change struct {
 
 // Options adjust a [Plan].
 type Options struct {
-	// Server is the argument of [List.Pins].
+	// Server is the argument of [toollist.List.Pins].
 	Server string
 	// KeepPrevious leaves what is pinned now accepted beside what replaces it.
 	KeepPrevious bool
@@ -58,7 +61,7 @@ type Plan struct {
 
 // Compare returns what pinning a list would do to the bundle in dir, which need
 // not exist. It writes nothing.
-func Compare(dir string, l *List, o Options) (*Plan, error) {
+func Compare(dir string, l *toollist.List, o Options) (*Plan, error) {
 	pins, err := l.Pins(o.Server)
 	if err != nil {
 		return nil, err

@@ -4,15 +4,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 const pay = `{"name":"pay","description":"Pay","annotations":{"readOnlyHint":false},
 	"inputSchema":{"type":"object","properties":{"amount":{"type":"number","maximum":100,"description":"Euros"},"description":{"type":"string"}}}}`
+
+const send = `{"name":"send","inputSchema":{"type":"object"}}`
 
 func compare(t *testing.T, dir string, keepPrevious bool, tools ...string) *Plan {
 	t.Helper()
@@ -64,9 +68,10 @@ func TestDriftFieldByField(t *testing.T) {
 func TestUpgrade(t *testing.T) {
 	dir, next := t.TempDir(), strings.Replace(pay, "100", "200", 1)
 	write(t, compare(t, dir, false, pay, send))
+	former, _ := canon.ParseDocument([]byte(pay))
 	for range 2 { // repeating the command does not end the upgrade
 		pins := write(t, compare(t, dir, true, next))
-		if canonical(t, pins["pay"].Previous) != canonical(t, pay) || !pins["pay"].Changed || len(pins) != 2 {
+		if !reflect.DeepEqual(any(pins["pay"].Previous), former) || !pins["pay"].Changed || len(pins) != 2 {
 			t.Fatalf("during the upgrade: %v", pins)
 		}
 	}

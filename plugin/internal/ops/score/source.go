@@ -5,15 +5,15 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/groundwall/groundwall/plugin/internal/ops/pin"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
+	"github.com/groundwall/groundwall/plugin/internal/registry/toollist"
 )
 
 // WithTools returns source as if a saved list of tools had been pinned into
 // it, and notes on what the list had that is no tool. Tools that name no
 // server belong to the one that the list suggests, or else to server.
 func WithTools(source *snapshot.Source, text []byte, server string) (_ *snapshot.Source, notes []string, _ error) {
-	list, err := pin.Read(text)
+	list, err := toollist.Read(text)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,4 +1,4 @@
-package pin
+package toollist
 
 import (
 	"encoding/json"

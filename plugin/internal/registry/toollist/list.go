@@ -1,15 +1,14 @@
-// Package pin writes tool definitions into a bundle, and compares a bundle
-// with what a server publishes now.
-//
-// [Read] and [Fetch] give a [List], whatever dialect it came in. [Compare] turns
-// a list into a [Plan], which says what differs and can write it.
-package pin
+// Package toollist reads the tools that a server or a file lists, in the dialect
+// of MCP, OpenAPI or a model's API, as definitions that can be pinned.
+package toollist
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,6 +47,20 @@ func Read(text []byte) (*List, error) {
 		return l, l.addOperations(v.(object))
 	}
 	return l, l.addFile(v)
+}
+
+// FromServer reads the tools that the MCP server of that name has listed.
+func FromServer(name string, tools []json.RawMessage) *List {
+	l := &List{Name: ServerName(path.Base(name))}
+	for i, text := range tools {
+		v, err := canon.ParseDocument(text)
+		if definition, ok := v.(object); ok {
+			l.add("", definition)
+		} else {
+			l.notef("left out tool %d: %v", i+1, cmp.Or(err, errors.New("it is not an object")))
+		}
+	}
+	return l
 }
 
 func (l *List) addOperations(document object) error {
@@ -139,4 +152,21 @@ func (l *List) Pins(server string) (map[string]*registry.Pins, error) {
 		}
 	}
 	return pinned, nil
+}
+
+// Definitions returns, as JSON, the tools that belong to a server.
+func (l *List) Definitions(server string) ([]json.RawMessage, error) {
+	pinned, err := l.Pins(server)
+	if err != nil {
+		return nil, err
+	}
+	var definitions []json.RawMessage
+	for _, pin := range pinned[server].Tools {
+		text, err := canon.Encode(pin.Definition)
+		if err != nil {
+			return nil, err
+		}
+		definitions = append(definitions, text)
+	}
+	return definitions, nil
 }
