@@ -81,7 +81,7 @@ func Unmarshal(b []byte, dst any) error {
 type encoder struct{ lossless bool }
 
 func (e encoder) value(b []byte, v any, depth int) ([]byte, error) {
-	if depth > 2*MaxDocumentDepth {
+	if depth > MaxValueDepth {
 		return nil, errors.New("the value is nested too deeply, or holds itself")
 	}
 	switch v := v.(type) {

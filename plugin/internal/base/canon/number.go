@@ -29,7 +29,7 @@ func canonicalNumber(text string) (string, error) {
 }
 
 func isSmallInteger(text string) bool {
-	return text != "" && len(text) <= 15 && text[0] != '0' &&
+	return text == "0" || text != "" && len(text) <= 15 && text[0] != '0' &&
 		!strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 

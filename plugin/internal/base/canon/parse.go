@@ -24,6 +24,8 @@ const (
 	MaxCallDepth     = 64
 	MaxDocumentBytes = 256 << 20
 	MaxDocumentDepth = 256
+	// MaxValueDepth is for what is written, which may have documents inside it.
+	MaxValueDepth = 2 * MaxDocumentDepth
 )
 
 // Parse reads JSON on which a decision depends. Beyond what [ParseDocument]
@@ -44,6 +46,7 @@ type parser struct {
 	*jsontext.Decoder
 	strict             bool
 	maxBytes, maxDepth int
+	room               *int // for further values, if not all are wanted
 }
 
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
@@ -78,6 +81,9 @@ func (p parser) value() (any, error) {
 	if p.StackDepth() > p.maxDepth {
 		return nil, fmt.Errorf("JSON is nested deeper than the limit of %d", p.maxDepth)
 	}
+	if p.room != nil {
+		*p.room--
+	}
 	switch tok.Kind() {
 	case '{':
 		return p.object()
@@ -101,6 +107,12 @@ func (p parser) object() (any, error) {
 		tok, err := p.ReadToken()
 		if err != nil {
 			return nil, err
+		}
+		if p.full() {
+			if err := p.skip(); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		key := tok.String()
 		if p.strict {
@@ -130,6 +142,12 @@ func (p parser) object() (any, error) {
 func (p parser) array() (any, error) {
 	array := []any{}
 	for p.PeekKind() != ']' {
+		if p.full() {
+			if err := p.skip(); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		v, err := p.value()
 		if err != nil {
 			return nil, err
@@ -138,6 +156,13 @@ func (p parser) array() (any, error) {
 	}
 	_, err := p.ReadToken()
 	return array, err
+}
+
+func (p parser) full() bool { return p.room != nil && *p.room <= 0 }
+
+func (p parser) skip() error {
+	*p.room = -1
+	return p.SkipValue()
 }
 
 func (p parser) number(text string) (any, error) {

@@ -2,6 +2,7 @@ package canon
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +13,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxAliasGrowth is how many values aliases may add to a YAML document.
-const maxAliasGrowth = 1 << 20
+// How much aliases may add to a YAML document. An alias shares its text only
+// until the value is written or hashed.
+const (
+	maxAliasValues = 1_000_000
+	maxAliasBytes  = 16 << 20
+)
 
 // ParseYAML reads one YAML document as a JSON value; an empty one is nil.
 // Numbers keep their digits, and dates stay strings.
@@ -22,8 +27,7 @@ func ParseYAML(text []byte) (any, error) {
 	if err != nil || root == nil {
 		return nil, err
 	}
-	r := yamlReader{budget: len(text) + maxAliasGrowth}
-	return r.value(root, 0)
+	return new(yamlReader).value(root, 0)
 }
 
 // Line returns the line of a JSON or YAML text on which the key or item at
@@ -75,18 +79,38 @@ func yamlRoot(text []byte) (root *yaml.Node, _ error) {
 	}
 }
 
-type yamlReader struct{ budget int }
+type yamlReader struct {
+	alias         *yaml.Node // the outermost one that is being followed
+	values, bytes int        // that aliases have added
+}
 
-func (r *yamlReader) value(n *yaml.Node, depth int) (any, error) {
-	if r.budget--; r.budget < 0 {
-		return nil, fmt.Errorf("line %d: aliases add more than the limit of %d values", n.Line, maxAliasGrowth)
+// count charges what an alias repeats.
+func (r *yamlReader) count(values, bytes int) error {
+	if r.alias == nil {
+		return nil
 	}
-	if depth > MaxDocumentDepth {
+	if r.values, r.bytes = r.values+values, r.bytes+bytes; r.values > maxAliasValues || r.bytes > maxAliasBytes {
+		return fmt.Errorf("line %d: aliases add more than the limit of %d values or %d MiB", r.alias.Line, maxAliasValues, maxAliasBytes>>20)
+	}
+	return nil
+}
+
+// value reads a node that lies inside depth mappings and lists.
+func (r *yamlReader) value(n *yaml.Node, depth int) (any, error) {
+	if n.Kind == yaml.AliasNode {
+		if r.alias == nil {
+			r.alias = n
+			defer func() { r.alias = nil }()
+		}
+		n = n.Alias
+	}
+	if err := r.count(1, len(n.Value)); err != nil {
+		return nil, err
+	}
+	if n.Kind != yaml.ScalarNode && depth == MaxDocumentDepth {
 		return nil, fmt.Errorf("line %d: YAML is nested deeper than the limit of %d", n.Line, MaxDocumentDepth)
 	}
 	switch n.Kind {
-	case yaml.AliasNode:
-		return r.value(n.Alias, depth+1)
 	case yaml.MappingNode:
 		return r.mapping(n, depth)
 	case yaml.SequenceNode:
@@ -109,8 +133,12 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (any, error) {
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		v, err := r.value(n.Content[i+1], depth+1)
-		if err != nil {
+		if err := cmp.Or(err, r.count(0, len(key.Value))); err != nil {
 			return nil, err
+		}
+		if i > 0 && splitNumber(n.Content[i-1], key, v) {
+			return nil, fmt.Errorf("line %d: inside braces, the comma ends the number in %s,%s: write it without one",
+				key.Line, n.Content[i-1].Value, key.Value)
 		}
 		if _, duplicate := object[key.Value]; duplicate {
 			return nil, fmt.Errorf("line %d: duplicate key %.60q", key.Line, key.Value)
@@ -138,6 +166,16 @@ func (r *yamlReader) mapping(n *yaml.Node, depth int) (any, error) {
 		}
 	}
 	return object, nil
+}
+
+// splitNumber reports whether a key without a value is the rest of the number
+// before it, as in {at_least: 1,000}.
+func splitNumber(before, key *yaml.Node, value any) bool {
+	digits := func(n *yaml.Node) bool {
+		return n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value != "" && strings.Trim(n.Value, "-.0123456789") == ""
+	}
+	return value == nil && digits(before) && digits(key) &&
+		key.Line == before.Line && key.Column == before.Column+len(before.Value)+1
 }
 
 func scalar(n *yaml.Node) (any, error) {
