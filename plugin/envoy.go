@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -26,10 +25,6 @@ func (p *opaPlugin) startEnvoy(ctx context.Context, g *gate.Gate) error {
 		return err
 	}
 	p.routes.Store(routes)
-	secure, err := p.config.TLS.Server()
-	if err != nil {
-		return err
-	}
 
 	// Whichever plugin OPA stops first, no listener outlives the gate.
 	var stops []envoy.Stop
@@ -52,7 +47,7 @@ func (p *opaPlugin) startEnvoy(ctx context.Context, g *gate.Gate) error {
 		if l.addr == "" {
 			continue
 		}
-		stop, err := l.listen(ctx, envoy.Listener{Addr: config.Loopback(l.addr), TLS: secure})
+		stop, err := l.listen(ctx, envoy.Listener{Addr: config.Loopback(l.addr), TLS: p.config.TLS})
 		if err != nil {
 			return err
 		}
@@ -116,9 +111,8 @@ func (p *envoyPlugin) setPolicy(c *compat.Config) {
 
 func (p *envoyPlugin) Start(ctx context.Context) error {
 	l := p.listener
-	var err error
-	if l.TLS, err = p.tls(); err != nil {
-		return err
+	if gate, ok := p.manager.Plugin(Name).(*opaPlugin); ok {
+		l.TLS = gate.config.TLS
 	}
 	stop, err := envoyHandler(p.manager).ListenGRPC(ctx, l)
 	if err != nil {
@@ -127,15 +121,6 @@ func (p *envoyPlugin) Start(ctx context.Context) error {
 	p.stop.Store(&stop)
 	p.report(plugins.StateOK, "")
 	return nil
-}
-
-// tls is that of the gate's listeners, if there is a gate.
-func (p *envoyPlugin) tls() (*tls.Config, error) {
-	var files config.TLS
-	if gate, ok := p.manager.Plugin(Name).(*opaPlugin); ok {
-		files = gate.config.TLS
-	}
-	return files.Server()
 }
 
 func (p *envoyPlugin) drain(ctx context.Context) {

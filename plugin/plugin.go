@@ -19,6 +19,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/util"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
@@ -63,7 +64,7 @@ func (Factory) New(m *plugins.Manager, settings any) plugins.Plugin {
 	})
 	if p.config.Addr == "" {
 		for _, route := range httpapi.Routes {
-			m.ExtraRoute(route.Pattern, "v1/groundwall", httpapi.Draining(func(w http.ResponseWriter, r *http.Request) {
+			m.ExtraRoute(route.Pattern, "v1/groundwall", entrance.Draining(func(w http.ResponseWriter, r *http.Request) {
 				if api := p.api.Load(); api != nil {
 					api.Serve(route, w, r)
 				} else {
@@ -131,7 +132,7 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	mux := api.Mux()
 	mux.Handle("GET /metrics", api.Guard(auth.Auditor, p.metrics.handler()))
-	server, err := httpapi.Listen(ctx, p.config.Addr, p.config.TLS, mux, p.warn)
+	server, err := entrance.Listener{Addr: p.config.Addr, TLS: p.config.TLS, Failed: p.warn}.Serve(ctx, mux)
 	if err != nil {
 		return err
 	}

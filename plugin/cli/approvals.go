@@ -2,12 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os/user"
 	"strings"
 	"text/tabwriter"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
@@ -60,7 +59,10 @@ func listHolds(cmd *cobra.Command, _ []string) error {
 	var list struct {
 		Holds []gate.Hold `json:"holds"`
 	}
-	if err := asApprover(cmd, http.MethodGet, "", nil, &list); err != nil {
+	if err := asApprover(cmd, func(ctx context.Context, a httpapi.Approver) (err error) {
+		list.Holds, err = a.Holds(ctx)
+		return err
+	}); err != nil {
 		return err
 	}
 	return report(cmd, list, func(w io.Writer) {
@@ -80,7 +82,10 @@ func listHolds(cmd *cobra.Command, _ []string) error {
 
 func showHold(cmd *cobra.Command, args []string) error {
 	var h gate.Hold
-	if err := asApprover(cmd, http.MethodGet, "/"+url.PathEscape(args[0]), nil, &h); err != nil {
+	if err := asApprover(cmd, func(ctx context.Context, a httpapi.Approver) (err error) {
+		h, err = a.Hold(ctx, args[0])
+		return err
+	}); err != nil {
 		return err
 	}
 	return report(cmd, h, func(w io.Writer) {
@@ -105,11 +110,12 @@ func settleHold(cmd *cobra.Command, args []string) error {
 	if login, err := user.Current(); name == "" && err == nil {
 		name = login.Username
 	}
-	body, _ := json.Marshal(map[string]string{"comment": comment, "name": name})
-	if err := asApprover(cmd, http.MethodPost, "/"+url.PathEscape(args[0])+"/"+cmd.Name(), body, new(any)); err != nil {
+	approved := cmd.Name() == "approve"
+	if err := asApprover(cmd, func(ctx context.Context, a httpapi.Approver) error {
+		return a.Settle(ctx, args[0], approved, httpapi.Note{Comment: comment, Name: name})
+	}); err != nil {
 		return err
 	}
-	approved := cmd.Name() == "approve"
 	return report(cmd, map[string]any{"hold": args[0], "approved": approved}, func(w io.Writer) {
 		if approved {
 			fmt.Fprintln(w, "approved: the same call now passes once")

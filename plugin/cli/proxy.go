@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/proxy"
@@ -158,7 +159,7 @@ func serveProxy(ctx context.Context, g *gate.Gate, options proxy.Options) error 
 	defer fail(nil)
 	handler, stop := proxy.Handler(life, options, proxy.Listener{Addr: config.Loopback(c.Addr), MaxInFlight: c.MaxInFlight, Routes: api.Mux()})
 	defer stop()
-	server, err := httpapi.Listen(ctx, c.Addr, c.TLS, handler, fail)
+	server, err := entrance.Listener{Addr: c.Addr, TLS: c.TLS, Failed: fail}.Serve(ctx, handler)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
 // statusHeader carries the status that a denial was meant to have, where this
@@ -39,7 +39,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h Handler) answerHTTP(r *http.Request) *authv3.CheckResponse {
-	body, err := canon.ReadAll(r.Body, maxMessageBytes)
+	body, err := entrance.ReadBody(r, maxMessageBytes)
 	if err != nil {
 		return deny(&reply{status: http.StatusRequestEntityTooLarge, body: []byte(err.Error())})
 	}

@@ -3,16 +3,10 @@ package envoy
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net"
-	"net/http"
-	"os"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
 	procv3 "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
@@ -21,6 +15,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy/compat"
 )
 
@@ -49,7 +45,7 @@ func (h Handler) onPanic(refuse func(*reply)) {
 type Listener struct {
 	// Addr is HOST:PORT, grpc://HOST:PORT, unix://PATH or unix://@NAME.
 	Addr string
-	TLS  *tls.Config // nil for none
+	TLS  config.TLS
 
 	// For gRPC only. A size of zero is the default.
 	MaxReceive, MaxSend int
@@ -61,16 +57,20 @@ type Stop func(ctx context.Context)
 
 // ListenGRPC serves ext_authz and ext_proc.
 func (h Handler) ListenGRPC(ctx context.Context, l Listener) (Stop, error) {
-	socket, err := l.listen(ctx)
+	secure, err := l.TLS.Server()
 	if err != nil {
 		return nil, err
+	}
+	socket, err := entrance.Socket(ctx, strings.TrimPrefix(l.Addr, "grpc://"))
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for Envoy: %w", err)
 	}
 	options := []grpc.ServerOption{grpc.MaxRecvMsgSize(cmp.Or(l.MaxReceive, maxMessageBytes))}
 	if l.MaxSend > 0 {
 		options = append(options, grpc.MaxSendMsgSize(l.MaxSend))
 	}
-	if l.TLS != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(l.TLS)))
+	if secure != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(secure)))
 	}
 	server, draining := grpc.NewServer(options...), make(chan struct{})
 	authv3.RegisterAuthorizationServer(server, h)
@@ -78,7 +78,12 @@ func (h Handler) ListenGRPC(ctx context.Context, l Listener) (Stop, error) {
 	if l.Reflection {
 		reflection.Register(server)
 	}
-	h.serve("ext_authz and ext_proc over gRPC", socket, server.Serve)
+	h.Log.WithFields(map[string]any{"addr": socket.Addr().String()}).Info("Serving ext_authz and ext_proc over gRPC.")
+	go func() {
+		if err := server.Serve(socket); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+			h.Log.Error("No longer serving ext_authz and ext_proc over gRPC: %v.", err)
+		}
+	}()
 	return func(ctx context.Context) {
 		close(draining)
 		defer context.AfterFunc(ctx, server.Stop)()
@@ -88,51 +93,12 @@ func (h Handler) ListenGRPC(ctx context.Context, l Listener) (Stop, error) {
 
 // ListenHTTP serves ext_authz over HTTP.
 func (h Handler) ListenHTTP(ctx context.Context, l Listener) (Stop, error) {
-	socket, err := l.listen(ctx)
-	if err != nil {
-		return nil, err
-	}
-	server := &http.Server{
-		Handler: h, Protocols: new(http.Protocols), ReadTimeout: time.Minute,
-		IdleTimeout: 2 * time.Hour, // above Envoy's, so that it never reuses a connection as we close it
-
-		DisableGeneralOptionsHandler: true, // which answers 200
-	}
-	server.Protocols.SetHTTP1(true)
-	server.Protocols.SetHTTP2(true)
-	server.Protocols.SetUnencryptedHTTP2(true)
-	if l.TLS != nil {
-		socket = tls.NewListener(socket, l.TLS)
-	}
-	h.serve("ext_authz over HTTP", socket, server.Serve)
-	return func(ctx context.Context) {
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close()
-		}
-	}, nil
-}
-
-func (h Handler) serve(what string, socket net.Listener, serve func(net.Listener) error) {
-	log := h.Log.WithFields(map[string]any{"addr": socket.Addr().String()})
-	log.Info("Serving %s.", what)
-	go func() {
-		if err := serve(socket); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
-			log.Error("No longer serving %s: %v.", what, err)
-		}
-	}()
-}
-
-func (l Listener) listen(ctx context.Context) (net.Listener, error) {
-	network, address := "tcp", strings.TrimPrefix(l.Addr, "grpc://")
-	if path, ok := strings.CutPrefix(l.Addr, "unix://"); ok {
-		network, address = "unix", path
-		if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
-			_ = os.Remove(path) // left by an earlier run
-		}
-	}
-	socket, err := new(net.ListenConfig).Listen(ctx, network, address)
+	server, err := entrance.Listener{Addr: l.Addr, TLS: l.TLS, ForProxy: true, Failed: func(err error) {
+		h.Log.Error("No longer serving ext_authz over HTTP: %v.", err)
+	}}.Serve(ctx, h)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen for Envoy: %w", err)
 	}
-	return socket, nil
+	h.Log.WithFields(map[string]any{"addr": server.URL}).Info("Serving ext_authz over HTTP.")
+	return func(ctx context.Context) { _ = server.Stop(ctx) }, nil // what is cut off, Envoy reports
 }

@@ -3,7 +3,6 @@ package envoy
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
 // processor is ext_proc: one gRPC stream for each HTTP request and its response.
@@ -136,7 +136,7 @@ func (x *exchange) onRequestHeaders(h *procv3.HttpHeaders, modes *procv3.Protoco
 func (x *exchange) onRequestBody(piece []byte, last, trailers bool) error {
 	req := x.request
 	if req.body = append(req.body, piece...); len(req.body) > canon.MaxCallBytes {
-		req.body, req.unreadable = nil, fmt.Errorf("the request is over the limit of %d MiB", canon.MaxCallBytes>>20)
+		req.body, req.unreadable = nil, entrance.TooLarge(canon.MaxCallBytes)
 		x.outcome = x.routes.judge(x.stream.Context(), req)
 		// Even shadow mode cannot pass on what was not kept.
 		r := cmp.Or(x.outcome.reply, &reply{body: []byte(req.unreadable.Error())})

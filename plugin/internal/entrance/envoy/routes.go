@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -37,7 +37,7 @@ type Routes struct {
 	log      logging.Logger
 	fallback string // the server of a route that names none
 	poll     time.Duration
-	slots    chan struct{} // one for each request that is being judged
+	judging  entrance.Limit
 
 	mu      sync.Mutex
 	servers map[string]*server
@@ -65,7 +65,7 @@ type pinned struct {
 func NewRoutes(ctx context.Context, g *gate.Gate, c config.Config, log logging.Logger) (*Routes, error) {
 	r := &Routes{
 		gate: g, log: log, fallback: c.Envoy.Server, poll: c.Envoy.Poll,
-		slots: make(chan struct{}, c.MaxInFlight), servers: map[string]*server{},
+		judging: entrance.NewLimit(c.MaxInFlight), servers: map[string]*server{},
 	}
 	for _, s := range c.Envoy.Servers {
 		var list func(context.Context) ([]json.RawMessage, error)
@@ -160,14 +160,12 @@ func (r *Routes) judge(ctx context.Context, req *request) *outcome {
 	if r == nil {
 		return unavailable("this route needs the groundwall plugin, which is not running")
 	}
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	default:
-		o := unavailable("too many requests are being judged; try again")
-		o.reply.status = http.StatusTooManyRequests
+	if err := r.judging.Enter(); err != nil {
+		o := unavailable(err.Error())
+		o.reply.status = entrance.RetryLater(o.reply.header)
 		return o
 	}
+	defer r.judging.Leave()
 	if req.server == "" {
 		return r.admit(ctx, req, gate.Request{Unreadable: errors.New("the Envoy route names no server: give it groundwall_server, or set envoy.server")})
 	}

@@ -1,9 +1,7 @@
 package hook
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,29 +9,24 @@ import (
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
 // Remote is a running gate, reached over HTTP.
 type Remote struct {
-	base             *url.URL
 	caller, executor string
-	client           *http.Client
+	client           *httpapi.Client
 }
 
 // NewRemote returns the gate at address, whose tokens are in the folder state.
 func NewRemote(address, state string) (*Remote, error) {
-	base, err := url.Parse(address)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
-		return nil, fmt.Errorf("the gate's address %q is not a URL such as http://127.0.0.1:8282", address)
+	client, err := httpapi.NewClient(address, &http.Transport{}) // through no proxy that the environment names
+	if err != nil {
+		return nil, err
 	}
-	r := &Remote{base: base, client: &http.Client{
-		// Tokens go to the gate alone: through no proxy, and after no redirect.
-		Transport:     &http.Transport{},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	r := &Remote{client: client}
 	for role, token := range map[auth.Role]*string{auth.Caller: &r.caller, auth.Executor: &r.executor} {
 		if *token, err = auth.ReadToken(auth.TokenPath(state, role)); err != nil {
 			return nil, fmt.Errorf("%w\nhint: --state must name the running gate's state folder", err)
@@ -83,37 +76,9 @@ func (r *Remote) ask(ctx context.Context, route, bearer, token string, body any)
 }
 
 // post sends body, which is JSON text or a value, and decodes the answer.
-func (r *Remote) post(ctx context.Context, route, bearer, token string, body, answer any) (err error) {
-	text, ok := body.([]byte)
-	if !ok {
-		if text, err = canon.Encode(body); err != nil {
-			return err
-		}
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.base.JoinPath("v1/groundwall", route).String(), bytes.NewReader(text))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if bearer != "" {
-		req.Header.Set("Authorization", "Bearer "+bearer)
-	}
-	if token != "" {
-		req.Header.Set("Groundwall-Task", token)
-	}
-	res, err := r.client.Do(req)
-	if err != nil {
-		return fmt.Errorf("the gate cannot be reached: %w", err)
-	}
-	defer res.Body.Close()
-	if text, err = canon.ReadAll(res.Body, canon.MaxCallBytes); err != nil {
-		return fmt.Errorf("the gate's answer: %w", err)
-	}
-	if res.StatusCode == http.StatusOK {
-		return json.Unmarshal(text, answer)
-	}
-	err = fmt.Errorf("the gate answered %s: %.500s", res.Status, bytes.TrimSpace(text))
-	if res.StatusCode == http.StatusNotFound {
+func (r *Remote) post(ctx context.Context, route, bearer, token string, body, answer any) error {
+	err := r.client.Do(ctx, httpapi.Request{Method: http.MethodPost, Path: route, Credential: bearer, Task: token, Body: body}, answer)
+	if refusal, ok := errors.AsType[*httpapi.StatusError](err); ok && refusal.Status == http.StatusNotFound {
 		return errors.Join(err, gate.ErrNoTask)
 	}
 	return err

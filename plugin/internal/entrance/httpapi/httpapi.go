@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
@@ -24,13 +25,13 @@ const TaskHeader = "Groundwall-Task"
 type API struct {
 	gate        *gate.Gate
 	credentials auth.Checker
-	inFlight    chan struct{}
+	inFlight    entrance.Limit
 }
 
 // New returns the API of g.
 func New(g *gate.Gate) (*API, error) {
 	credentials, err := auth.New(g.Config())
-	return &API{g, credentials, make(chan struct{}, g.Config().MaxInFlight)}, err
+	return &API{g, credentials, entrance.NewLimit(g.Config().MaxInFlight)}, err
 }
 
 // A Route is a pattern of [http.ServeMux] with what serves it.
@@ -71,13 +72,11 @@ func (a *API) Mux() *http.ServeMux {
 
 // Serve answers a request for one route. Past max_in_flight it sheds the load.
 func (a *API) Serve(route Route, w http.ResponseWriter, r *http.Request) {
-	select {
-	case a.inFlight <- struct{}{}:
-		defer func() { <-a.inFlight }()
-	default:
-		reply(w, nil, errOverloaded)
+	if err := a.inFlight.Enter(); err != nil {
+		reply(w, nil, err)
 		return
 	}
+	defer a.inFlight.Leave()
 	req := &request{Request: r}
 	var err error
 	if route.role != "" {
@@ -115,13 +114,10 @@ type request struct {
 
 // read returns the body, if it is at most limit bytes.
 func (r *request) read(limit int) ([]byte, error) {
-	if r.ContentLength > int64(limit) {
-		return nil, fmt.Errorf("the body of %d bytes is over the limit of %d MiB", r.ContentLength, limit>>20)
+	if zipped, err := entrance.Gzipped(r.Header); zipped || err != nil {
+		return nil, fmt.Errorf("the body is encoded as %.20q; send plain JSON", r.Header.Get("Content-Encoding"))
 	}
-	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, fmt.Errorf("the body is encoded as %.20q; send plain JSON", encoding)
-	}
-	body, err := canon.ReadAll(r.Body, limit)
+	body, err := entrance.ReadBody(r.Request, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +144,6 @@ func (r *request) bindWith(parse func([]byte) (any, error), limit int, dst any) 
 	return nil
 }
 
-var errOverloaded = errors.New("the gate has more requests under way than max_in_flight")
-
 var statuses = map[error]int{
 	gate.ErrInvalid:         http.StatusBadRequest,
 	auth.ErrUnauthenticated: http.StatusUnauthorized,
@@ -157,7 +151,7 @@ var statuses = map[error]int{
 	gate.ErrForbidden:       http.StatusForbidden,
 	gate.ErrNoTask:          http.StatusNotFound,
 	gate.ErrNoHold:          http.StatusNotFound,
-	errOverloaded:           http.StatusTooManyRequests,
+	entrance.ErrOverloaded:  http.StatusTooManyRequests,
 }
 
 // Refuse answers with err, as every route does.
@@ -177,7 +171,7 @@ func reply(w http.ResponseWriter, answer any, err error) {
 	case http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests:
-		header.Set("Retry-After", "1")
+		entrance.RetryLater(header)
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Cache-Control", "no-store")

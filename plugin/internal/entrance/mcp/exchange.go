@@ -13,6 +13,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -191,9 +192,9 @@ func (x *Exchange) refuseUnreadable(ctx context.Context, err error) {
 	case fault.Method == methodCall && id != nil && fault.Code != wire.CodeHeaderMismatch:
 		x.reply(http.StatusOK, wire.Success(id, toolError(Refusal(*x.Verdict))))
 		return
-	case errors.Is(err, wire.ErrTooLarge):
+	case errors.Is(err, entrance.ErrTooLarge):
 		status = http.StatusRequestEntityTooLarge
-	case errors.Is(err, wire.ErrEncoding), errors.Is(err, errMediaType):
+	case errors.Is(err, entrance.ErrEncoding), errors.Is(err, errMediaType):
 		status = http.StatusUnsupportedMediaType
 	}
 	x.reply(status, wire.Failure(id, fault.Code, string(call.BadCall)+": "+err.Error()))

@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -146,6 +145,10 @@ func (b *backend) wellKnown(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	defer resp.Body.Close()
-	document, _ := io.ReadAll(io.LimitReader(resp.Body, maxWellKnown))
+	document, err := canon.ReadAll(resp.Body, maxWellKnown)
+	if err != nil {
+		refuse(w, http.StatusBadGateway, err)
+		return
+	}
 	reply(w, resp.StatusCode, document)
 }

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
@@ -29,7 +29,7 @@ type Listener struct {
 func Handler(life context.Context, opt Options, l Listener) (_ http.Handler, stop func()) {
 	r := relay{newBackend(life, opt)}
 	mux := http.NewServeMux()
-	mux.Handle("/", shed(l.MaxInFlight, r))
+	mux.Handle("/", shed(entrance.NewLimit(l.MaxInFlight), r))
 	mux.HandleFunc("/.well-known/", r.wellKnown)
 	mux.Handle("/health", l.Routes)
 	mux.Handle("/v1/groundwall/", l.Routes)
@@ -64,17 +64,14 @@ func isLoopback(hostPort string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
 
-func shed(limit int, next http.Handler) http.Handler {
-	slots := make(chan struct{}, limit)
+func shed(limit entrance.Limit, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-			next.ServeHTTP(w, req)
-		default:
-			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusTooManyRequests, errors.New("too many requests at once (max_in_flight)"))
+		if err := limit.Enter(); err != nil {
+			refuse(w, entrance.RetryLater(w.Header()), err)
+			return
 		}
+		defer limit.Leave()
+		next.ServeHTTP(w, req)
 	})
 }
 

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
@@ -53,15 +53,11 @@ func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 func (r relay) readBody(req *http.Request) ([]byte, error) {
-	limit := r.Settings.MaxMessageBytes
-	body, err := io.ReadAll(io.LimitReader(req.Body, int64(limit)+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the body cannot be read: %w", err)
-	case len(body) > limit:
-		return nil, fmt.Errorf("%w: the limit is %d bytes (proxy.max_message_bytes)", wire.ErrTooLarge, limit)
+	body, err := entrance.ReadBody(req, r.Settings.MaxMessageBytes)
+	if errors.Is(err, entrance.ErrTooLarge) {
+		err = wire.TooLarge(r.Settings.MaxMessageBytes)
 	}
-	return body, nil
+	return body, err
 }
 
 // untilShutdown is for waits that have no end of their own.

@@ -9,6 +9,8 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
 // Media types of Streamable HTTP.
@@ -16,9 +18,6 @@ const (
 	TypeJSON   = "application/json"
 	TypeStream = "text/event-stream"
 )
-
-// ErrEncoding is returned for a body compressed with anything but gzip.
-var ErrEncoding = errors.New("unsupported Content-Encoding")
 
 // A Body decodes an HTTP body that is handed over in pieces of any size, which
 // is how Envoy delivers one. It must be closed.
@@ -36,12 +35,10 @@ func NewBody(h http.Header, limit int) (*Body, error) {
 	if MediaType(h) == TypeStream {
 		b.stream = &events{limit: limit}
 	}
-	switch coding := strings.ToLower(strings.TrimSpace(strings.Join(h.Values("Content-Encoding"), ","))); coding {
-	case "", "identity":
-	case "gzip", "x-gzip":
+	if zipped, err := entrance.Gzipped(h); err != nil {
+		return nil, err
+	} else if zipped {
 		b.gzip = newInflater()
-	default:
-		return nil, fmt.Errorf("%w %.40q: only gzip can be read", ErrEncoding, coding)
 	}
 	return b, nil
 }
@@ -135,7 +132,7 @@ func (b *Body) inflate(piece []byte, last bool) error {
 			return z.err
 		}
 		if size += len(plain); size > 2*b.limit || b.whole.over {
-			return fmt.Errorf("%w: it decompresses to more than %d bytes", ErrTooLarge, b.limit)
+			return fmt.Errorf("%w, once it is decompressed", TooLarge(b.limit))
 		}
 		b.take(plain)
 	}

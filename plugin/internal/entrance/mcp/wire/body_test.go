@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
 const oddStream = "\ufeff: hi\r\n" +
@@ -82,11 +84,11 @@ func TestCompressedEventArrivesBeforeTheStreamEnds(t *testing.T) {
 }
 
 func TestBadCompression(t *testing.T) {
-	if _, err := rewrite(header(TypeJSON, "br"), nil, 1, 100); !errors.Is(err, ErrEncoding) {
+	if _, err := rewrite(header(TypeJSON, "br"), nil, 1, 100); !errors.Is(err, entrance.ErrEncoding) {
 		t.Errorf("br: %v", err)
 	}
 	for _, kind := range []string{TypeJSON, TypeStream} {
-		if _, err := rewrite(header(kind, "gzip"), zip(strings.Repeat(" ", 1<<20)), 4096, 1000); !errors.Is(err, ErrTooLarge) {
+		if _, err := rewrite(header(kind, "gzip"), zip(strings.Repeat(" ", 1<<20)), 4096, 1000); !errors.Is(err, entrance.ErrTooLarge) {
 			t.Errorf("a bomb as %s: %v", kind, err)
 		}
 	}
@@ -116,7 +118,7 @@ func TestOversizeResponseBecomesAnErrorForItsID(t *testing.T) {
 	}
 
 	out, err := rewrite(header(TypeStream, ""), []byte("data: "+big+"\n\ndata: "+next+"\n\n"), 999, 1000)
-	if err != nil || !strings.Contains(out, `"id":"last","error"`) || !strings.Contains(out, "limit is 1000 bytes") || !strings.Contains(out, next) {
+	if err != nil || !strings.Contains(out, `"id":"last","error"`) || !strings.Contains(out, "limit of 1000 bytes") || !strings.Contains(out, next) {
 		t.Errorf("events: %q, %v", out, err)
 	}
 }

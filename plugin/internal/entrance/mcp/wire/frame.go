@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
 // DefaultLimit is the largest message, in bytes, unless the operator sets another.
@@ -15,8 +17,10 @@ const DefaultLimit = 32 << 20
 // maxOutline bounds what is kept of a message that is over the limit.
 const maxOutline = 4 << 10
 
-// ErrTooLarge is the cause of the fault in a message that is over the limit.
-var ErrTooLarge = errors.New("message is too large")
+// TooLarge is the cause of the fault in a message that is over the limit.
+func TooLarge(limit int) error {
+	return fmt.Errorf("%w (proxy.max_message_bytes)", entrance.TooLarge(limit))
+}
 
 // A Frame collects the bytes of one message. Past its limit it keeps only the
 // message's outline, with nested values emptied. That is enough to find the id,
@@ -47,7 +51,7 @@ func (f *Frame) Bytes() []byte {
 // Message parses the frame. Its error is always a [*Fault].
 func (f *Frame) Message() (*Message, error) {
 	if f.over {
-		return nil, faultIn(f.data, fmt.Errorf("%w: the limit is %d bytes (proxy.max_message_bytes)", ErrTooLarge, f.limit))
+		return nil, faultIn(f.data, TooLarge(f.limit))
 	}
 	return Parse(f.data)
 }
