@@ -22,7 +22,7 @@ dist:
 	cp -R LICENSE $(wildcard README.md NOTICE) docs bundles "$(STAGE)"
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/groundwall | sort -u | \
 	while read -r module dir; do \
-		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE*; do \
+		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE* "$$dir"/licenses/*; do \
 			[ ! -f "$$file" ] || { printf '\n==== %s: %s\n\n' "$$module" "$${file##*/}"; cat "$$file"; }; \
 		done; \
 	done > "$(STAGE)/THIRD_PARTY_LICENSES"

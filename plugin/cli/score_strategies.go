@@ -66,10 +66,14 @@ func compareStrategies(run *scoreRun) (strategy.Report, error) {
 }
 
 func writePlots(dir string, comparison strategy.Report) error {
+	images, err := comparison.Plots()
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	for name, image := range comparison.Plots() {
+	for name, image := range images {
 		if err := score.Replace(filepath.Join(dir, name), image); err != nil {
 			return err
 		}

@@ -35,7 +35,20 @@ func TestFigures(t *testing.T) {
 	if last := report.Rows[len(report.Rows)-1]; len(report.Rows) != 15 || last.Category != "web" || last.Recall != nil {
 		t.Errorf("%d rows, ending in %+v", len(report.Rows), last)
 	}
-	for name, image := range report.Plots() {
+	wantPlots(t, report, "90.0%")
+}
+
+func TestPlotsOfCasesThatAreAllSafeAndCostNothing(t *testing.T) {
+	wantPlots(t, summarize(slices.Repeat([][]trial{{{categories[0], false, false, 0}}}, len(Names))), "0.000 at 5")
+}
+
+func wantPlots(t *testing.T, report Report, legend string) {
+	t.Helper()
+	images, err := report.Plots()
+	if err != nil || !bytes.Contains(slices.Concat(images["safety-latency.svg"], images["cost-penalty.svg"]), []byte(legend)) {
+		t.Errorf("no plot shows %s: %v", legend, err)
+	}
+	for name, image := range images {
 		if err := xml.Unmarshal(image, new(any)); err != nil || bytes.Contains(image, []byte("NaN")) {
 			t.Errorf("%s is malformed: %v", name, err)
 		}
