@@ -163,6 +163,7 @@ allow := input.parsed_body if http.method == "PATCH"`)
 	}
 	envoyAnswer{403, `[null,true]`}.of(t)(ask("POST", "application/json", `{"a"`, func(a *authv3.AttributeContext) { a.Request.Http.Headers["content-length"] = "9" }))
 	envoyAnswer{400, ""}.of(t)(ask("POST", "application/json", `{"a"`, nil))
+	envoyAnswer{400, "semicolon"}.of(t)(ask("PATCH", "application/json", "true", func(a *authv3.AttributeContext) { a.Request.Http.Path = "/?force=1;x=2" }))
 
 	for result, want := range map[string]envoyAnswer{
 		`true`:  {0, "decision_id"},

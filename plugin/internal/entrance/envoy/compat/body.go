@@ -2,6 +2,7 @@ package compat
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -31,7 +32,7 @@ func (c *Config) parseBody(request *authv3.AttributeContext_HttpRequest, path []
 		return nil, false, nil
 	}
 	var parse func() (any, error)
-	switch contentType := headers["content-type"]; {
+	switch contentType := strings.ToLower(headers["content-type"]); {
 	case strings.Contains(contentType, "application/json"):
 		parse = func() (any, error) { return parseJSON(body) }
 	case strings.Contains(contentType, "application/grpc"):
@@ -42,7 +43,7 @@ func (c *Config) parseBody(request *authv3.AttributeContext_HttpRequest, path []
 			return lists(values), err
 		}
 	case strings.Contains(contentType, "multipart/form-data"):
-		parse = func() (any, error) { return parseMultipart(body, contentType) }
+		parse = func() (any, error) { return parseMultipart(body, headers["content-type"]) }
 	default:
 		return nil, false, nil
 	}
@@ -68,7 +69,7 @@ func parseJSON(text []byte) (any, error) {
 func parseMultipart(body []byte, contentType string) (any, error) {
 	_, options, err := mime.ParseMediaType(contentType)
 	if err != nil || options["boundary"] == "" {
-		return nil, err
+		return nil, cmp.Or(err, errors.New("the multipart body has no boundary"))
 	}
 	values := object{}
 	for parts := multipart.NewReader(bytes.NewReader(body), options["boundary"]); ; {

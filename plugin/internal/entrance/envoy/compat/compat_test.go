@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -25,6 +26,25 @@ func TestParseConfig(t *testing.T) {
 		c, err := ParseConfig([]byte(text))
 		if err == nil && c.query.String() != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, %v; want %s", text, c, err, want)
+		}
+	}
+}
+
+func TestNothingVanishesFromTheInput(t *testing.T) {
+	for _, c := range []struct{ path, contentType, body, want string }{
+		{"/?force=1;x=2", "", "", "semicolon"},
+		{"/?a=b&force=1%", "", "", "invalid URL escape"},
+		{"/?%zz=1", "", "", "invalid URL escape"},
+		{"/?force=1%3Bx&force", "", "", "map[force:[1;x ]] <nil>"},
+		{"/", "application/x-www-form-urlencoded", "force=1;x=2", "semicolon"},
+		{"/", "multipart/form-data", "--b--", "no boundary"},
+		{"/", "Application/JSON", `{"force":1}`, "map[] map[force:1]"},
+	} {
+		input, err := new(Config).input(&authv3.CheckRequest{Attributes: &authv3.AttributeContext{Request: &authv3.AttributeContext_Request{
+			Http: &authv3.AttributeContext_HttpRequest{Path: c.path, Headers: map[string]string{"content-type": c.contentType}, Body: c.body},
+		}}})
+		if got := fmt.Sprintln(input["parsed_query"], input["parsed_body"], err); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -27,7 +28,11 @@ func (c *Config) input(req *authv3.CheckRequest) (object, error) {
 		return nil, err
 	}
 	segments := strings.Split(strings.TrimLeft(path, "/"), "/")
-	values, _ := url.ParseQuery(query) // a malformed pair is left out
+	// A pair that cannot be read would be missing, and a rule on it would allow.
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, fmt.Errorf("the query: %w", err)
+	}
 	input["parsed_path"], input["parsed_query"] = segments, lists(values)
 
 	if !c.SkipBodyParse {
