@@ -57,6 +57,7 @@ _meta["groundwall/task"], or from --task.`,
 	defaults := config.Default().Proxy
 	flags.Duration("proxy-poll", defaults.Poll, "judge no call on live definitions older than this")
 	flags.Duration("proxy-cache-ttl", 0, "keep results of tools reviewed as deterministic and read-only for this long")
+	flags.Duration("proxy-call-timeout", defaults.CallTimeout, "answer with an error when the server is silent about a request for this long; 0 for never")
 	flags.Bool("proxy-elicit", false, "trust the client to ask its user about held calls")
 	return cmd
 }

@@ -27,6 +27,9 @@ type Proxy struct {
 	MaxMessageBytes int `mapstructure:"max_message_bytes"`
 	// MaxSessions is how many legacy sessions, each a process, a command may have behind the listener.
 	MaxSessions int `mapstructure:"max_sessions"`
+	// CallTimeout is how long a server may leave a request without a response or
+	// progress. At zero there is no limit.
+	CallTimeout time.Duration `mapstructure:"call_timeout"`
 	// ShutdownGrace is how long running calls get to finish.
 	ShutdownGrace time.Duration `mapstructure:"shutdown_grace"`
 }
@@ -37,6 +40,7 @@ func defaultProxy() Proxy {
 		CacheBytes:      64 << 20,
 		MaxMessageBytes: 32 << 20,
 		MaxSessions:     64,
+		CallTimeout:     5 * time.Minute,
 		ShutdownGrace:   25 * time.Second,
 	}
 }
@@ -48,8 +52,8 @@ func (p Proxy) validate() error {
 		positive("proxy.max_sessions", p.MaxSessions),
 		positive("proxy.shutdown_grace", p.ShutdownGrace),
 	}
-	if p.Poll < 0 || p.CacheTTL < 0 {
-		errs = append(errs, errors.New("proxy.poll and proxy.cache_ttl cannot be negative"))
+	if p.Poll < 0 || p.CacheTTL < 0 || p.CallTimeout < 0 {
+		errs = append(errs, errors.New("proxy.poll, proxy.cache_ttl and proxy.call_timeout cannot be negative"))
 	}
 	for _, origin := range p.Origins {
 		if u, err := url.Parse(origin); err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host {

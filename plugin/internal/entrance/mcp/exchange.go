@@ -27,6 +27,7 @@ const (
 	methodResource   = "resources/read"
 	methodPrompt     = "prompts/get"
 	methodTaskResult = "tasks/result"
+	methodListen     = "subscriptions/listen"
 )
 
 // maxOwnKeys bounds the work of taking our keys out of _meta.
@@ -93,6 +94,8 @@ func (x *Exchange) handle(ctx context.Context, m *wire.Message) {
 	case m.IsResponse() && x.session.answered(m):
 		x.Reply, x.Status = []byte{}, http.StatusAccepted
 		return
+	case m.IsResponse():
+		x.session.replied(m)
 	}
 	x.forward(clean)
 }
@@ -157,6 +160,7 @@ func (x *Exchange) expect(m *wire.Message) error {
 	r := &request{
 		id: append([]byte(nil), m.ID...), method: m.Method, subject: fmt.Sprintf("%.2048s", wire.Subject(m)),
 		token: x.taskToken(), stateless: m.Stateless(), sent: time.Now(), watch: x.source.Watch,
+		progress: wire.Key(m.Meta().Get("progressToken")),
 	}
 	if err := x.session.expect(r); err != nil {
 		return err
@@ -189,7 +193,7 @@ func (x *Exchange) refuseUnreadable(ctx context.Context, err error) {
 	}
 	status := http.StatusBadRequest
 	switch {
-	case fault.Method == methodCall && id != nil && fault.Code != wire.CodeHeaderMismatch:
+	case fault.Method == methodCall && id != nil && fault.Code == wire.CodeInvalidRequest:
 		x.reply(http.StatusOK, wire.Success(id, toolError(Refusal(*x.Verdict))))
 		return
 	case errors.Is(err, entrance.ErrTooLarge):

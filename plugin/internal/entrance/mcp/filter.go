@@ -96,7 +96,9 @@ func (f *Filter) whole(ctx context.Context, data *wire.Frame) []byte {
 	ours := err == nil && r != nil && m.IsResponse() && wire.Key(m.ID) == wire.Key(r.id)
 	switch {
 	case ours || err == nil && m.Result != nil && r == nil:
-		return f.x.session.Check(ctx, m, f.x.source).Raw
+		if checked := f.x.session.Check(ctx, m, f.x.source); checked != nil {
+			return checked.Raw
+		}
 	case (f.refused || r == nil) && !data.Over() && (err != nil || m.Error != nil):
 		return data.Bytes() // a challenge to sign in, an error page, the word "Accepted"
 	case err != nil:
@@ -123,8 +125,13 @@ func (f *Filter) finish(out []byte) []byte {
 	if x.request != nil && !x.session.awaits(x.request) {
 		return out
 	}
+	return f.End(out, x.Fail(cause))
+}
+
+// End ends a body, of which out is yet to be sent, with an error of our own.
+func (f *Filter) End(out []byte, failure *wire.Message) []byte {
 	if f.stream {
-		return append(out, x.Fail(cause).Event()...)
+		return append(out, failure.Event()...)
 	}
-	return x.Fail(cause).Raw
+	return failure.Raw
 }

@@ -102,7 +102,10 @@ func (x *Exchange) Close() {
 		x.filter.body.Close()
 	}
 	if x.request != nil {
-		x.session.locked(func() { x.request.abandoned = true })
+		x.session.locked(func() {
+			x.request.abandoned = true
+			x.request.stopTimer()
+		})
 	}
 }
 

@@ -15,8 +15,12 @@ import (
 )
 
 // Check returns what the client gets in place of a message from the server.
+// That is nil for the response to a request that has timed out.
 func (s *Session) Check(ctx context.Context, m *wire.Message, from Source) *wire.Message {
 	ctx = context.WithoutCancel(ctx) // what has run is recorded, even if its client has gone
+	if !m.IsResponse() {
+		s.hear(m)
+	}
 	switch {
 	case m.Method == upstream.ToolsChanged && from.Changed != nil:
 		from.Changed()
@@ -26,7 +30,10 @@ func (s *Session) Check(ctx context.Context, m *wire.Message, from Source) *wire
 		return s.checkTask(ctx, m, "params", m.Params, m.Params.Text("taskId"))
 	case m.IsResponse() && m.ID != nil:
 		if r := s.take(m.ID); r != nil {
-			return s.checkResponse(ctx, r, m)
+			if checked := s.checkResponse(ctx, r, m); r.timeout == nil {
+				return checked
+			}
+			return nil
 		}
 		return wire.Failure(m.ID, wire.CodeInternal, "a response was withheld, because no request is waiting for it here")
 	}

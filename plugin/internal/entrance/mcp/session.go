@@ -19,11 +19,12 @@ const maxPending = 4096
 type Session struct {
 	guard *Guard
 
-	mu      sync.Mutex
-	id      string // its Mcp-Session-Id, if it has one
-	elicits bool   // the client said in initialize that it can ask its user
-	pending map[string]*request
-	asked   map[string]chan wire.Object // our own questions, by id
+	mu         sync.Mutex
+	id         string // its Mcp-Session-Id, if it has one
+	elicits    bool   // the client said in initialize that it can ask its user
+	pending    map[string]*request
+	asked      map[string]chan wire.Object // our own questions, by id
+	serverAsks map[string]bool             // the server's questions that the client has yet to answer, by id
 }
 
 // A request is what must be known of one to check its response.
@@ -39,6 +40,11 @@ type request struct {
 
 	abandoned bool               // nobody waits for it, but its response may yet come
 	cancel    context.CancelFunc // set while the user is asked about it
+
+	progress string    // the key of its progress token
+	heard    time.Time // when the server last showed that it works on it
+	timer    *time.Timer
+	timeout  *wire.Message // the client's answer, once the time is up
 }
 
 // A Source tells where the live definitions come from for one message. Servers
@@ -56,7 +62,7 @@ type Source struct {
 
 // NewSession returns the session of a transport that has only one, like stdio.
 func (g *Guard) NewSession() *Session {
-	return &Session{guard: g, pending: map[string]*request{}, asked: map[string]chan wire.Object{}}
+	return &Session{guard: g, pending: map[string]*request{}, asked: map[string]chan wire.Object{}, serverAsks: map[string]bool{}}
 }
 
 // session returns the session with an Mcp-Session-Id, or for "" a new one.
@@ -90,7 +96,7 @@ func (s *Session) Waiting() (n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.pending {
-		if !r.abandoned && r.method != "subscriptions/listen" {
+		if !r.abandoned && r.method != methodListen {
 			n++
 		}
 	}
@@ -137,6 +143,7 @@ func (s *Session) take(id json.RawMessage) *request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.pending[wire.Key(id)]
+	r.stopTimer()
 	delete(s.pending, wire.Key(id))
 	return r
 }
@@ -146,6 +153,7 @@ func (s *Session) release(r *request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r != nil && s.pending[wire.Key(r.id)] == r {
+		r.stopTimer()
 		delete(s.pending, wire.Key(r.id))
 	}
 }

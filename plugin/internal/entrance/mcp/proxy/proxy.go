@@ -46,6 +46,10 @@ func (o Options) note(ctx context.Context, x *mcp.Exchange) {
 	}
 }
 
+func (o Options) noteTimeout(ctx context.Context, x *mcp.Exchange) {
+	o.Log.WarnContext(ctx, "the server has not answered", "method", fmt.Sprintf("%.200s", x.Message.Method), "proxy.call_timeout", o.Settings.CallTimeout)
+}
+
 // A view is the server's tools as one client sees them.
 type view struct {
 	watch      *mcp.Watch

@@ -31,8 +31,9 @@ func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 	if x.Question != nil {
 		out.message(http.StatusOK, x.Question.Raw, true)
-		waiting, stop := r.untilShutdown(ctx)
+		waiting, stop := context.WithCancel(ctx)
 		defer stop()
+		defer context.AfterFunc(r.life, stop)()
 		x.Await(waiting)
 	}
 	r.note(ctx, x)
@@ -60,21 +61,18 @@ func (r relay) readBody(req *http.Request) ([]byte, error) {
 	return body, err
 }
 
-// untilShutdown is for waits that have no end of their own.
-func (r relay) untilShutdown(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(r.life, cancel)
-	return ctx, func() { stop(); cancel() }
-}
-
 func (r relay) forward(out *output, req *http.Request, x *mcp.Exchange) {
-	ctx := req.Context()
+	ctx, hangUp := context.WithCancel(req.Context())
+	defer hangUp()
 	if x.Message == nil || x.Message.Method == "subscriptions/listen" {
-		var stop func()
-		ctx, stop = r.untilShutdown(ctx)
-		defer stop()
+		defer context.AfterFunc(r.life, hangUp)()
 	}
-	resp, err := r.send(ctx, req, x)
+	x.OnTimeout(r.Settings.CallTimeout, func() {
+		r.noteTimeout(ctx, x)
+		hangUp()
+	})
+	defer r.cancelIfTimedOut(req, x)
+	resp, err := r.send(ctx, req.Method, upstreamHeader(req, x), x.Body)
 	if err == nil {
 		defer resp.Body.Close()
 		if out.streaming && resp.StatusCode != http.StatusOK {
@@ -82,7 +80,9 @@ func (r relay) forward(out *output, req *http.Request, x *mcp.Exchange) {
 		}
 	}
 	if err != nil {
-		if ctx.Err() == nil {
+		if failure := x.Timeout(); failure != nil {
+			out.message(http.StatusOK, failure.Raw, false) // with any other status, clients do not read it
+		} else if ctx.Err() == nil {
 			r.Log.ErrorContext(ctx, "cannot pass a request on", "error", err)
 			out.message(http.StatusBadGateway, x.Fail(err).Raw, false)
 		}
@@ -105,24 +105,49 @@ func (r relay) forward(out *output, req *http.Request, x *mcp.Exchange) {
 	for buf := make([]byte, 32<<10); !filter.Finished() && out.err == nil; {
 		n, err := resp.Body.Read(buf)
 		if ctx.Err() != nil {
-			return
+			break
 		}
 		if checked := filter.Write(ctx, buf[:n], err != nil); len(checked) > 0 {
 			write(checked)
 		}
 	}
+	if failure := x.Timeout(); failure != nil {
+		write(filter.End(nil, failure))
+	}
 }
 
-func (r relay) send(ctx context.Context, req *http.Request, x *mcp.Exchange) (*http.Response, error) {
-	next, err := http.NewRequestWithContext(ctx, req.Method, r.endpoint.URL, bytes.NewReader(x.Body))
+// cancelIfTimedOut tells a legacy server to stop. To a stateless one, hanging up has said so.
+func (r relay) cancelIfTimedOut(req *http.Request, x *mcp.Exchange) {
+	if x.Timeout() == nil || x.Message.Stateless() {
+		return
+	}
+	header := asCaller(req.Header)
+	header.Set("Content-Type", wire.TypeJSON)
+	header.Set("Accept", wire.TypeJSON+", "+wire.TypeStream)
+	go func() {
+		ctx, cancel := context.WithTimeout(r.life, clientTimeout)
+		defer cancel()
+		if resp, err := r.send(ctx, http.MethodPost, header, upstream.Cancellation(x.Message.ID).Raw); err == nil {
+			_ = resp.Body.Close()
+		}
+	}()
+}
+
+func upstreamHeader(req *http.Request, x *mcp.Exchange) http.Header {
+	header := endToEnd(req.Header)
+	for _, name := range x.Remove {
+		header.Del(name)
+	}
+	maps.Copy(header, x.Set)
+	return header
+}
+
+func (r relay) send(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	next, err := http.NewRequestWithContext(ctx, method, r.endpoint.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	next.Header = endToEnd(req.Header)
-	for _, name := range x.Remove {
-		next.Header.Del(name)
-	}
-	maps.Copy(next.Header, x.Set)
+	next.Header = header
 	return r.endpoint.Do(next)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
@@ -46,7 +47,9 @@ func Stdio(ctx context.Context, opt Options, in io.Reader, out io.Writer) (err e
 	p.conn, err = upstream.Dial(opt.Server, func(m *wire.Message) {
 		p.checking.RLock()
 		defer p.checking.RUnlock()
-		p.write(p.session.Check(work, m, p.source))
+		if checked := p.session.Check(work, m, p.source); checked != nil {
+			p.write(checked)
+		}
 	})
 	if err != nil {
 		return err
@@ -128,10 +131,23 @@ func (p *stdio) act(ctx context.Context, x *mcp.Exchange) {
 		}
 		return
 	}
+	var sent atomic.Bool
+	x.OnTimeout(p.Settings.CallTimeout, func() {
+		p.noteTimeout(ctx, x)
+		p.write(x.Timeout())
+		if sent.Load() {
+			p.conn.Cancel(x.Message.ID)
+		} else {
+			p.conn.Close() // the server has stopped reading, and all later messages wait behind this one
+		}
+	})
 	err := p.conn.Send(x.Message)
-	if err != nil && x.Message.IsRequest() {
+	sent.Store(true)
+	switch {
+	case err == nil, x.Timeout() != nil:
+	case x.Message.IsRequest():
 		p.write(x.Fail(err))
-	} else if err != nil {
+	default:
 		p.Log.WarnContext(ctx, "the server did not take a message", "error", err)
 	}
 }

@@ -125,8 +125,11 @@ func (c *Conn) call(ctx context.Context, method string, params wire.Object, noti
 }
 
 // Cancel tells the server, if it can, that nobody waits for a request.
-func (c *Conn) Cancel(id json.RawMessage) {
-	_ = c.Send(wire.Request(nil, Cancelled, wire.Object{}.With("requestId", id)))
+func (c *Conn) Cancel(id json.RawMessage) { _ = c.Send(Cancellation(id)) }
+
+// Cancellation returns the notification that nobody waits for a request.
+func Cancellation(id json.RawMessage) *wire.Message {
+	return wire.Request(nil, Cancelled, wire.Object{}.With("requestId", id))
 }
 
 // An Error is an error response to a request of our own.

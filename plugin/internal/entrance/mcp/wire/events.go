@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 )
 
@@ -139,8 +140,8 @@ func (p *events) dispatch() {
 // Half a message is dropped with its id, so that resuming brings it again.
 func (p *events) end() {
 	p.endLine()
-	if p.event.Data != nil {
-		if _, err := p.event.Data.FromServer(); err == nil {
+	if data := p.event.Data; data != nil && (data.over || json.Valid(data.data)) {
+		if _, err := data.FromServer(); err == nil {
 			p.dispatch()
 		}
 	}

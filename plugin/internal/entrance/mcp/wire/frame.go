@@ -26,12 +26,10 @@ func TooLarge(limit int) error {
 // message's outline, with nested values emptied. That is enough to find the id,
 // which some servers write last, and to answer it with an error.
 type Frame struct {
-	limit int
-	data  []byte
-	over  bool
-
-	depth           int
-	quoted, escaped bool
+	limit   int
+	data    []byte
+	over    bool
+	outline outliner
 }
 
 // Over reports whether the message is over the limit.
@@ -51,7 +49,7 @@ func (f *Frame) Bytes() []byte {
 // Message parses the frame. Its error is always a [*Fault].
 func (f *Frame) Message() (*Message, error) {
 	if f.over {
-		return nil, faultIn(f.data, TooLarge(f.limit))
+		return nil, faultIn(f.data, CodeInvalidRequest, TooLarge(f.limit))
 	}
 	return Parse(f.data)
 }
@@ -72,32 +70,38 @@ func (f *Frame) add(b []byte) {
 		return
 	}
 	if !f.over {
-		whole := f.data
-		f.data, f.over = nil, true
-		f.outline(whole)
+		f.data, f.over = f.outline.append(nil, f.data, maxOutline), true
 	}
-	f.outline(b)
+	f.data = f.outline.append(f.data, b, maxOutline)
 }
 
-func (f *Frame) outline(b []byte) {
-	for _, c := range b {
-		before := f.depth
+// An outliner empties the nested values of JSON that comes in pieces.
+type outliner struct {
+	depth           int
+	quoted, escaped bool
+}
+
+// append adds the outline of the next piece to out, up to most bytes in all.
+func (o *outliner) append(out, piece []byte, most int) []byte {
+	for _, c := range piece {
+		before := o.depth
 		switch {
-		case f.escaped:
-			f.escaped = false
-		case f.quoted:
-			f.escaped, f.quoted = c == '\\', c != '"'
+		case o.escaped:
+			o.escaped = false
+		case o.quoted:
+			o.escaped, o.quoted = c == '\\', c != '"'
 		case c == '"':
-			f.quoted = true
+			o.quoted = true
 		case c == '{' || c == '[':
-			f.depth++
+			o.depth++
 		case c == '}' || c == ']':
-			f.depth--
+			o.depth--
 		}
-		if min(before, f.depth) <= 1 && len(f.data) < maxOutline {
-			f.data = append(f.data, c)
+		if min(before, o.depth) <= 1 && len(out) < most {
+			out = append(out, c)
 		}
 	}
+	return out
 }
 
 // Lines yields each line of r that is not blank, and then any error but [io.EOF].

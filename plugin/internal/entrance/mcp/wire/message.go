@@ -13,6 +13,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Error codes of JSON-RPC and MCP.
@@ -67,15 +70,15 @@ func Parse(b []byte) (*Message, error) {
 	switch {
 	case err == nil:
 	case !json.Valid(b):
-		return nil, &Fault{Code: CodeParse, Cause: fmt.Errorf("not JSON: %w", err)}
+		return nil, faultIn(b, CodeParse, fmt.Errorf("not JSON: %w", err))
 	case bytes.TrimSpace(b)[0] == '[':
 		return nil, &Fault{Code: CodeInvalidRequest, Cause: errors.New("batches are not accepted: send each message alone")}
 	default:
-		return nil, faultIn(b, err)
+		return nil, faultIn(b, CodeInvalidRequest, err)
 	}
 	m := assemble(b, top)
 	if err := m.check(); err != nil {
-		return nil, faultIn(b, err)
+		return nil, faultIn(b, CodeInvalidRequest, err)
 	}
 	return m, nil
 }
@@ -124,17 +127,30 @@ func validID(id json.RawMessage) bool {
 }
 
 // faultIn makes out what it can of a refused message, so that the refusal
-// reaches whoever waits for that id.
-func faultIn(b []byte, cause error) *Fault {
-	f := &Fault{Code: CodeInvalidRequest, Cause: cause}
-	var top map[string]json.RawMessage
-	if json.Unmarshal(b, &top) != nil {
-		return f
+// reaches whoever waits for that id. It reads the outline, where a NaN in a
+// result is not in the way, and only as far as that is JSON.
+func faultIn(b []byte, code int, cause error) *Fault {
+	var o outliner
+	dec := jsontext.NewDecoder(bytes.NewBuffer(o.append(nil, b, len(b))), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	var top Object
+	for open, err := dec.ReadToken(); err == nil && open.Kind() == '{' && dec.PeekKind() == '"'; {
+		key, _ := dec.ReadToken() // if that fails, so does the value
+		m := member{name: key.String()}
+		var value jsontext.Value
+		value, err = dec.ReadValue()
+		m.value = bytes.Clone(value)
+		top = append(top, m)
 	}
-	if validID(top["id"]) {
-		f.ID = top["id"]
+	slices.Reverse(top) // of a key that is there twice, the last counts
+
+	f := &Fault{Code: code, Cause: cause, Method: top.Text("method")}
+	// A line of a server's log may have an id too.
+	isMessage := slices.ContainsFunc(top, func(m member) bool {
+		return m.name == "jsonrpc" || m.name == "method" || m.name == "result" || m.name == "error"
+	})
+	if isMessage && validID(top.Get("id")) {
+		f.ID = top.Get("id")
 	}
-	f.Method = Object{{"method", top["method"]}}.Text("method")
 	return f
 }
 

@@ -30,7 +30,11 @@ var refused = []struct {
 	{"fractional id", `{"jsonrpc":"2.0","id":1.0,"method":"a"}`, CodeInvalidRequest, ""},
 	{"long id", `{"jsonrpc":"2.0","id":"` + strings.Repeat("x", maxID) + `","method":"a"}`, CodeInvalidRequest, ""},
 	{"no version", `{"id":1,"method":"a"}`, CodeInvalidRequest, "1"},
-	{"deep", `{"jsonrpc":"2.0","id":1,"method":"a","params":{"a":` + strings.Repeat("[", 20000), CodeParse, ""},
+	{"deep", `{"jsonrpc":"2.0","id":1,"method":"a","params":{"a":` + strings.Repeat("[", 20000), CodeParse, "1"},
+	{"NaN, then the id", `{"result":{"a":[NaN,"}"]},"jsonrpc":"2.0","id":"x"}`, CodeParse, `"x"`},
+	{"the id, then Infinity", `{"id":1,"result":-Infinity}`, CodeParse, "1"},
+	{"cut inside its result", `{"jsonrpc":"2.0","id":1,"result":{"text":"a`, CodeParse, "1"},
+	{"a line of a log", `{"level":"info","id":1}`, CodeInvalidRequest, ""},
 }
 
 func TestParseRefuses(t *testing.T) {
