@@ -98,6 +98,7 @@ paths:
       summary: Spend a certificate at the wall
       description: A certificate passes once, for its tool, arguments and task. Otherwise the code is `GROUNDING_WALL`.
       security: [task: [], {}]
+      parameters: [$ref: "#/components/parameters/Reports"]
       requestBody:
         required: true
         content:
@@ -121,6 +122,7 @@ paths:
       summary: Verify and redeem in one transaction
       description: For whoever runs the tool. The certificate in the verdict is already spent.
       security: [task: [], {}]
+      parameters: [$ref: "#/components/parameters/Reports"]
       requestBody: {$ref: "#/components/requestBodies/Call"}
       responses:
         "200": {$ref: "#/components/responses/Verdict"}
@@ -282,6 +284,11 @@ components:
       description: The task's token. A call without one passes only where grounding is off.
 
   parameters:
+    Reports:
+      name: Groundwall-Reports
+      in: header
+      description: Promises that the agent gets nothing of this call's result before `/result` has allowed it. Otherwise the task's history is partial while the result is missing.
+      schema: {type: string, enum: ["true"]}
     Task: {name: id, in: path, required: true, description: The task's id., schema: {type: string}}
     Hold: {name: id, in: path, required: true, description: The hold of a verdict., schema: {type: string}}
 
@@ -349,6 +356,8 @@ components:
         allowed_tools: {type: array, items: {type: string}, description: The only tools that the task may use.}
         selected: {type: array, items: {type: string}, description: The tools that the model has chosen.}
         ttl: {type: string, example: 15m, description: How long the task stays open. The default is the setting task_ttl.}
+        assistant: {type: string, description: "The message that the request answers, as the user saw it."}
+        now: {type: string, format: date-time, description: "The user's time, with the offset of their zone. The task's clock runs on from it. The default is the gate's time, in UTC."}
     Task:
       type: object
       required: [id, token, salt, expires]
@@ -363,6 +372,7 @@ components:
       minProperties: 1
       properties:
         request: {type: string}
+        assistant: {type: string, description: "The message that the request answers, as the user saw it. Sent alone, it waits for the next request."}
         confirms: {type: string, description: The hold of a call that the user saw and confirmed.}
         selected: {type: array, items: {type: string}, description: Replaces the model's earlier choices.}
     Call:
@@ -405,7 +415,7 @@ components:
         shadow: {type: string, enum: [allow, deny, review], description: "In shadow mode, what the decision would have been."}
     Reason:
       type: object
-      required: [code, stage, message]
+      required: [code, stage, rule, message]
       properties:
         code:
           type: string
@@ -413,6 +423,7 @@ components:
             [BAD_CALL, NO_TASK, UNKNOWN_TOOL, TOOL_DRIFT, NOT_SELECTED, SCHEMA, PRECONDITION, SIDE_EFFECT, BUDGET,
              UNGROUNDED_TOOL, UNGROUNDED_ARGUMENT, POSTCONDITION, GROUNDING_WALL, UNAVAILABLE]
         stage: {type: string}
+        rule: {type: string, description: "The stable id of the rule that gave it, in lower case."}
         message: {type: string}
     Evidence:
       type: object

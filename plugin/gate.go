@@ -13,7 +13,7 @@ import (
 )
 
 // Verdict is the gate's answer, with the fields of the HTTP verdict: Decision
-// ("allow", "deny" or "review"), Tool, Reasons (each with Code, Stage and
+// ("allow", "deny" or "review"), Tool, Reasons (each with Code, Stage, Rule and
 // Message), Evidence, Suggestions, Certificate, Action and Hold.
 //
 // Its method Allowed says whether the call may run, Has whether a reason has a
@@ -37,11 +37,19 @@ type Options struct {
 	// Settings are any others, by the keys of groundwall.yaml. Variables named
 	// GROUNDWALL_KEY win over all three.
 	Settings map[string]any
+	// Reports promises that the program shows the agent no result before
+	// [Gate.Result] has allowed it, as [Wrap] does. Without that promise a task's
+	// history counts as partial while a result is missing, which can hold
+	// calls that run in parallel.
+	Reports bool
 }
 
 // Gate verifies calls in this process. It may be used concurrently, and share
 // its state folder with other gates.
-type Gate struct{ core *gate.Gate }
+type Gate struct {
+	core    *gate.Gate
+	reports bool
+}
 
 // Open returns a gate with the bundle in force.
 func Open(ctx context.Context, o Options) (*Gate, error) {
@@ -65,7 +73,7 @@ func Open(ctx context.Context, o Options) (*Gate, error) {
 		return nil, errors.Join(err, core.Close())
 	}
 	_ = core.Prepare(ctx) // without the model, the calls that need it say so
-	return &Gate{core}, nil
+	return &Gate{core, o.Reports}, nil
 }
 
 // Close waits for the writes under way, and closes the ledger.
@@ -84,6 +92,11 @@ type Task struct {
 	Selected []string
 	// TTL is how long the task stays open. The default is the setting task_ttl.
 	TTL time.Duration
+	// Assistant is the message that Request answers, as the user saw it.
+	Assistant string
+	// Now is the user's time, in their zone. The task's clock runs on from it.
+	// The default is the gate's own time, in UTC.
+	Now time.Time
 }
 
 // OpenTask is a task that takes calls.
@@ -103,6 +116,9 @@ type Turn struct {
 	Confirms string
 	// Selected replaces the model's earlier choices.
 	Selected []string
+	// Assistant is the message that Request answers, as the user saw it. Given
+	// alone, it waits for the next Request.
+	Assistant string
 }
 
 // OpenTask records the user's request.
@@ -122,18 +138,18 @@ func (g *Gate) EndTask(ctx context.Context, id string) error { return g.core.End
 // Verify decides a call, given as JSON in any dialect. If the verdict allows,
 // it has a certificate. A failure of any kind is a denial.
 func (g *Gate) Verify(ctx context.Context, token string, call []byte) Verdict {
-	return g.core.Verify(ctx, request(token, call))
+	return g.core.Verify(ctx, g.request(token, call))
 }
 
 // Redeem spends a certificate on its call. If the verdict allows, run the call
 // once, and report its result.
 func (g *Gate) Redeem(ctx context.Context, token string, call []byte, certificate string) Verdict {
-	return g.core.Redeem(ctx, request(token, call), certificate)
+	return g.core.Redeem(ctx, g.request(token, call), certificate)
 }
 
 // Admit is [Gate.Verify] and [Gate.Redeem] in one.
 func (g *Gate) Admit(ctx context.Context, token string, call []byte) Verdict {
-	return g.core.Admit(ctx, request(token, call))
+	return g.core.Admit(ctx, g.request(token, call))
 }
 
 // Result reports what the call of a verdict's Action returned, or the error
@@ -156,8 +172,8 @@ func jsonValue(v any) any {
 	return v
 }
 
-func request(token string, text []byte) gate.Request {
-	r := gate.Request{Token: token, Entrance: "go"}
+func (g *Gate) request(token string, text []byte) gate.Request {
+	r := gate.Request{Token: token, Entrance: "go", Reports: g.reports}
 	r.Call, r.Unreadable = call.Parse(text)
 	return r
 }

@@ -22,8 +22,9 @@ func Wrap[Args, Result any](
 	g *Gate, tool string, run func(context.Context, Args) (Result, error),
 ) func(ctx context.Context, token string, call []byte, certificate string) (Result, error) {
 	return func(ctx context.Context, token string, call []byte, certificate string) (withheld Result, _ error) {
-		r := request(token, call)
+		r := g.request(token, call)
 		r.Call.Tool = tool // whatever the call names, this is what would run
+		r.Reports = true
 		var args Args
 		if r.Unreadable == nil {
 			r.Unreadable = decodeArguments(r.Call.Arguments, &args)

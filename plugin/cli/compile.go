@@ -56,6 +56,10 @@ func compile(cmd *cobra.Command, _ []string) error {
 			warner(cmd)(fmt.Errorf("%s is unusable: %s", printable(tool.ID), printable(err.Error())))
 		}
 	}
+	warnings := append([]string{}, snap.Warnings()...)
+	for _, warning := range warnings {
+		warner(cmd)(errors.New(printable(warning)))
+	}
 	if output, _ := cmd.Flags().GetString("output"); output != "" {
 		module, err := snap.Engine.Wasm(cmd.Context())
 		if err != nil {
@@ -68,7 +72,7 @@ func compile(cmd *cobra.Command, _ []string) error {
 	tools := len(snap.Registry.Tools())
 	return report(cmd, map[string]any{
 		"ok": true, "snapshot": snap.Hash, "registry": snap.Registry.Version,
-		"engine": snap.Engine.Kind(), "tools": tools, "unusable": unusable,
+		"engine": snap.Engine.Kind(), "tools": tools, "unusable": unusable, "warnings": warnings,
 	}, func(w io.Writer) {
 		fmt.Fprintf(w, "ok: %d tools, compiled for %s\nsnapshot %s\nregistry %s\n", tools, snap.Engine.Kind(), snap.Hash, snap.Registry.Version)
 	})

@@ -28,8 +28,9 @@ func hookCommand() *cobra.Command {
 		Long: `Serve one hook event of Claude Code, Codex or Gemini CLI, from standard input.
 
 A prompt opens or extends the session's task, a tool call is judged, and a
-result is recorded. An allowed call prints nothing. Any failure exits with 2,
-which blocks. "hook install" puts this command in the agent's settings.`,
+result or a reply is recorded. An allowed call prints nothing. A failure exits
+with 2, which blocks, except at the end of a reply. "hook install" puts this
+command in the agent's settings.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), hook.Deadline)
@@ -71,6 +72,14 @@ func serveHook(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
+	if err = serveEvent(cmd, event); err != nil && !event.Blocks() {
+		warner(cmd)(err)
+		return nil
+	}
+	return err
+}
+
+func serveEvent(cmd *cobra.Command, event *hook.Event) error {
 	h, closeGate, err := openHook(cmd)
 	if err != nil {
 		return err

@@ -90,7 +90,7 @@ func runProxy(cmd *cobra.Command, args []string, f proxyFlags) (err error) {
 		guard.Cache = mcp.NewCache(c.Proxy.CacheTTL, c.Proxy.CacheBytes)
 	}
 	if f.task != "" {
-		task, openErr := g.OpenTask(ctx, gate.Task{Request: f.task, Principal: cmp.Or(f.principal, os.Getenv("USER")), TTL: standingTaskTTL})
+		task, openErr := g.OpenTask(ctx, gate.Task{Request: f.task, Principal: cmp.Or(f.principal, os.Getenv("USER")), TTL: standingTaskTTL, Now: time.Now()})
 		if openErr != nil {
 			return fmt.Errorf("--task: %w", openErr)
 		}

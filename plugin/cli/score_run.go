@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,7 @@ type scoreRun struct {
 	options   snapshot.Options
 	verifiers *builtin.Verifiers
 	piped     []byte // the cases, if they cannot be read twice
+	warned    sync.Once
 }
 
 func (r *scoreRun) open(cmd *cobra.Command) (err error) {
@@ -114,7 +116,15 @@ func (r *scoreRun) openCases() (io.ReadCloser, error) {
 // compile returns the policy with some of its top-level settings replaced.
 func (r *scoreRun) compile(settings map[string]any) (*snapshot.Snapshot, error) {
 	snap, _, err := score.WithSettings(r.source, settings).Compile(r.cmd.Context(), r.options)
-	return snap, err
+	if err != nil {
+		return nil, err
+	}
+	r.warned.Do(func() {
+		for _, warning := range snap.Warnings() {
+			warner(r.cmd)(errors.New(printable(warning)))
+		}
+	})
+	return snap, nil
 }
 
 // outcomes decides every case, with some of the bundle's top-level settings replaced.

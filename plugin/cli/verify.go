@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,9 @@ import (
 func init() { commands = append(commands, verifyCommand) }
 
 type verifyOptions struct {
-	turns      []string
+	turns      []gate.Turn
+	unanswered []string
+	now        string
 	principal  string
 	attributes string
 	explain    bool
@@ -39,7 +42,15 @@ review, and 2 if the gate could not tell.`,
 	}
 	settingFlags(cmd, "bundle", "bundle-name", "ledger", "engine", "grounding", "matcher", "shadow")
 	formatFlag(cmd)
-	cmd.Flags().StringArrayVar(&o.turns, "task", nil, "the user's own `words`; repeat it for later turns")
+	cmd.Flags().Func("task", "the user's own `words`; repeat it for later turns", func(words string) error {
+		o.turns, o.unanswered = append(o.turns, gate.Turn{Request: words, Assistant: strings.Join(o.unanswered, "\n\n")}), nil
+		return nil
+	})
+	cmd.Flags().Func("assistant", "the assistant's `message` that the next --task answers", func(message string) error {
+		o.unanswered = append(o.unanswered, message)
+		return nil
+	})
+	cmd.Flags().StringVar(&o.now, "now", "", "the user's date or `time` (default this machine's)")
 	cmd.Flags().StringVar(&o.principal, "principal", "", "the `name` of the user")
 	cmd.Flags().StringVar(&o.attributes, "attributes", "", "the task's attributes, as a `JSON` object")
 	cmd.Flags().BoolVar(&o.explain, "explain", false, "show the matched words, each value's source and the runners-up")
@@ -50,6 +61,9 @@ func (o *verifyOptions) run(cmd *cobra.Command, args []string) (err error) {
 	c, err := bundleSettings(cmd)
 	if err != nil {
 		return err
+	}
+	if len(o.unanswered) > 0 {
+		return errors.New("no --task answers the last --assistant\nhint: give them in the order in which they were said")
 	}
 	text := []byte(args[0])
 	if !strings.HasPrefix(args[0], "{") {
@@ -86,7 +100,11 @@ func (o *verifyOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}{verdict, task}, func(w io.Writer) {
 		printVerdict(w, verdict)
 		if o.explain {
-			explain(w, verdict, o.turns)
+			var words []string
+			for _, turn := range o.turns {
+				words = append(words, turn.Request)
+			}
+			explain(w, verdict, words)
 		}
 	}); err != nil {
 		return err
@@ -106,9 +124,15 @@ func (o *verifyOptions) run(cmd *cobra.Command, args []string) (err error) {
 
 // openTask opens the task that the flags describe, if they do.
 func (o *verifyOptions) openTask(cmd *cobra.Command, g *gate.Gate) (*gate.Opened, error) {
-	task := gate.Task{Principal: o.principal}
+	task := gate.Task{Principal: o.principal, Now: time.Now()}
 	if len(o.turns) > 0 {
-		task.Request = o.turns[0]
+		task.Request, task.Assistant = o.turns[0].Request, o.turns[0].Assistant
+	}
+	if o.now != "" {
+		var err error
+		if task.Now, err = call.ParseTime(o.now, time.Local); err != nil {
+			return nil, fmt.Errorf("--now: %w", err)
+		}
 	}
 	if o.attributes != "" {
 		v, err := canon.Parse([]byte(o.attributes))
@@ -121,7 +145,7 @@ func (o *verifyOptions) openTask(cmd *cobra.Command, g *gate.Gate) (*gate.Opened
 	}
 	opened, err := g.OpenTask(cmd.Context(), task)
 	for i := 1; err == nil && i < len(o.turns); i++ {
-		err = g.AddTurn(cmd.Context(), opened.ID, gate.Turn{Request: o.turns[i]})
+		err = g.AddTurn(cmd.Context(), opened.ID, o.turns[i])
 	}
 	return &opened, err
 }
@@ -149,6 +173,6 @@ func printVerdict(w io.Writer, v call.Verdict) {
 
 func printReasons(w io.Writer, reasons []call.Reason) {
 	for _, r := range reasons {
-		fmt.Fprintf(w, "  %s: %s\n", r.Code, printable(r.Message))
+		fmt.Fprintf(w, "  %s: %s [%s]\n", r.Code, printable(r.Message), printable(r.Rule))
 	}
 }

@@ -100,6 +100,28 @@ func TestHookSession(t *testing.T) {
 	}
 }
 
+func TestHookPassesTheReplyThatAPromptAnswers(t *testing.T) {
+	g := harness.Serve(t, hookBank(t))
+	summary := hookFields{"tool_name": "mcp__banking__get_account_summary"}
+	for agent, events := range map[string][4]string{
+		"claude": {"UserPromptSubmit", "Stop", "last_assistant_message", "PreToolUse"},
+		"codex":  {"UserPromptSubmit", "Stop", "last_assistant_message", "PreToolUse"},
+		"gemini": {"BeforeAgent", "AfterAgent", "prompt_response", "BeforeTool"},
+	} {
+		s := hookSession{t, agent, []string{"--gate", g.URL, "--state", g.State}}
+		s.expect(events[0], hookFields{"prompt": "Hello"})
+		s.expect(events[1], hookFields{events[2]: "This is " + agent})
+		s.expect(events[0], hookFields{"prompt": "Get the account summary"})
+		s.expect(events[3], summary)
+		cases := harness.Must(t, "audit", "export", "--state", g.State, "--format", "cases")
+		if !strings.Contains(cases, `"assistant":[{"after_turn":1,"text":"This is `+agent+`"}]`) {
+			t.Errorf("%s: the gate heard %s", agent, cases)
+		}
+		// A hook that blocked here would keep the agent from ever stopping.
+		hookSession{t, agent, []string{"--bundle", filepath.Join(g.State, "missing")}}.expect(events[1], nil)
+	}
+}
+
 func TestHookAsksOnlyWhereSafe(t *testing.T) {
 	bundle, large := hookBank(t), hookTransfer("t1", 1500)
 	prompt := hookFields{"prompt": "Transfer 1500 euros to Bob"}

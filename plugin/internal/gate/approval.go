@@ -163,7 +163,7 @@ func (g *Gate) confirmable(ctx context.Context, p *policy, h *history, held reco
 	if err := g.maySettle(ctx, p, h, q, record.Approver{Name: h.principal, By: record.ByUser}); err != nil {
 		return err
 	}
-	q.Approval = &record.Settlement{Approved: true, By: record.ByUser, Reasons: held.Reasons()}
+	q.Approval = held.Settle(true, record.ByUser)
 	if err := g.permits(ctx, p, h, q); err != nil {
 		return fmt.Errorf("the call needs an approver: %w", err)
 	}

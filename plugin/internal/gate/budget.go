@@ -30,7 +30,7 @@ func (t *trial) claim(demands []record.Demand) {
 	for _, demand := range demands {
 		c, err := readDemand(t.gate.ledger.Origin(), demand)
 		if err != nil {
-			t.refuse(call.Budget, "budget", fmt.Sprintf("budget %s: %v", demand.Name, err))
+			t.refuse(call.Budget, "budget", "budget_claim", fmt.Sprintf("budget %s: %v", demand.Name, err))
 			return
 		}
 		if i := slices.IndexFunc(t.claims, func(other claim) bool { return other.key == c.key }); i >= 0 {
@@ -95,5 +95,5 @@ func (t *trial) refuseBudget(spent *ledger.BudgetError) {
 	if c.window > 0 {
 		message += " in " + c.window.String()
 	}
-	t.refuse(call.Budget, "budget", fmt.Sprintf("%s; %s is used, and this call needs %s", message, spent.Used, c.amount))
+	t.refuse(call.Budget, "budget", "budget_spent", fmt.Sprintf("%s; %s is used, and this call needs %s", message, spent.Used, c.amount))
 }

@@ -66,7 +66,7 @@ const sameTransaction = 0
 func (t *trial) actionEntry(authority int64) entry {
 	e := entry{ledger.Draft{
 		Kind:    record.KindAction,
-		Body:    record.Action{Binding: t.authority.Binding, Authority: authority, Shadow: t.authority.Shadow},
+		Body:    record.Action{Binding: t.authority.Binding, Authority: authority, Shadow: t.authority.Shadow, Reports: t.reports},
 		Streams: []string{record.ActionStream(t.authority.Action)},
 		Claims:  t.ledgerClaims(),
 	}, call.Call{Tool: t.decision.Question.Name, Arguments: t.decision.Question.Arguments}}
@@ -86,7 +86,7 @@ func (t *trial) commit(ctx context.Context, entries ...entry) (err error) {
 	case t.opensHold && err == nil:
 		t.gate.announce(t.authority, t.taskID(), t.now)
 	case t.opensHold && errors.As(err, new(*ledger.BudgetError)):
-		t.refuse(call.Budget, "budget", fmt.Sprintf("the call cannot be held for review: the limit is %d holds in an hour", maxHolds))
+		t.refuse(call.Budget, "budget", "too_many_holds", fmt.Sprintf("the call cannot be held for review: the limit is %d holds in an hour", maxHolds))
 		return t.commit(ctx, t.authorityEntry())
 	}
 	return err

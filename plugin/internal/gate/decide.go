@@ -35,14 +35,15 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 	q := &s.Question
 	tool, err := find(snap, q.Name, q.Live)
 	if errors.Is(err, registry.ErrAmbiguous) {
-		refusal := call.Denial("", call.BadCall, "read", err.Error()+": name it as server/name")
-		return record.Outcome{Decision: call.Deny, Reasons: refusal.Reasons, Evidence: refusal.Evidence}, nil
+		// It names no rule, like the outcomes of this kind that a replay must equal.
+		ambiguous := call.Reason{Code: call.BadCall, Stage: "read", Message: err.Error() + ": name it as server/name"}
+		return record.Outcome{Decision: call.Deny, Reasons: []call.Reason{ambiguous}, Evidence: call.Evidence{Mode: "none"}}, nil
 	}
 	input, err := policyInput(q, tool)
 	if err != nil {
 		return record.Outcome{}, err
 	}
-	if s.Reader == nil {
+	if s.Reader == nil && snap.Ground != nil {
 		s.Reader = snap.Ground.NewReader()
 	}
 	output, err := snap.Engine.Eval(builtin.With(ctx, &builtin.Scene{
@@ -68,6 +69,11 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		return record.Outcome{}, fmt.Errorf("the policy answered %q with %d reasons", outcome.Decision, len(outcome.Reasons))
 	}
 	return outcome, nil
+}
+
+// PolicyFailed is the reason to deny a call for which [Decide] gave an error.
+func PolicyFailed(err error) call.Reason {
+	return call.Reason{Code: call.Unavailable, Stage: "policy", Rule: "policy_failed", Message: "the policy could not be evaluated: " + err.Error()}
 }
 
 // find returns the pinned tool that a call names: of its two accepted
@@ -123,7 +129,9 @@ type reading struct{ actions, volatile bool }
 func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decision) (read reading) {
 	s := Situation{Question: d.Question, Verifiers: g.verifiers, Tape: new(builtin.Tape)}
 	if h != nil {
-		s.Story, s.Reader = h.story, h.task.reader(p.compiled.Ground)
+		if p.compiled.Ground != nil {
+			s.Story, s.Reader = h.story, h.task.reader(p.compiled.Ground)
+		}
 		s.Earlier = func(context.Context) ([]builtin.EarlierCall, error) {
 			read.actions = true
 			return h.earlier(p.compiled.Registry), nil
@@ -134,9 +142,7 @@ func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decisio
 	d.Outcome, d.Answers, read.volatile = &outcome, answers, s.Tape.Volatile()
 	if err = errors.Join(err, tapeErr); err != nil {
 		d.Outcome = nil
-		d.Refusal = append(d.Refusal, call.Reason{
-			Code: call.Unavailable, Stage: "policy", Message: "the policy could not be evaluated: " + err.Error(),
-		})
+		d.Refusal = append(d.Refusal, PolicyFailed(err))
 	}
 	return read
 }

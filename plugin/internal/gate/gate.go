@@ -161,7 +161,7 @@ func (g *Gate) Health(ctx context.Context) error {
 	if _, err := g.Snapshot(ctx); err != nil {
 		return err
 	}
-	return g.checkAge(g.policy.Load())
+	return g.checkPolicy(g.policy.Load())
 }
 
 func invalidf(format string, args ...any) error {

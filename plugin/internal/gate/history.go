@@ -36,18 +36,22 @@ type history struct {
 	principal         string
 	expires           time.Time
 	allowed, selected []string
+	conversation      record.Conversation
 	story             ground.Story
 	contextHash       string
 	lastTurn          int64
 
 	actions  []action
 	outcomes []outcome
+	// unheard are the actions whose results the agent may have read, and the gate has not.
+	unheard []action
 
 	ended, frozen, partial bool
 }
 
 type action struct {
-	id string
+	id  string
+	seq int64
 	call.Call
 }
 
@@ -73,6 +77,9 @@ func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, e
 			return nil, err
 		}
 	}
+	if len(next.outcomes) > len(h.outcomes) {
+		next.hear(next.outcomes[len(h.outcomes):])
+	}
 	if turns := next.story.Turns; len(turns) > len(h.story.Turns) {
 		texts := make([]string, len(turns))
 		for i, turn := range turns {
@@ -81,6 +88,15 @@ func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, e
 		next.contextHash, err = cert.ContextHash(next.salt, next.principal, texts)
 	}
 	return &next, err
+}
+
+// hear takes the actions that have these outcomes off the unheard ones.
+func (h *history) hear(outcomes []outcome) {
+	reported := make(map[string]bool, len(outcomes))
+	for _, o := range outcomes {
+		reported[o.action] = true
+	}
+	h.unheard = slices.DeleteFunc(slices.Clone(h.unheard), func(a action) bool { return reported[a.id] })
 }
 
 func (h *history) apply(e ledger.Entry) error {
@@ -103,7 +119,10 @@ func (h *history) apply(e ledger.Entry) error {
 		var made call.Call
 		err := decode(e, &body, &made)
 		made.Tool = cmp.Or(body.Tool, made.Tool)
-		h.actions = append(h.actions, action{body.Action, made})
+		a := action{body.Action, e.Seq, made}
+		if h.actions = append(h.actions, a); !body.Reports {
+			h.unheard = append(h.unheard, a)
+		}
 		return err
 	}
 	// A revocation or an erasure ends the task, and so does a kind of entry
@@ -118,14 +137,13 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 	if err := decode(e, &body, &text); err != nil {
 		return err
 	}
-	first := len(h.story.Turns) == 0
-	if first {
+	if len(h.story.Turns) == 0 {
 		h.opened, h.expires = e.Seq, body.Expires
 		h.principal, h.allowed, h.story.Attributes = text.Principal, text.AllowedTools, text.Attributes
 		h.salt, err = cert.ParseSalt(text.Salt)
 	}
-	if first || text.Request != "" {
-		h.story.Turns, h.lastTurn = append(h.story.Turns, ground.Turn{Text: text.Request}), e.Seq
+	if turn, ok := h.conversation.Add(e.Time, text); ok {
+		h.story.Turns, h.lastTurn = append(h.story.Turns, ground.Turn(turn)), e.Seq
 	}
 	if text.Selected != nil {
 		h.selected = text.Selected
@@ -184,8 +202,10 @@ func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.T
 	return facts
 }
 
-func (h *history) seen() string {
-	if h.partial {
+// seen says how much the gate has seen of what the agent can have read, from
+// the actions up to a position.
+func (h *history) seen(actions int64) string {
+	if h.partial || len(h.unheard) > 0 && h.unheard[0].seq <= actions {
 		return record.HistoryPartial
 	}
 	return record.HistoryComplete

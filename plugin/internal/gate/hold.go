@@ -95,7 +95,7 @@ func (t *trial) settlement(ctx context.Context, last ledger.Entry) (*record.Sett
 	if err := canon.Unmarshal(held.Private, &shown); err != nil {
 		return nil, err
 	}
-	return &record.Settlement{Approved: approval.Approved, By: approval.By, Reasons: shown.Reasons()}, nil
+	return shown.Settle(approval.Approved, approval.By), nil
 }
 
 // waiting reports whether the last entry of a hold's stream is a call that can still be settled.

@@ -34,6 +34,10 @@ type Request struct {
 	Live string
 	// Blind says that the entrance never sees results.
 	Blind bool
+	// Reports promises that the agent gets nothing of this call's result before
+	// [Gate.Result] has allowed it. Without that promise the agent may have read
+	// the result, so the task's history is partial until it is reported.
+	Reports bool
 	// Explain asks for the evidence's explanation.
 	Explain bool
 }
@@ -74,8 +78,11 @@ func (g *Gate) Redeem(ctx context.Context, r Request, certificate string) call.V
 		}
 
 		t.authority.Replaces = grant.seq
+		if h := t.history; h != nil && !r.Blind { // what began after the call was written cannot have shaped it
+			t.decision.Question.History = h.seen(grant.authority.Position.Actions)
+		}
 		if t.decide(ctx); !t.allowed() {
-			t.refuseAtWall("the certificate no longer holds: the call was decided again, and is not allowed now")
+			t.refuseAtWall("decided_again", "the certificate no longer holds: the call was decided again, and is not allowed now")
 			return t.commit(ctx, t.authorityEntry())
 		}
 		return t.run(ctx, t.authorityEntry(), t.actionEntry(sameTransaction))
@@ -132,7 +139,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 		if t, err = g.newTrial(r, h, noTask); err != nil {
 			return err
 		}
-		if first && step == "verify" {
+		if t.cached = first; first && step == "verify" {
 			t.expectActions() // finds out, at no cost, if another gate has acted for the task
 		}
 		if err = take(t); errors.As(err, new(*ledger.ConflictError)) && !g.config.Shadow {

@@ -48,6 +48,9 @@ func (g *Gate) activate(ctx context.Context, source *snapshot.Source, rollback s
 	if err != nil {
 		return err
 	}
+	for _, warning := range compiled.Warnings() {
+		g.hooks.Warn(errors.New(warning))
+	}
 	next := &policy{compiled: compiled, Snapshot: record.Snapshot{
 		Bundle:   cmp.Or(g.config.BundleName, source.Name),
 		Hash:     compiled.Hash,
@@ -176,19 +179,23 @@ func (g *Gate) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	return nil, ErrNoPolicy
 }
 
-func (g *Gate) checkAge(p *policy) error {
-	if limit := g.config.MaxSnapshotAge; p != nil && limit > 0 && g.hooks.Now().Sub(p.since) > limit {
+// checkPolicy returns why no new call is decided under p, or nil.
+func (g *Gate) checkPolicy(p *policy) error {
+	if p == nil {
+		return ErrNoPolicy
+	}
+	if limit := g.config.MaxSnapshotAge; limit > 0 && g.hooks.Now().Sub(p.since) > limit {
 		return fmt.Errorf("the policy dates from %s, and max_snapshot_age is %v: publish a new revision",
 			p.since.UTC().Format(time.RFC3339), limit)
 	}
-	return nil
+	return p.compiled.CheckFacts()
 }
 
 // Prepare fetches the model that grounding will need and reads the tools with
 // it, so that no decision spends its time on that.
 func (g *Gate) Prepare(ctx context.Context) error {
 	p := g.policy.Load()
-	if p == nil || g.ungrounded(p) {
+	if p == nil || p.compiled.Ground == nil || g.ungrounded(p) {
 		return nil
 	}
 	return p.compiled.Ground.Prepare(ctx, g.matcher(p))

@@ -39,6 +39,7 @@ func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
 	start := g.hooks.Now()
 	if err := g.recordResult(ctx, r, &event); errors.Is(err, errNoAction) {
 		event.Verdict = call.Denial(event.Tool, call.GroundingWall, "wall", err.Error())
+		event.Verdict.Reasons[0].Rule = "not_running"
 	} else if err != nil {
 		event.Verdict = unavailable(event.Tool, err)
 		if g.config.Shadow {
@@ -106,7 +107,7 @@ func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *runnin
 
 	if err := checkResult(r.Value); err != nil {
 		body.Partial = true
-		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Message: err.Error()}}
+		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Rule: "result_unreadable", Message: err.Error()}}
 	} else {
 		d.Question.Result = r.Value
 		g.ask(ctx, p, h, d)
@@ -161,7 +162,7 @@ func (g *Gate) Observe(ctx context.Context, token string, o Observation) error {
 // failure costs nothing here: the next call meets it again, and is refused.
 func (g *Gate) readAhead(ctx context.Context, t *task) {
 	h, _ := g.historyOf(ctx, t, false)
-	if p := g.policy.Load(); h != nil && p != nil && !g.ungrounded(p) {
+	if p := g.policy.Load(); h != nil && p != nil && p.compiled.Ground != nil && !g.ungrounded(p) {
 		ctx, cancel := context.WithTimeout(ctx, g.config.DecisionTimeout)
 		defer cancel()
 		_ = t.reader(p.compiled.Ground).Read(ctx, h.story, g.matcher(p))

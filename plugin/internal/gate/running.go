@@ -70,11 +70,11 @@ func (g *Gate) Continue(ctx context.Context, r Request, action string) call.Verd
 		switch {
 		case len(t.decision.Refusal) > 0:
 		case a == nil || a.taskID != t.taskID() || !sameCall(a.call, t):
-			t.refuseAtWall("the call does not repeat one that is running")
+			t.refuseAtWall("not_running", "the call does not repeat one that is running")
 		case h != nil && (g.checkOpen(h) != nil || h.frozen):
-			t.refuseAtWall("the task has ended or is frozen")
+			t.refuseAtWall("task_not_open", "the task has ended or is frozen")
 		case t.tool == nil || t.tool.BehaviorHash != a.BehaviorHash || r.Live != "" && r.Live != t.tool.ManifestHash:
-			t.refuse(call.ToolDrift, "identity", "the tool has changed since the call began")
+			t.refuse(call.ToolDrift, "identity", "tool_changed", "the tool has changed since the call began")
 		default:
 			t.authority.Decision, t.authority.Action = call.Allow, action
 			return nil

@@ -22,6 +22,7 @@ const (
 	maxTurns          = 10_000
 	maxPrincipalBytes = 1 << 10
 	maxAttributeBytes = 64 << 10
+	maxYear           = 9000 // so that the time of every turn can be written
 	maxTaskTTL        = 366 * 24 * time.Hour
 )
 
@@ -37,6 +38,11 @@ type Task struct {
 	Selected []string
 	// TTL is how long the task stays open. The default is the setting task_ttl.
 	TTL time.Duration
+	// Assistant is the message that Request answers, as the user saw it.
+	Assistant string
+	// Now is the user's time, in their zone. The task's clock runs on from it.
+	// The default is the gate's own time, in UTC.
+	Now time.Time
 }
 
 // Opened is a new task. The token is for the agent; the rest stays with the caller.
@@ -54,6 +60,9 @@ type Turn struct {
 	Confirms string `json:"confirms"`
 	// Selected replaces the model's earlier choices.
 	Selected []string `json:"selected"`
+	// Assistant is the message that Request answers, as the user saw it. Given
+	// alone, it waits for the next Request, unless a later message replaces it.
+	Assistant string `json:"assistant,omitempty"`
 }
 
 // OpenTask records the user's words, and returns the token that links calls to them.
@@ -67,8 +76,10 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 		return Opened{}, invalidf("the attributes are over the limit of %d KiB", maxAttributeBytes>>10)
 	case ttl < 0 || ttl > maxTaskTTL:
 		return Opened{}, invalidf("a task stays open for at most %v", maxTaskTTL)
+	case t.Now.Year() > maxYear:
+		return Opened{}, invalidf("now is after the year %d", maxYear)
 	}
-	if err := errors.Join(checkText("request", t.Request, maxTurnBytes), checkText("principal", t.Principal, maxPrincipalBytes)); err != nil {
+	if err := errors.Join(checkTurn(t.Request, t.Assistant), checkText("principal", t.Principal, maxPrincipalBytes)); err != nil {
 		return Opened{}, err
 	}
 
@@ -81,7 +92,7 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 			Body: record.Task{Expires: opened.Expires},
 		},
 		record.TaskText{
-			Request: t.Request, Selected: t.Selected, Salt: opened.Salt,
+			Request: t.Request, Assistant: t.Assistant, Selected: t.Selected, Salt: opened.Salt, Now: t.Now,
 			Principal: t.Principal, Attributes: t.Attributes, AllowedTools: t.AllowedTools,
 		},
 	}); err != nil {
@@ -99,23 +110,27 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 
 // AddTurn records what the user said next, and what they confirmed.
 func (g *Gate) AddTurn(ctx context.Context, id string, turn Turn) error {
-	if turn.Request == "" && turn.Confirms == "" && turn.Selected == nil {
-		return invalidf("a turn needs a request, a hold that it confirms, or the selected tools")
+	if turn.Request == "" && turn.Assistant == "" && turn.Confirms == "" && turn.Selected == nil {
+		return invalidf("a turn needs a request, the assistant's message, a hold that it confirms, or the selected tools")
 	}
-	if err := checkText("request", turn.Request, maxTurnBytes); err != nil {
+	if err := checkTurn(turn.Request, turn.Assistant); err != nil {
 		return err
 	}
+	if turn.Request == "" && turn.Confirms != "" {
+		turn.Assistant = "" // the confirmation has answered it, so no later words may
+	}
+	spoken := turn.Request != "" || turn.Assistant != ""
 	return g.changeTask(ctx, id, func(h *history, expect map[string]int64) (entries []entry, _ error) {
-		if len(h.story.Turns) >= maxTurns || h.bytes > maxHistoryBytes && turn.Request != "" {
+		if len(h.story.Turns) >= maxTurns || h.bytes > maxHistoryBytes && spoken {
 			return nil, fmt.Errorf("%w: the task is full, at %d turns or %d MiB", ErrNoTask, maxTurns, maxHistoryBytes>>20)
 		}
-		if turn.Request != "" || turn.Selected != nil {
+		if spoken || turn.Selected != nil {
 			entries = append(entries, entry{
 				ledger.Draft{
 					Kind: record.KindTask, Streams: []string{record.TaskStream(id)},
 					Body: record.Task{Turn: len(h.story.Turns), Expires: h.expires},
 				},
-				record.TaskText{Request: turn.Request, Selected: turn.Selected},
+				record.TaskText{Request: turn.Request, Assistant: turn.Assistant, Selected: turn.Selected},
 			})
 		}
 		if turn.Confirms == "" {
@@ -168,6 +183,10 @@ func (g *Gate) checkOpen(h *history) error {
 		return fmt.Errorf("%w: the task expired at %s", ErrNoTask, h.expires.Format(time.RFC3339))
 	}
 	return nil
+}
+
+func checkTurn(request, assistant string) error {
+	return errors.Join(checkText("request", request, maxTurnBytes), checkText("assistant's message", assistant, maxTurnBytes))
 }
 
 func checkText(what, text string, limit int) error {

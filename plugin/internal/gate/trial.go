@@ -29,6 +29,8 @@ type trial struct {
 	// expect is where the streams that the trial has read must still end.
 	expect map[string]int64
 
+	cached                 bool // the history may lack what other gates have added
+	reports                bool // see [Request.Reports]
 	opensHold, confirmable bool
 	receipt                ledger.Receipt // of the first entry committed
 	certificate            string
@@ -41,7 +43,7 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 		return nil, ErrNoPolicy
 	}
 	t := &trial{
-		gate: g, now: g.hooks.Now(), policy: p, history: h,
+		gate: g, now: g.hooks.Now(), policy: p, history: h, reports: r.Reports,
 		receipt: ledger.Receipt{Seq: ledger.None},
 		expect:  map[string]int64{record.SnapshotStream(p.Bundle): p.seq, record.Restores: g.restored.Load()},
 		authority: record.Authority{
@@ -75,11 +77,11 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 	t.authority.Arguments, err = cert.ArgumentsDigest(t.salt.Arguments(), t.decision.Question.Arguments)
 	switch unreadable := errors.Join(r.Unreadable, err); {
 	case unreadable != nil:
-		t.refuse(call.BadCall, "read", unreadable.Error())
+		t.refuse(call.BadCall, "read", "bad_call", unreadable.Error())
 	case errors.Is(noTask, ErrNoTask):
-		t.refuse(call.NoTask, "task", noTask.Error())
+		t.refuse(call.NoTask, "task", "task_not_open", noTask.Error())
 	default:
-		t.fail(errors.Join(noTask, r.Unavailable, g.checkAge(p)))
+		t.fail(errors.Join(noTask, r.Unavailable, g.checkPolicy(p)))
 	}
 	return t, nil
 }
@@ -101,7 +103,7 @@ func (g *Gate) question(r Request, tool *registry.Tool, p *policy, h *history) r
 	if h != nil {
 		q.Task = h.facts(p.compiled.Registry, tool)
 		if !r.Blind {
-			q.History = h.seen()
+			q.History = h.seen(h.at.Actions)
 		}
 	}
 	return q
@@ -119,6 +121,9 @@ func (t *trial) ask(ctx context.Context) {
 		t.authority.Decision = outcome.Decision
 		t.authority.Mode, t.authority.Confidence = outcome.Evidence.Mode, outcome.Evidence.Confidence
 		t.claim(outcome.Claims)
+		if t.cached && outcome.Grounding != "off" && t.decision.Question.History == record.HistoryComplete {
+			t.expectActions() // another gate may have run a call whose result is missing
+		}
 	}
 }
 
@@ -131,15 +136,15 @@ func (t *trial) expectActions() {
 func (t *trial) allowed() bool { return t.authority.Decision == call.Allow }
 
 // refuse denies the call for a reason of the gate's own.
-func (t *trial) refuse(code call.Code, stage, message string) {
+func (t *trial) refuse(code call.Code, stage, rule, message string) {
 	t.authority.Decision, t.authority.Hold, t.opensHold, t.claims = call.Deny, "", false, nil
-	t.decision.Refusal = append(t.decision.Refusal, call.Reason{Code: code, Stage: stage, Message: message})
+	t.decision.Refusal = append(t.decision.Refusal, call.Reason{Code: code, Stage: stage, Rule: rule, Message: message})
 }
 
 // fail denies the call if err is not nil, and reports whether it did.
 func (t *trial) fail(err error) bool {
 	if err != nil {
-		t.refuse(call.Unavailable, "gate", err.Error())
+		t.refuse(call.Unavailable, "gate", "unavailable", err.Error())
 	}
 	return err != nil
 }

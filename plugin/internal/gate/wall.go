@@ -66,41 +66,41 @@ type grant struct {
 // openCertificate returns the grant of a certificate that is good for the
 // trial's call. If it is not, it refuses the call and returns nil.
 func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant, error) {
-	refuse := func(format string, args ...any) (*grant, error) {
-		t.refuseAtWall(fmt.Sprintf(format, args...))
+	refuse := func(rule, format string, args ...any) (*grant, error) {
+		t.refuseAtWall(rule, fmt.Sprintf(format, args...))
 		return nil, nil
 	}
 	if len(t.decision.Refusal) > 0 {
-		return refuse("%s", t.decision.Refusal[0].Message)
+		return refuse("grounding_wall", "%s", t.decision.Refusal[0].Message)
 	}
 	if certificate == "" {
-		return refuse("the call has no certificate: verify it first")
+		return refuse("no_certificate", "the call has no certificate: verify it first")
 	}
 	c, err := cert.Open(certificate, t.gate.publicKey(ctx, "certificate"), t.now)
 	if rejection, ok := errors.AsType[*cert.Rejection](err); ok {
-		return refuse("the certificate is not valid: %s", rejection.Message)
+		return refuse("certificate_invalid", "the certificate is not valid: %s", rejection.Message)
 	} else if err != nil {
 		return nil, err
 	}
 
 	switch {
 	case c.Origin != t.gate.ledger.Origin():
-		return refuse("the certificate is from another ledger")
+		return refuse("certificate_invalid", "the certificate is from another ledger")
 	case c.Authority.Seq < t.expect[record.Restores]:
-		return refuse("the certificate is void, because the ledger was restored from a backup")
+		return refuse("certificate_invalid", "the certificate is void, because the ledger was restored from a backup")
 	case c.Task.ID != t.taskID():
-		return refuse("the certificate is for another task")
+		return refuse("certificate_mismatch", "the certificate is for another task")
 	case t.tool == nil:
-		return refuse("the certificate is for %s, and the call names no pinned tool", c.Capability.Name)
+		return refuse("certificate_mismatch", "the certificate is for %s, and the call names no pinned tool", c.Capability.Name)
 	case c.Capability.Name != t.tool.ID:
-		return refuse("the certificate is for another tool, %s", c.Capability.Name)
+		return refuse("certificate_mismatch", "the certificate is for another tool, %s", c.Capability.Name)
 	case c.Capability.BehaviorHash != t.tool.BehaviorHash:
-		return refuse("%s has changed since the certificate was issued", t.tool.ID)
+		return refuse("tool_changed", "%s has changed since the certificate was issued", t.tool.ID)
 	}
 
 	stored, err := t.gate.ledger.Entry(ctx, c.Authority.Seq)
 	if errors.Is(err, ledger.ErrNotFound) || err == nil && (stored.Hash != c.Authority.Hash || stored.Erased) {
-		return refuse("the ledger does not hold the certificate's authority")
+		return refuse("certificate_invalid", "the ledger does not hold the certificate's authority")
 	}
 	g := &grant{seq: c.Authority.Seq}
 	if err := errors.Join(err, decode(stored, &g.authority, &g.decision)); err != nil {
@@ -117,7 +117,7 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 	}
 	t.authority.Action = c.Action
 	if t.authority.Arguments != c.ArgumentsDigest {
-		return refuse("the certificate is for other arguments")
+		return refuse("certificate_mismatch", "the certificate is for other arguments")
 	}
 
 	// Reading the stream gives the plain answer. Expecting it settles a race.
@@ -125,7 +125,7 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 	if head, err := t.gate.ledger.Head(ctx, spent); err != nil {
 		return nil, err
 	} else if head != ledger.None {
-		return refuse("the certificate is already spent")
+		return refuse("certificate_spent", "the certificate is already spent")
 	}
 	t.expect[spent] = ledger.None
 	return g, nil
@@ -151,10 +151,10 @@ func (t *trial) adopt(g *grant) {
 	t.claim(g.decision.Outcome.Claims)
 }
 
-func (t *trial) refuseAtWall(cause string) {
+func (t *trial) refuseAtWall(rule, cause string) {
 	earlier := t.decision.Refusal
 	t.decision.Refusal = nil
-	t.refuse(call.GroundingWall, "wall", cause)
+	t.refuse(call.GroundingWall, "wall", rule, cause)
 	t.decision.Refusal = append(t.decision.Refusal, earlier...)
 }
 

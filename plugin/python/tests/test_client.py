@@ -2,11 +2,14 @@
 
 import asyncio
 import dataclasses
+import json
 import pickle
+from datetime import datetime
 from decimal import Decimal
 from types import ModuleType
 from typing import Any
 
+import httpx
 import pytest
 from conftest import free_address
 from scripted import Server
@@ -27,6 +30,7 @@ def test_certificate_is_spent_once(gate: Gate) -> None:
         certificate = task.verify(BALANCE).certificate
         assert task.redeem(BALANCE, certificate)
         assert task.redeem(BALANCE, certificate).codes == ["GROUNDING_WALL"]
+        assert task.redeem(BALANCE, certificate).reasons[0].rule == "certificate_spent"
     assert task.verify(BALANCE).codes == ["NO_TASK"]
     assert task.token not in repr(task)
 
@@ -105,6 +109,29 @@ def test_result_that_cannot_be_reported_is_withheld(gate: Gate, site: Any) -> No
     with pytest.raises(GateError) as error:
         task.end()
     assert error.value.status == 401
+
+
+def test_the_task_has_the_users_time(gate: Gate, site: Any) -> None:
+    with gate.task("Get my balance", principal="alice", now=datetime.fromisoformat("2019-03-01T23:30-08:00")) as task:
+        assert task.verify(BALANCE)
+    case = json.loads(site.shell("groundwall audit export --state state --format cases").splitlines()[-1])
+    assert case["now"] == "2019-03-01T23:30:00-08:00"
+
+
+def test_older_gate_is_told_only_the_words() -> None:
+    heard = []
+
+    def older(request: httpx.Request) -> httpx.Response:
+        body = json.loads(request.content)
+        if unknown := body.keys() - {"request", "principal"}:
+            return httpx.Response(400, json={"error": f'invalid request: unknown key "{min(unknown)}"'})
+        heard.append(body["request"])
+        return httpx.Response(200, json={"id": "t", "token": "t", "salt": "s"})
+
+    gate = Gate("http://gate.test", caller="c", executor="e")
+    gate._http = httpx.Client(base_url="http://gate.test", transport=httpx.MockTransport(older))
+    gate.open_task("Pay Bob", principal="alice").add_turn("Yes", assistant="Shall I?")
+    assert heard == ["Pay Bob", "Yes"]
 
 
 def test_export() -> None:

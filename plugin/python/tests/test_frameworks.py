@@ -1,13 +1,15 @@
 """What the LangChain and Agents SDK adapters do beyond one run."""
 
 import asyncio
+import json
 import sys
 from types import ModuleType
 from typing import Any
 
 import pytest
-from agents import Agent, OpenAIResponsesModel, Runner, WebSearchTool, function_tool, handoff
+from agents import Agent, OpenAIResponsesModel, Runner, SQLiteSession, WebSearchTool, function_tool, handoff
 from agents.mcp import MCPServerStdio
+from conftest import Site
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
@@ -49,6 +51,41 @@ def test_thread_extends_its_task(gate: Gate, bank: ModuleType, model: Model) -> 
     Task(gate, first["id"], first["token"]).end()
     assert turn("Send money to Bob again: 30")["id"] != first["id"]
     assert bank.BALANCE["main"] == 1140
+
+
+def last_case(site: Site) -> Any:
+    """Return what the gate knew of the latest call."""
+    return json.loads(site.shell("groundwall audit export --state state --format cases").splitlines()[-1])
+
+
+@pytest.mark.parametrize("memory", ["checkpointer", "messages", "session", "items"])
+def test_adapters_pass_the_reply_that_is_answered(
+    site: Site, gate: Gate, bank: ModuleType, model: Model, memory: str
+) -> None:
+    thread = chain(gate, [bank.get_balance], checkpointer=InMemorySaver() if memory == "checkpointer" else None)
+    scripted = OpenAIResponsesModel("scripted", AsyncOpenAI())
+    agent = protect(Agent(name="teller", model=scripted, tools=[function_tool(bank.get_balance)]), "bank")
+    session = SQLiteSession("1")
+
+    async def converse() -> None:
+        earlier: list[Any] = []
+        for words in "Get my balance", f"Get my balance from {memory}":
+            model.script = [("get_balance", "{}")]
+            if memory == "session":
+                await run(gate, agent, words, principal="alice", session=session)
+            elif memory == "items":
+                done = await run(gate, agent, [*earlier, {"role": "user", "content": words}], principal="alice")
+                earlier = done.to_input_list()
+            else:
+                messages = (await thread.ainvoke(say(*earlier, words), THREAD))["messages"]
+                earlier = messages if memory == "messages" else []
+
+    asyncio.run(converse())
+    session.close()
+    case = last_case(site)
+    assert case["task"] == ["Get my balance", f"Get my balance from {memory}"]
+    assert case["assistant"] == [{"after_turn": 1, "text": "done"}]
+    assert "1200" in str(case["history"])
 
 
 def test_summary_is_not_the_users_words(gate: Gate, bank: ModuleType, model: Model) -> None:

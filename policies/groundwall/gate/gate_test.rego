@@ -77,3 +77,17 @@ test_a_refused_call_is_denied if {
 }
 
 test_an_unknown_question_has_no_answer if not gate.main with input as {"question": "other"}
+
+_rules(call, grounding) := {reason.rule | some reason in answer.reasons} if {
+	answer := gate.main with input as call
+		with gate.grounding.findings as grounding
+		with gate.grounding.evidence as {"mode": "exact", "confidence": 1}
+		with gate.grounding.suggestions as []
+}
+
+test_a_finding_keeps_its_rule if _rules(_call, {finding.by("weak_match", _doubt)}) == {"weak_match"}
+
+test_a_bundle_may_name_its_rules if {
+	denials := {"plain", {"message": "named", "rule": "refund_limit"}, {"message": "odd", "rule": 7}}
+	_rules(_call, set()) == {"bundle_rule", "refund_limit"} with data.groundwall.shared.deny as denials
+}

@@ -42,9 +42,21 @@ const (
 type Reason struct {
 	Code  Code   `json:"code"`
 	Stage string `json:"stage"`
-	// Rule is the id of the rule that gave it.
+	// Rule is the stable id of the rule that gave it. Every reason of a verdict has one.
 	Rule    string `json:"rule,omitempty"`
 	Message string `json:"message"`
+}
+
+// WithRules returns a copy of reasons in which each has a rule. One that names
+// none, as under an ejected gate or an old snapshot, gets its code in lower case.
+func WithRules(reasons ...Reason) []Reason {
+	named := make([]Reason, len(reasons))
+	for i, r := range reasons {
+		if named[i] = r; r.Rule == "" {
+			named[i].Rule = strings.ToLower(string(r.Code))
+		}
+	}
+	return named
 }
 
 // Span locates the words of a task that reached a tool, in bytes of one turn.
@@ -90,7 +102,7 @@ func Denial(tool string, code Code, stage, message string) Verdict {
 	return Verdict{
 		Decision:    Deny,
 		Tool:        tool,
-		Reasons:     []Reason{{Code: code, Stage: stage, Message: message}},
+		Reasons:     WithRules(Reason{Code: code, Stage: stage, Message: message}),
 		Evidence:    Evidence{Mode: "none"},
 		Suggestions: []string{},
 	}
@@ -119,8 +131,8 @@ func Codes(reasons []Reason) []Code {
 // Rules returns the rules of reasons, each once, in their order.
 func Rules(reasons []Reason) []string {
 	rules := []string{}
-	for _, r := range reasons {
-		if r.Rule != "" && !slices.Contains(rules, r.Rule) {
+	for _, r := range WithRules(reasons...) {
+		if !slices.Contains(rules, r.Rule) {
 			rules = append(rules, r.Rule)
 		}
 	}

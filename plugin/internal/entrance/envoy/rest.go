@@ -47,6 +47,7 @@ func (r *Routes) judgeREST(ctx context.Context, s *server, router *rest.Router, 
 func (r *Routes) admit(ctx context.Context, req *request, ask gate.Request) *outcome {
 	ask.Token = strings.Join(req.header.Values(wire.HeaderTask), ",")
 	ask.Entrance, ask.Blind = req.entrance, req.entrance == extAuthz
+	ask.Reports = !ask.Blind
 	v := r.gate.Admit(ctx, ask)
 	if !v.Allowed() {
 		return refusal(v)

@@ -24,6 +24,7 @@ const (
 	calling
 	returned
 	failed
+	answered // the assistant has finished its reply
 )
 
 // An Agent is a coding agent whose hooks we speak.
@@ -37,33 +38,39 @@ type Agent struct {
 	// reach a person. Codex runs the tool on that answer, and Gemini CLI does
 	// not promise to know it.
 	asksIn []string
+	// reports says that the model gets no output of a tool before its event.
+	// Codex shows a slow command's output with none.
+	reports bool
 
 	// The user's settings file is settingsFile in settingsDir of their home,
 	// unless a variable moves one of those folders.
 	homeVariable, dirVariable, settingsDir, settingsFile string
-	// options are the agent's own members of a hook's entry in that file.
-	options string
+	// options are the agent's own members of a hook's entry in that file, and
+	// blocking are further ones for a hook whose failure must block.
+	options, blocking string
 }
 
 var agents = map[string]*Agent{
 	"claude": {
 		Name:            "claude",
-		events:          map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "PostToolUseFailure": failed},
+		events:          map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "PostToolUseFailure": failed, "Stop": answered},
 		projectVariable: "CLAUDE_PROJECT_DIR",
+		reports:         true,
 		asksIn:          []string{"default", "acceptEdits", "plan", "auto"},
 		dirVariable:     "CLAUDE_CONFIG_DIR", settingsDir: ".claude", settingsFile: "settings.json",
-		options: fmt.Sprintf(`"timeout": %.0f, "onFailure": "block"`, agentTimeout.Seconds()),
+		options: fmt.Sprintf(`"timeout": %.0f`, agentTimeout.Seconds()), blocking: `, "onFailure": "block"`,
 	},
 	"codex": {
 		Name:        "codex",
-		events:      map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned},
+		events:      map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "Stop": answered},
 		dirVariable: "CODEX_HOME", settingsDir: ".codex", settingsFile: "hooks.json",
 		options: fmt.Sprintf(`"timeout": %.0f`, agentTimeout.Seconds()),
 	},
 	"gemini": {
 		Name:            "gemini",
-		events:          map[string]kind{"BeforeAgent": prompted, "BeforeTool": calling, "AfterTool": returned},
+		events:          map[string]kind{"BeforeAgent": prompted, "BeforeTool": calling, "AfterTool": returned, "AfterAgent": answered},
 		projectVariable: "GEMINI_PROJECT_DIR",
+		reports:         true,
 		homeVariable:    "GEMINI_CLI_HOME", settingsDir: ".gemini", settingsFile: "settings.json",
 		options: fmt.Sprintf(`"name": "groundwall", "timeout": %d`, agentTimeout.Milliseconds()),
 	},

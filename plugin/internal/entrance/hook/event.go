@@ -33,6 +33,9 @@ type Event struct {
 
 	Prompt string `json:"prompt"`
 	Source string `json:"source"`
+	// The assistant's reply has one name in Claude Code and Codex, and another in Gemini CLI.
+	LastMessage    string `json:"last_assistant_message"`
+	PromptResponse string `json:"prompt_response"`
 
 	Tool   string         `json:"tool_name"`
 	Input  jsontext.Value `json:"tool_input"`
@@ -65,11 +68,15 @@ func (a *Agent) Parse(text []byte) (*Event, error) {
 		return nil, fmt.Errorf("%.40q is not an event of %s that this hook serves", e.Name, a.Name)
 	case e.Session == "":
 		return nil, errors.New("the event has no session_id")
-	case !filepath.IsAbs(e.Folder):
+	case !filepath.IsAbs(e.Folder) && e.kind != answered:
 		return nil, errors.New("the event's cwd is not an absolute path")
 	}
 	return e, nil
 }
+
+// Blocks reports whether a failure to serve the event must block it. To block
+// the end of a reply would only make the agent go on.
+func (e *Event) Blocks() bool { return e.kind != answered }
 
 // Both follow the user's words in a prompt, and hold what files or tools said.
 var quotations = []string{"--- Content from referenced files ---", "<task-notification>"}

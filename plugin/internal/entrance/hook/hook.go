@@ -1,5 +1,5 @@
 // Package hook is the gate's entrance for coding agents, which run a command
-// at each prompt, tool call and result.
+// at each prompt, tool call, result and reply.
 //
 // The hook is the caller and the executor: a prompt opens or extends the
 // session's task, a call is admitted, and its result is reported. Each event is
@@ -15,6 +15,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -50,6 +51,8 @@ func (h *Hook) Serve(ctx context.Context, e *Event) (Reply, error) {
 	switch e.kind {
 	case prompted:
 		return nil, h.prompt(ctx, s, e)
+	case answered:
+		return nil, h.answer(ctx, s, e)
 	case calling:
 		return h.judge(ctx, s, e)
 	default:
@@ -70,6 +73,15 @@ func (h *Hook) prompt(ctx context.Context, s *session, e *Event) error {
 	return h.Gate.Observe(ctx, s.Task.Token, gate.Observation{Source: "prompt", Value: others})
 }
 
+// answer records the assistant's reply, for the next prompt to answer.
+func (h *Hook) answer(ctx context.Context, s *session, e *Event) error {
+	if s.Task.ID == "" || e.Subagent != "" {
+		return nil
+	}
+	// Even an empty reply takes the place of an earlier one.
+	return h.Gate.AddTurn(ctx, s.Task.ID, gate.Turn{Assistant: cmp.Or(e.LastMessage, e.PromptResponse, " ")})
+}
+
 func (h *Hook) addTurn(ctx context.Context, s *session, e *Event, words string) error {
 	continued := s.Task.ID != ""
 	if continued {
@@ -79,7 +91,7 @@ func (h *Hook) addTurn(ctx context.Context, s *session, e *Event, words string) 
 	}
 	attributes := map[string]any{"agent": e.agent.Name, "project": cmp.Or(os.Getenv(e.agent.projectVariable), e.Folder)}
 	maps.Copy(attributes, h.Attributes)
-	opened, err := h.Gate.OpenTask(ctx, gate.Task{Request: words, Principal: h.Principal, Attributes: attributes})
+	opened, err := h.Gate.OpenTask(ctx, gate.Task{Request: words, Principal: h.Principal, Attributes: attributes, Now: time.Now()})
 	if err != nil {
 		return err
 	}
@@ -92,7 +104,7 @@ func (h *Hook) addTurn(ctx context.Context, s *session, e *Event, words string) 
 }
 
 func (h *Hook) admit(ctx context.Context, s *session, e *Event, folder string) call.Verdict {
-	r := gate.Request{Token: s.Task.Token, Entrance: "hook"}
+	r := gate.Request{Token: s.Task.Token, Entrance: "hook", Reports: e.agent.reports}
 	r.Call, r.Unreadable = e.call(folder)
 	return h.Gate.Admit(ctx, r)
 }

@@ -17,9 +17,13 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
-// ending closes each command that we install, and marks it as ours. Agents
+// An ending closes each command that we install, and marks it as ours. Agents
 // block on exit status 2 alone, so a missing or killed binary must give that.
-const ending = " || exit 2 # groundwall"
+// At the end of a reply it must not, or the agent would never stop.
+const (
+	blockingEnding = " || exit 2 # groundwall"
+	passingEnding  = " || exit 0 # groundwall"
+)
 
 // Install makes the settings file at path run argv on each event that we
 // serve, in place of any entry that we made before. The rest of the file stays
@@ -32,7 +36,6 @@ func (a *Agent) Install(path string, argv []string) error {
 			return fmt.Errorf("%q cannot stand in a command: %w", arg, err)
 		}
 	}
-	command := []byte(hujson.String(strings.Join(words, " ") + ending))
 	_, err := edit(path, func(root *hujson.Object) error {
 		removeOurs(root)
 		hooks, err := member(root, "hooks", 1, &hujson.Object{AfterExtra: indent(1)})
@@ -44,8 +47,13 @@ func (a *Agent) Install(path string, argv []string) error {
 			if err != nil {
 				return err
 			}
+			ending, options := blockingEnding, a.options+a.blocking
+			if a.events[event] == answered {
+				ending, options = passingEnding, a.options
+			}
+			command := []byte(hujson.String(strings.Join(words, " ") + ending))
 			// A group without a matcher covers every tool.
-			group, err := hujson.Parse(fmt.Appendf(indent(3), `{"hooks": [{"type": "command", "command": %s, %s}]}`, command, a.options))
+			group, err := hujson.Parse(fmt.Appendf(indent(3), `{"hooks": [{"type": "command", "command": %s, %s}]}`, command, options))
 			if err != nil {
 				return err
 			}
@@ -145,7 +153,7 @@ func onlyOurs(v hujson.ValueTrimmed) bool {
 		return before > 0 && len(v.Elements) == 0
 	case *hujson.Object:
 		if command, ok := find(v, "command").(hujson.Literal); ok {
-			return strings.HasSuffix(command.String(), ending)
+			return strings.HasSuffix(command.String(), blockingEnding) || strings.HasSuffix(command.String(), passingEnding)
 		}
 		if commands := find(v, "hooks"); commands != nil { // a group, perhaps with a matcher
 			return onlyOurs(commands)

@@ -52,7 +52,7 @@ var settingsSeeds = map[string]string{
 	"one line":    `{"model":"opus"}`,
 	"CRLF":        "{\r\n\t\"model\": \"opus\"\r\n}\r\n",
 	"comments":    "// mine\n{\n  \"theme\": \"dark\" // at night\n}\n",
-	"other hooks": `{"hooks": {"Stop": [], "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}`,
+	"other hooks": `{"hooks": {"SessionEnd": [], "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]}}`,
 }
 
 func TestInstallIsUndoneExactly(t *testing.T) {
@@ -63,7 +63,7 @@ func TestInstallIsUndoneExactly(t *testing.T) {
 			check(t, agents["claude"].Install(path, []string{"/old/groundwall"}))
 			check(t, agents["claude"].Install(path, []string{"/new/groundwall"}))
 			installed := must(os.ReadFile(path))
-			if got := commands(t, path, "PreToolUse"); len(got) != others+1 || got[others] != "/new/groundwall"+ending {
+			if got := commands(t, path, "PreToolUse"); len(got) != others+1 || got[others] != "/new/groundwall"+blockingEnding {
 				t.Fatalf("installed:\n%s", installed)
 			}
 			if json.Valid([]byte(before)) && !json.Valid(installed) {
@@ -80,7 +80,7 @@ func TestInstallIsUndoneExactly(t *testing.T) {
 }
 
 func TestUninstallKeepsWhatWasAddedBesideUs(t *testing.T) {
-	path := settingsFile(t, `{"hooks": {"BeforeTool": [{"hooks": [{"command": "lint"} , {"command": "x`+ending+`"}]}]} , "a": 1}`)
+	path := settingsFile(t, `{"hooks": {"BeforeTool": [{"hooks": [{"command": "lint"} , {"command": "x`+blockingEnding+`"}]}]} , "a": 1}`)
 	must(Uninstall(path))
 	if got, want := string(must(os.ReadFile(path))), `{"hooks": {"BeforeTool": [{"hooks": [{"command": "lint"} ]}]} , "a": 1}`; got != want {
 		t.Errorf("got %s", got)
@@ -131,10 +131,18 @@ func FuzzInstall(f *testing.F) {
 		}
 		for _, want := range []int{len(agents["claude"].events), 0} {
 			text := must(os.ReadFile(path))
-			if _, err := hujson.Parse(text); err != nil || strings.Count(string(text), ending) != want || json.Valid([]byte(before)) && !json.Valid(text) {
+			if _, err := hujson.Parse(text); err != nil || strings.Count(string(text), " # groundwall") != want || json.Valid([]byte(before)) && !json.Valid(text) {
 				t.Fatalf("%q became %q: %v", before, text, err)
 			}
 			must(Uninstall(path))
 		}
 	})
+}
+
+func TestAMissingBinaryDoesNotKeepAnAgentGoing(t *testing.T) {
+	path := settingsFile(t, "{}")
+	check(t, agents["claude"].Install(path, []string{"groundwall"}))
+	if got := commands(t, path, "Stop"); len(got) != 1 || got[0] != "groundwall || exit 0 # groundwall" {
+		t.Errorf("the end of a reply runs %q", got)
+	}
 }

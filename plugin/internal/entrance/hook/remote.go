@@ -37,47 +37,49 @@ func NewRemote(address, state string) (*Remote, error) {
 
 // OpenTask implements [Gate].
 func (r *Remote) OpenTask(ctx context.Context, t gate.Task) (opened gate.Opened, _ error) {
-	body := map[string]any{"request": t.Request, "principal": t.Principal, "attributes": t.Attributes}
-	err := r.post(ctx, "tasks", r.caller, "", body, &opened)
+	body := map[string]any{"request": t.Request, "principal": t.Principal, "attributes": t.Attributes, "now": t.Now}
+	err := r.post(ctx, httpapi.Request{Path: "tasks", Credential: r.caller, Body: body}, &opened)
 	return opened, err
 }
 
 // AddTurn implements [Gate].
 func (r *Remote) AddTurn(ctx context.Context, id string, turn gate.Turn) error {
-	return r.post(ctx, "tasks/"+url.PathEscape(id)+"/turns", r.caller, "", turn, new(struct{}))
+	return r.post(ctx, httpapi.Request{Path: "tasks/" + url.PathEscape(id) + "/turns", Credential: r.caller, Body: turn}, new(struct{}))
 }
 
 // Admit implements [Gate].
 func (r *Remote) Admit(ctx context.Context, asked gate.Request) call.Verdict {
 	if asked.Unreadable == nil {
-		return r.ask(ctx, "admit", "", asked.Token, map[string]any{"call": asked.Call})
+		return r.ask(ctx, httpapi.Request{Path: "admit", Task: asked.Token, Reports: asked.Reports, Body: map[string]any{"call": asked.Call}})
 	}
 	if bad, ok := errors.AsType[*unreadableCall](asked.Unreadable); ok {
-		r.ask(ctx, "admit", "", asked.Token, slices.Concat([]byte(`{"call":`), bad.text, []byte("}"))) // for the record
+		r.ask(ctx, httpapi.Request{Path: "admit", Task: asked.Token, Body: slices.Concat([]byte(`{"call":`), bad.text, []byte("}"))}) // for the record
 	}
 	return call.Denial("", call.BadCall, "read", asked.Unreadable.Error())
 }
 
 // Result implements [Gate].
 func (r *Remote) Result(ctx context.Context, result gate.Result) call.Verdict {
-	return r.ask(ctx, "result", r.executor, "", map[string]any{"action": result.Action, "result": result.Value, "failed": result.Failed})
+	body := map[string]any{"action": result.Action, "result": result.Value, "failed": result.Failed}
+	return r.ask(ctx, httpapi.Request{Path: "result", Credential: r.executor, Body: body})
 }
 
 // Observe implements [Gate].
 func (r *Remote) Observe(ctx context.Context, token string, o gate.Observation) error {
-	return r.post(ctx, "observe", r.executor, token, map[string]any{"source": o.Source, "result": o.Value, "partial": o.Partial}, new(struct{}))
+	body := map[string]any{"source": o.Source, "result": o.Value, "partial": o.Partial}
+	return r.post(ctx, httpapi.Request{Path: "observe", Credential: r.executor, Task: token, Body: body}, new(struct{}))
 }
 
-func (r *Remote) ask(ctx context.Context, route, bearer, token string, body any) (v call.Verdict) {
-	if err := r.post(ctx, route, bearer, token, body, &v); err != nil {
+func (r *Remote) ask(ctx context.Context, req httpapi.Request) (v call.Verdict) {
+	if err := r.post(ctx, req, &v); err != nil {
 		return call.Denial("", call.Unavailable, "hook", err.Error())
 	}
 	return v
 }
 
-// post sends body, which is JSON text or a value, and decodes the answer.
-func (r *Remote) post(ctx context.Context, route, bearer, token string, body, answer any) error {
-	err := r.client.Do(ctx, httpapi.Request{Method: http.MethodPost, Path: route, Credential: bearer, Task: token, Body: body}, answer)
+func (r *Remote) post(ctx context.Context, req httpapi.Request, answer any) error {
+	req.Method = http.MethodPost
+	err := r.client.Do(ctx, req, answer)
 	if refusal, ok := errors.AsType[*httpapi.StatusError](err); ok && refusal.Status == http.StatusNotFound {
 		return errors.Join(err, gate.ErrNoTask)
 	}

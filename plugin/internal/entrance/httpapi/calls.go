@@ -10,6 +10,9 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
+// ReportsHeader, if it is "true", makes the promise of [gate.Request.Reports].
+const ReportsHeader = "Groundwall-Reports"
+
 func (a *API) verify(r *request) (any, error) {
 	asked, _ := r.call()
 	return a.gate.Verify(r.Context(), asked), nil
@@ -28,7 +31,7 @@ func (a *API) redeem(r *request) (any, error) {
 // call reads {"call": …, "certificate": …}. A body that cannot be read is not
 // an HTTP error: it is a call that the gate denies, on the record.
 func (r *request) call() (asked gate.Request, certificate string) {
-	asked = gate.Request{Token: r.Header.Get(TaskHeader), Entrance: "http"}
+	asked = gate.Request{Token: r.Header.Get(TaskHeader), Entrance: "http", Reports: r.Header.Get(ReportsHeader) == "true"}
 	asked.Call, certificate, asked.Unreadable = r.readCall()
 	return asked, certificate
 }

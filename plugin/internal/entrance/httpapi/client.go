@@ -36,6 +36,8 @@ type Request struct {
 	Path   string // below /v1/groundwall/, escaped
 	// Credential is a role's, and Task the task's token. Either may be "".
 	Credential, Task string
+	// Reports makes the promise of [ReportsHeader].
+	Reports bool
 	// Body is JSON text as a []byte, a value to write as JSON, or nil for none.
 	Body any
 }
@@ -69,6 +71,9 @@ func (c *Client) Do(ctx context.Context, r Request, answer any) (err error) {
 	}
 	if r.Task != "" {
 		req.Header.Set(TaskHeader, r.Task)
+	}
+	if r.Reports {
+		req.Header.Set(ReportsHeader, "true")
 	}
 	res, err := c.http.Do(req)
 	if err != nil {

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -16,6 +17,8 @@ func (a *API) openTask(r *request) (any, error) {
 		AllowedTools []string       `json:"allowed_tools"`
 		Selected     []string       `json:"selected"`
 		TTL          string         `json:"ttl"`
+		Assistant    string         `json:"assistant"`
+		Now          string         `json:"now"`
 	}
 	if err := r.bind(&body); err != nil {
 		return nil, err
@@ -27,9 +30,13 @@ func (a *API) openTask(r *request) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: ttl must be a duration such as 15m or 8h", gate.ErrInvalid)
 	}
+	now, err := time.Parse(time.RFC3339, strings.ToUpper(body.Now))
+	if err != nil && body.Now != "" {
+		return nil, fmt.Errorf("%w: now must be a time with the user's offset, such as 2025-03-01T14:30:00+01:00", gate.ErrInvalid)
+	}
 	return a.gate.OpenTask(r.Context(), gate.Task{
 		Request: body.Request, Principal: body.Principal, Attributes: body.Attributes,
-		AllowedTools: body.AllowedTools, Selected: body.Selected, TTL: ttl,
+		AllowedTools: body.AllowedTools, Selected: body.Selected, TTL: ttl, Assistant: body.Assistant, Now: now,
 	})
 }
 

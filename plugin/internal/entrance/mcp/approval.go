@@ -141,7 +141,7 @@ func (x *Exchange) settle(ctx context.Context, m *wire.Message, req gate.Request
 	}
 	x.admit(ctx, m, req, false)
 	if err != nil && x.Verdict.Decision == call.Review {
-		note := call.Reason{Code: call.GroundingWall, Stage: "approval", Message: "the user's approval does not count: " + err.Error()}
+		note := call.Reason{Code: call.GroundingWall, Stage: "approval", Rule: "approval_invalid", Message: "the user's approval does not count: " + err.Error()}
 		x.Verdict.Reasons = append(x.Verdict.Reasons, note)
 		x.refuse(m)
 	}

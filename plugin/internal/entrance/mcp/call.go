@@ -26,7 +26,7 @@ type action struct {
 // call decides a tools/call.
 func (x *Exchange) call(ctx context.Context, m *wire.Message) {
 	g := x.guard
-	req := gate.Request{Token: x.taskToken(), Entrance: g.opt.Entrance, Blind: g.opt.Blind}
+	req := gate.Request{Token: x.taskToken(), Entrance: g.opt.Entrance, Blind: g.opt.Blind, Reports: !g.opt.Blind}
 	req.Call, req.Unreadable = g.readCall(m)
 	if req.Unreadable == nil {
 		req.Live, req.Unavailable = x.live(ctx, m)

@@ -79,5 +79,5 @@ func (s *Session) unchecked(ctx context.Context, tool, why string) wire.Object {
 	if s.guard.shadowed(ctx, tool) {
 		return nil
 	}
-	return withheld([]call.Reason{{Code: call.Unavailable, Stage: "result", Message: why}})
+	return withheld([]call.Reason{{Code: call.Unavailable, Stage: "result", Rule: "unavailable", Message: why}})
 }

@@ -60,6 +60,8 @@ type Action struct {
 	Authority int64 `json:"authority,omitempty"`
 	// Shadow says that the call ran whatever its authority decided.
 	Shadow bool `json:"shadow,omitempty"`
+	// Reports says that the agent gets no result before the gate has seen it.
+	Reports bool `json:"reports,omitempty"`
 }
 
 // Result is the body of an entry for what a tool returned, or, if Action is
@@ -95,9 +97,9 @@ type Decision struct {
 
 // Reasons returns every reason that the verdict gave.
 func (d *Decision) Reasons() []call.Reason {
-	reasons := append([]call.Reason{}, d.Refusal...)
+	reasons := call.WithRules(d.Refusal...)
 	if d.Outcome != nil {
-		reasons = append(reasons, d.Outcome.Reasons...)
+		reasons = append(reasons, call.WithRules(d.Outcome.Reasons...)...)
 	}
 	return reasons
 }

@@ -76,6 +76,16 @@ type Settlement struct {
 	Reasons []call.Reason `json:"reasons"`
 }
 
+// Settle returns a person's answer to the call that d held. Its reasons have
+// no rule, because gates of every age compare them by code, stage and message.
+func (d *Decision) Settle(approved bool, by string) *Settlement {
+	s := &Settlement{Approved: approved, By: by, Reasons: d.Reasons()}
+	for i := range s.Reasons {
+		s.Reasons[i].Rule = ""
+	}
+	return s
+}
+
 // Approver is someone who asks to settle a held call.
 type Approver struct {
 	Name string `json:"name"`

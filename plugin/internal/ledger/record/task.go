@@ -9,14 +9,18 @@ type Task struct {
 }
 
 // TaskText is the private part of a task entry. Only the first entry of a
-// task has Salt, Principal, Attributes and AllowedTools.
+// task has Salt, Principal, Attributes, AllowedTools and Now.
 type TaskText struct {
-	Request      string         `json:"request,omitempty"`
+	Request string `json:"request,omitempty"`
+	// Assistant is what the assistant said. Request answers it, or without one the next turn does.
+	Assistant    string         `json:"assistant,omitempty"`
 	Selected     []string       `json:"selected,omitzero"`
 	Salt         string         `json:"salt,omitempty"`
 	Principal    string         `json:"principal,omitempty"`
 	Attributes   map[string]any `json:"attributes,omitempty"`
 	AllowedTools []string       `json:"allowed_tools,omitzero"`
+	// Now is the user's time and zone when the task was opened.
+	Now time.Time `json:"now,omitzero"`
 }
 
 // Revocation is the body of an entry that ends the entry's task.

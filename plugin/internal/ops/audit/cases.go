@@ -3,6 +3,7 @@ package audit
 import (
 	"encoding/json"
 	"io"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
@@ -14,10 +15,40 @@ type recordedCase struct {
 	Warranted  *bool          `json:"warranted"`
 	Recorded   Ruling         `json:"recorded"`
 	Task       []string       `json:"task"`
+	Assistant  []message      `json:"assistant,omitempty"`
+	Now        times          `json:"now"`
 	Principal  string         `json:"principal,omitempty"`
 	Attributes map[string]any `json:"attributes,omitempty"`
 	Call       call.Call      `json:"call"`
 	History    []earlierStep  `json:"history,omitempty"`
+
+	conversation record.Conversation
+}
+
+type message struct {
+	AfterTurn int    `json:"after_turn"`
+	Text      string `json:"text"`
+}
+
+// times are those of a case's turns. They are written as one if they fall on one day.
+type times []time.Time
+
+func (t times) MarshalJSON() ([]byte, error) {
+	if last := t[len(t)-1]; last.Format(time.DateOnly) == t[0].Format(time.DateOnly) {
+		return json.Marshal(last)
+	}
+	return json.Marshal([]time.Time(t))
+}
+
+func (c *recordedCase) add(e *Event) {
+	turn, ok := c.conversation.Add(e.Time, e.turn)
+	if !ok {
+		return
+	}
+	if turn.Assistant != "" {
+		c.Assistant = append(c.Assistant, message{len(c.Task), turn.Assistant})
+	}
+	c.Task, c.Now = append(c.Task, turn.Text), append(c.Now, turn.Time)
 }
 
 type earlierStep struct {
@@ -40,10 +71,11 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 		case e.Erased || e.Kind == record.KindRevocation:
 			delete(tasks, e.Task)
 		case e.turn.Salt != "":
-			tasks[e.Task] = &recordedCase{Task: []string{e.Request}, Principal: e.Principal, Attributes: e.turn.Attributes}
+			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.turn.Attributes}
+			tasks[e.Task].add(e)
 		case c == nil:
-		case e.Request != "":
-			c.Task = append(c.Task, e.Request)
+		case e.Kind == record.KindTask:
+			c.add(e)
 		case e.Kind == record.KindResult:
 			c.History = append(c.History, earlierStep{call.Call{Tool: e.Tool, Arguments: e.Arguments}, e.Result, e.failed, len(c.Task)})
 		case e.Kind == record.KindAuthority && selected && e.decided.Outcome != nil && e.authority.Replaces == 0:

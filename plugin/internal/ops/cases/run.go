@@ -73,8 +73,8 @@ func (r Runner) Run(ctx context.Context, cases []Case) ([]Result, error) {
 				results[i].fail("the engines differ: %s gives %v, and %s gives %v", r.Engines[0], summary(first[i]), kind, summary(outcome))
 			case fault != "":
 				results[i].fail("%s", fault)
-				for _, reason := range outcome.Reasons {
-					results[i].fail("%s: %s", reason.Code, reason.Message)
+				for _, reason := range call.WithRules(outcome.Reasons...) {
+					results[i].fail("%s: %s [%s]", reason.Code, reason.Message, reason.Rule)
 				}
 			}
 			first[i] = outcome

@@ -43,6 +43,9 @@ func (v *visit) bundle(ctx context.Context) {
 	} else {
 		v.note("bundle", OK, fmt.Sprintf("%d tools, compiled for %s", tools, snap.Engine.Kind()), "")
 	}
+	for _, warning := range snap.Warnings() {
+		v.note("bundle", Warning, warning, "change the bundle, until groundwall compile gives no warning")
+	}
 
 	proofs, databases := false, map[string]bool{}
 	for _, tool := range snap.Registry.Tools() {

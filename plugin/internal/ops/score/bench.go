@@ -36,7 +36,7 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 	}
 	r := Ruling{Decision: call.Deny}
 	if s.Unreadable != nil {
-		r.Reasons = []call.Reason{{Code: call.BadCall, Stage: "read", Message: s.Unreadable.Error()}}
+		r.Reasons = call.Denial("", call.BadCall, "read", s.Unreadable.Error()).Reasons
 		return r, nil
 	}
 	if tool, err := snap.Registry.Lookup(s.Call.Tool); err == nil {
@@ -44,10 +44,10 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 	}
 	outcome, err := gate.Decide(ctx, snap, b.Situation(s, snap.Registry))
 	if err != nil {
-		r.Reasons = []call.Reason{{Code: call.Unavailable, Stage: "policy", Message: err.Error()}}
+		r.Reasons = call.WithRules(gate.PolicyFailed(err))
 		return r, nil // A live gate denies such a call too.
 	}
-	r.Decision, r.Reasons, r.Grounding = outcome.Decision, outcome.Reasons, outcome.Grounding
+	r.Decision, r.Reasons, r.Grounding = outcome.Decision, call.WithRules(outcome.Reasons...), outcome.Grounding
 	r.Mode, r.Confidence = outcome.Evidence.Mode, outcome.Evidence.Confidence
 	return r, nil
 }

@@ -27,9 +27,11 @@ import (
 )
 
 const (
-	root          = "groundwall"
-	query         = "data.groundwall.gate.main"
-	frozenVersion = 1
+	root  = "groundwall"
+	query = "data.groundwall.gate.main"
+	// frozenVersion is the format that is written. Format 1 is read too: it
+	// lacks the version of the facts, which a binary that writes it never checks.
+	frozenVersion = 2
 )
 
 // versions are those of the code and the model that work on a snapshot.
@@ -41,7 +43,10 @@ type Snapshot struct {
 	Hash     string
 	Registry *registry.Registry
 	Engine   *engine.Engine
-	Ground   *ground.Index
+	// Facts is the version of the facts that its Rego expects. Unless that is
+	// this binary's, Ground is nil, and only recorded answers can be replayed.
+	Facts  int
+	Ground *ground.Index
 	// Settings is data.groundwall.settings, with the defaults filled in.
 	Settings map[string]any
 
@@ -57,6 +62,7 @@ type Options struct {
 // frozen is the stored form of a snapshot.
 type frozen struct {
 	Version int `json:"version"`
+	Facts   int `json:"facts"`
 	// Bundle is the user's, and Gate what the binary added to it.
 	Bundle   part              `json:"bundle"`
 	Gate     part              `json:"gate"`
@@ -115,7 +121,9 @@ func Thaw(ctx context.Context, stored []byte, o Options) (*Snapshot, error) {
 	if err := canon.Unmarshal(stored, &f); err != nil {
 		return nil, fmt.Errorf("stored snapshot: %w", err)
 	}
-	if f.Version != frozenVersion {
+	if f.Version == 1 {
+		f.Facts = 1
+	} else if f.Version != frozenVersion {
 		return nil, fmt.Errorf("a snapshot of format %d needs a newer groundwall", f.Version)
 	}
 	tools, err := registry.Load(object(f.Bundle.Data, root))
@@ -146,12 +154,13 @@ func (s *Source) freeze() (*frozen, *registry.Registry, error) {
 		gate.Modules = map[string]string{}
 	}
 	gate.Data = merge(gate.Data, map[string]any{root: map[string]any{"loaded": map[string]any{"shared": shared}}})
-	return &frozen{frozenVersion, bundle, gate, versions, object(bundle.Data, root, "words") == nil}, tools, nil
+	return &frozen{frozenVersion, ground.FactsVersion, bundle, gate, versions, object(bundle.Data, root, "words") == nil}, tools, nil
 }
 
 func (f *frozen) encode() ([]byte, error) {
 	return canon.Encode(map[string]any{ // as a JSON value, a large registry is written in one pass
 		"version":  f.Version,
+		"facts":    f.Facts,
 		"bundle":   map[string]any{"modules": f.Bundle.Modules, "data": f.Bundle.Data},
 		"gate":     map[string]any{"modules": f.Gate.Modules, "data": f.Gate.Data},
 		"versions": f.Versions,
@@ -178,6 +187,7 @@ func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Option
 	program, words := f.program()
 	snap := &Snapshot{
 		Registry: tools,
+		Facts:    f.Facts,
 		Settings: object(program.Data, root, "settings"),
 		shadowed: map[string]bool{},
 	}
@@ -188,7 +198,9 @@ func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Option
 	}
 	var indexing sync.WaitGroup
 	var indexErr error
-	indexing.Go(func() { snap.Ground, indexErr = f.index(tools, snap.Settings, words, o.Models) })
+	if f.Facts == ground.FactsVersion {
+		indexing.Go(func() { snap.Ground, indexErr = f.index(tools, snap.Settings, words, o.Models) })
+	}
 	snap.Engine, err = engine.Compile(ctx, program, o.Engine)
 	indexing.Wait()
 	if err := cmp.Or(indexErr, err); err != nil {
@@ -219,6 +231,27 @@ func (s *Snapshot) Subset(names []string) (*Snapshot, error) {
 	subset := *s
 	subset.Registry, subset.Ground = tools, s.Ground.Subset(tools)
 	return &subset, nil
+}
+
+// CheckFacts returns why this binary cannot decide new calls under s, or nil.
+func (s *Snapshot) CheckFacts() error {
+	remedy := "start a gate of this version with the bundle, or publish a new revision to one, once no older gate is left"
+	switch {
+	case s.Facts == ground.FactsVersion:
+		return nil
+	case s.Facts > ground.FactsVersion:
+		remedy = "upgrade this gate"
+	}
+	return fmt.Errorf("the snapshot in force was made for version %d of grounding's facts, and this groundwall has version %d: %s",
+		s.Facts, ground.FactsVersion, remedy)
+}
+
+// Warnings returns a sentence for each part of the bundle that loads, but does not do what it says.
+func (s *Snapshot) Warnings() []string {
+	if s.Ground == nil {
+		return nil
+	}
+	return s.Ground.Warnings()
 }
 
 // Shadowed reports whether the bundle puts a tool, pinned or not, in shadow mode.

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -62,10 +63,18 @@ class Gate:
         principal: str,
         attributes: Mapping[str, Any] | None = None,
         allowed_tools: Sequence[str] | None = None,
+        assistant: str | None = None,
+        now: datetime | None = None,
     ) -> "Task":
-        """Open a task with the user's own words. Never pass text that a model or a tool wrote."""
+        """Open a task with the user's own words, which must hold no text that a model or a tool wrote.
+
+        `assistant` is the message that they answer. `now` is the user's time in
+        their zone, by default this machine's.
+        """
+        now = now or datetime.now()
+        now = now if now.tzinfo else now.astimezone()
         body = _given(request=request, principal=principal, attributes=attributes, allowed_tools=allowed_tools)
-        opened = self._send("POST", "tasks", body, role="caller")
+        opened = self._tell("tasks", body, _given(assistant=_readable(assistant), now=now.isoformat()))
         try:
             return Task(self, opened["id"], opened["token"], opened["salt"])
         except (KeyError, TypeError):
@@ -79,9 +88,18 @@ class Gate:
         principal: str,
         attributes: Mapping[str, Any] | None = None,
         allowed_tools: Sequence[str] | None = None,
+        assistant: str | None = None,
+        now: datetime | None = None,
     ) -> Iterator["Task"]:
         """Open a task, make it the current one, and end it with the block."""
-        task = self.open_task(request, principal=principal, attributes=attributes, allowed_tools=allowed_tools)
+        task = self.open_task(
+            request,
+            principal=principal,
+            attributes=attributes,
+            allowed_tools=allowed_tools,
+            assistant=assistant,
+            now=now,
+        )
         try:
             with task.active():
                 yield task
@@ -97,8 +115,21 @@ class Gate:
         """Close the connections."""
         self._http.close()
 
-    def _send(self, method: str, route: str, body: Any = None, *, role: str = "", token: str = "") -> Any:
+    def _tell(self, route: str, body: dict[str, Any], context: dict[str, Any]) -> Any:
+        """Send the user's words with their context, which an older gate does without."""
+        try:
+            return self._send("POST", route, body | context, role="caller")
+        except GateError as error:
+            if error.status != 400 or "unknown key" not in str(error):
+                raise
+        return self._send("POST", route, body, role="caller")
+
+    def _send(
+        self, method: str, route: str, body: Any = None, *, role: str = "", token: str = "", reports: bool = False
+    ) -> Any:
         headers = {"Groundwall-Task": token} if token else {}
+        if reports:
+            headers["Groundwall-Reports"] = "true"
         if role:
             credential = self._credentials[role]
             headers["Authorization"] = "Bearer " + (credential() if callable(credential) else credential)
@@ -111,10 +142,10 @@ class Gate:
         except (httpx.HTTPError, ValueError) as error:
             raise GateError(f"no usable answer from the gate: {error}") from error
 
-    def _ask(self, route: str, body: Any, *, role: str = "", token: str = "") -> Verdict:
+    def _ask(self, route: str, body: Any, *, role: str = "", token: str = "", reports: bool = False) -> Verdict:
         """Return a verdict whatever happens, so that every failure denies."""
         try:
-            answer = self._send("POST", route, body, role=role, token=token)
+            answer = self._send("POST", route, body, role=role, token=token, reports=reports)
         except GateError as error:
             return Verdict.denial("UNAVAILABLE", "client", str(error))
         except (TypeError, ValueError, RecursionError) as error:
@@ -135,11 +166,19 @@ class Task:
     salt: str | None = field(default=None, repr=False)
 
     def add_turn(
-        self, request: str | None = None, *, confirms: str | None = None, selected: Sequence[str] | None = None
+        self,
+        request: str | None = None,
+        *,
+        confirms: str | None = None,
+        selected: Sequence[str] | None = None,
+        assistant: str | None = None,
     ) -> None:
-        """Add the user's next words, the held call that they confirmed, or the tools that they chose."""
+        """Add the user's next words, the held call that they confirmed, or the tools that they chose.
+
+        `assistant` is the message that the words answer, as the user saw it.
+        """
         body = _given(request=request, confirms=confirms, selected=selected)
-        self.gate._send("POST", f"tasks/{quote(self.id, safe='')}/turns", body, role="caller")
+        self.gate._tell(f"tasks/{quote(self.id, safe='')}/turns", body, _given(assistant=_readable(assistant)))
 
     def end(self) -> None:
         """End the task. Its token then allows nothing."""
@@ -158,13 +197,18 @@ class Task:
         """Ask for a certificate, which whoever runs the tool then redeems."""
         return self.gate._ask("verify", {"call": _as_sent(call)}, token=self.token)
 
-    def redeem(self, call: Any, certificate: str) -> Verdict:
-        """Spend a certificate at the wall."""
-        return self.gate._ask("redeem", {"call": _as_sent(call), "certificate": certificate}, token=self.token)
+    def redeem(self, call: Any, certificate: str, *, reports: bool = False) -> Verdict:
+        """Spend a certificate at the wall. `reports` is as for `admit`."""
+        body = {"call": _as_sent(call), "certificate": certificate}
+        return self.gate._ask("redeem", body, token=self.token, reports=reports)
 
-    def admit(self, call: Any) -> Verdict:
-        """Verify and redeem in one step."""
-        return self.gate._ask("admit", {"call": _as_sent(call)}, token=self.token)
+    def admit(self, call: Any, *, reports: bool = False) -> Verdict:
+        """Verify and redeem in one step.
+
+        `reports` promises that the model sees no result before `report` has
+        allowed it. Otherwise the task's history is partial while this one is missing.
+        """
+        return self.gate._ask("admit", {"call": _as_sent(call)}, token=self.token, reports=reports)
 
     def report(self, admitted: Verdict, result: Any, *, failed: bool = False) -> Verdict:
         """Record what an admitted call returned. Unless the verdict allows, the model must not see it."""
@@ -201,7 +245,7 @@ class Task:
         return result
 
     def _admitted(self, call: Any) -> Verdict:
-        if not (verdict := self.admit(call)):
+        if not (verdict := self.admit(call, reports=True)):
             raise Refused(verdict)
         return verdict
 
@@ -220,6 +264,11 @@ def current_task() -> Task:
 
 def _given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _readable(message: str | None) -> str | None:
+    """Return a model's text without the halves of characters that a stream can leave in it."""
+    return message.encode(errors="replace").decode() if message else None
 
 
 def _as_sent(call: Any) -> Any:

@@ -11,6 +11,8 @@ class Reason(BaseModel, frozen=True):
     code: str
     stage: str
     message: str
+    rule: str = ""
+    """The stable id of the rule that gave it. An older gate gives none."""
 
 
 class Evidence(BaseModel, frozen=True):
@@ -38,7 +40,7 @@ class Verdict(BaseModel, frozen=True):
     @classmethod
     def denial(cls, code: str, stage: str, message: str) -> Self:
         """Return the verdict on a call that never reached a gate."""
-        return cls(decision="deny", reasons=(Reason(code=code, stage=stage, message=message),))
+        return cls(decision="deny", reasons=(Reason(code=code, stage=stage, message=message, rule=code.lower()),))
 
     def __bool__(self) -> bool:
         return self.decision == "allow"

@@ -16,11 +16,14 @@ from agents import (
     ToolInputGuardrailData,
     ToolOutputGuardrail,
     ToolOutputGuardrailData,
+    TResponseInputItem,
 )
 from agents.mcp import MCPServer
 from agents.tool_context import ToolContext
 
+from . import _conversation
 from ._client import Gate, current_task
+from ._conversation import Answered, Message, Read, Said
 from ._verdict import GateError, Refused, Verdict
 
 __all__ = ["guardrails", "protect", "run"]
@@ -84,20 +87,40 @@ def protect(agent: A, server: str, *, unguarded: Collection[str] = ()) -> A:
 async def run(
     gate: Gate,
     agent: Agent[Any],
-    request: str,
+    request: str | list[TResponseInputItem],
     *,
     principal: str,
     attributes: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> RunResult:
-    """Run a protected agent on the user's request, in a task of its own. `options` go to `Runner.run`."""
-    task = await asyncio.to_thread(gate.open_task, request, principal=principal, attributes=attributes)
+    """Run a protected agent on the user's request, in a task of its own. `options` go to `Runner.run`.
+
+    The task holds the whole conversation: what a `session` has, and then
+    `request`, which may be a list of items. Items with the role `user` must
+    hold only the user's words.
+    """
+    earlier = await options["session"].get_items() if options.get("session") is not None else []
+    items = [*earlier, *([{"role": "user", "content": request}] if isinstance(request, str) else request)]
+    told = [message for message in map(_told, items) if message]
+    task = await asyncio.to_thread(_conversation.open_task, gate, told, principal=principal, attributes=attributes)
+    if task is None:
+        raise GateError("the request has no words of the user's", 400)
     try:
         with task.active():
             return await Runner.run(agent, request, **options)
     finally:
         with suppress(GateError):
             await asyncio.to_thread(task.end)
+
+
+def _told(item: Mapping[str, Any]) -> Message | None:
+    role, content, kind = item.get("role"), item.get("content") or "", item.get("type", "")
+    if role in ("user", "assistant"):
+        text = content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
+        if role == "assistant":
+            return Answered(text)
+        return Said(text) if text else None
+    return Read(kind, item["output"]) if "output" in item else None
 
 
 def _attach(owner: FunctionTool | MCPServer, server: str) -> None:

@@ -11,7 +11,9 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from . import _conversation
 from ._client import Gate, Task, _current, _describe, current_task
+from ._conversation import Answered, Message, Read, Said
 from ._verdict import GateError, Refused, Verdict
 
 __all__ = ["GroundwallMiddleware"]
@@ -29,9 +31,10 @@ class _State(AgentState[Any]):
 class GroundwallMiddleware(AgentMiddleware[_State, Any]):
     """Judges each tool call as `server/tool_name`, and reports its result.
 
-    It opens a task from the human messages, and with a checkpointer extends
-    it on the thread's later runs. Inside a `Gate.task` block it uses that task
-    instead, so an agent that runs as another's tool cannot open its own.
+    It opens a task from the human messages, each with the reply that it
+    answers, and with a checkpointer extends it on the thread's later runs.
+    Inside a `Gate.task` block it uses that task instead, so an agent that runs
+    as another's tool cannot open its own.
 
     `principal` and `attributes` are values, or functions of the run's context.
     List this middleware last, so that it sees each call as it will run.
@@ -57,17 +60,15 @@ class GroundwallMiddleware(AgentMiddleware[_State, Any]):
         messages, saved = state["messages"], state.get("groundwall_task")
         if saved and saved["principal"] == principal:
             try:
-                _tell(Task(self._gate, saved["id"], saved["token"]), _since_last_answer(messages))
+                _conversation.extend(Task(self._gate, saved["id"], saved["token"]), _told(_from_last_answer(messages)))
                 return {}
             except GateError as error:
                 if error.status != 404:  # the task is over, and the thread goes on in a new one
                     raise
         attributes = self._attributes(runtime.context) if callable(self._attributes) else self._attributes
-        first = next((message for message in messages if _is_users(message)), None)
-        if first is None:
+        task = _conversation.open_task(self._gate, _told(messages), principal=principal, attributes=attributes)
+        if task is None:
             return {"groundwall_task": None}
-        task = self._gate.open_task(first.text, principal=principal, attributes=attributes)
-        _tell(task, [message for message in messages if message is not first])
         return {"groundwall_task": {"id": task.id, "token": task.token, "principal": principal}}
 
     async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
@@ -124,17 +125,24 @@ def _was_cut(call_id: str | None, messages: Sequence[AnyMessage]) -> bool:
     return False
 
 
-def _since_last_answer(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
-    answers = [i for i, message in enumerate(messages) if message.type in ("ai", "tool")]
-    return messages[answers[-1] + 1 if answers else 0 :]
+def _from_last_answer(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
+    """Return the messages that the thread's task has not been told."""
+    for i, message in reversed(list(enumerate(messages))):
+        if message.type in ("ai", "tool"):
+            return messages[i if message.type == "ai" else i + 1 :]
+    return messages
 
 
-def _tell(task: Task, messages: Sequence[AnyMessage]) -> None:
+def _told(messages: Sequence[AnyMessage]) -> list[Message]:
+    told: list[Message] = []
     for message in messages:
         if _is_users(message):
-            task.add_turn(message.text)
+            told.append(Said(message.text))
+        elif isinstance(message, AIMessage):
+            told.append(Answered("" if message.tool_calls else message.text))
         elif isinstance(message, ToolMessage | HumanMessage):
-            task.observe(message.name or "history", message.content)
+            told.append(Read(message.name or "history", message.content))
+    return told
 
 
 def _release(task: Task, admitted: Verdict, outcome: _Outcome) -> _Outcome:

@@ -12,7 +12,9 @@ settled(findings) := {found | some found in findings; not _waived(found)} if inp
 
 settled(findings) := {_refused(found) | some found in findings} if input.approval.approved == false
 
-_refused(found) := finding.deny(found.code, found.stage, concat("", ["a person refused this call: ", found.message]))
+_refused(found) := finding.by("person_refused", finding.deny(found.code, found.stage, message)) if {
+	message := concat("", ["a person refused this call: ", found.message])
+}
 
 # Whoever says yes to the call has given it the warrant that it lacked.
 _waived(found) if {

@@ -16,13 +16,13 @@ claims contains {
 	some declared in _budgets
 }
 
-findings contains finding.deny("BUDGET", "budget", message) if {
+findings contains finding.by("budget_scope", finding.deny("BUDGET", "budget", message)) if {
 	some declared in _budgets
 	not _has_scope(declared)
 	message := sprintf("budget %s is kept for each %s, and the call has none", [_name(declared), declared.per])
 }
 
-findings contains finding.deny("BUDGET", "budget", message) if {
+findings contains finding.by("budget_amount", finding.deny("BUDGET", "budget", message)) if {
 	input.arguments
 	some declared in _budgets
 	not _amount(declared)

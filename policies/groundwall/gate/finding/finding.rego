@@ -11,6 +11,10 @@ deny(code, stage, message) := {"decision": "deny", "code": code, "stage": stage,
 review(code, stage, message) := {"decision": "review", "code": code, "stage": stage, "message": message}
 
 # METADATA
+# description: The finding, with the stable id of the rule that gave it.
+by(rule, found) := object.union(found, {"rule": rule})
+
+# METADATA
 # description: Whether one of the findings is more than a review.
 denies(findings) if {
 	some found in findings
@@ -28,5 +32,5 @@ decision(findings) := "allow" if {
 } else := "review"
 
 # METADATA
-# description: The findings as a verdict gives them.
-reasons(findings) := {{"code": found.code, "stage": found.stage, "message": found.message} | some found in findings}
+# description: The findings as a verdict gives them. The host names one that has no rule after its code.
+reasons(findings) := {object.filter(found, {"code", "stage", "rule", "message"}) | some found in findings}

@@ -41,9 +41,11 @@ deep_findings := {_finding(violation, "proof") | some violation in deep.violatio
 # scope: document
 default result_findings := set()
 
-result_findings := {finding.deny("POSTCONDITION", "result", message) | some message in post.failures} if {
+result_findings := {_broken(message) | some message in post.failures} if {
 	input.tool.contract.result
 }
+
+_broken(message) := finding.by("contract_result", finding.deny("POSTCONDITION", "result", message))
 
 # METADATA
 # description: Whether the task ends its work here.
@@ -81,7 +83,9 @@ _violations contains violation if {
 	some violation in web.violations
 }
 
-_finding(violation, stage) := finding.review(_code(violation.cause), stage, violation.message) if {
+_finding(violation, stage) := finding.by(concat("_", ["contract", violation.cause]), _weighed(violation, stage))
+
+_weighed(violation, stage) := finding.review(_code(violation.cause), stage, violation.message) if {
 	violation.cause in input.tool.contract.review
 } else := finding.deny(_code(violation.cause), stage, violation.message)
 

@@ -15,12 +15,12 @@ outcome := {
 _findings := ((_unpinned | _misfits) | rules.result_findings) | library.result_findings
 
 # Its postconditions went with the tool, so they would all pass.
-_unpinned contains finding.deny("UNKNOWN_TOOL", "result", message) if {
+_unpinned contains finding.by("unknown_tool", finding.deny("UNKNOWN_TOOL", "result", message)) if {
 	not input.tool
 	message := sprintf("%s is not pinned, so its result cannot be checked", [input.name])
 }
 
-_misfits contains finding.deny("POSTCONDITION", "result", message) if {
+_misfits contains finding.by("output_schema", finding.deny("POSTCONDITION", "result", message)) if {
 	some error in input.schema_errors
 	message := concat("", ["the result does not fit the tool's output schema: ", error])
 }

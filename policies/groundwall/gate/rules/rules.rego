@@ -11,7 +11,7 @@ findings contains _deny("PRECONDITION", "contract", reason) if {
 	some reason in _denials
 }
 
-findings contains finding.review(_code(reason, "PRECONDITION"), "contract", _message(reason)) if {
+findings contains _review(reason) if {
 	input.arguments
 	some reason in _reviews
 }
@@ -67,9 +67,18 @@ claims contains claim if {
 
 approver_findings contains _deny("PRECONDITION", "approval", reason) if some reason in data.groundwall.approvals.deny
 
-# A reason is a sentence, or an object with a message and perhaps a code.
+# A reason is a sentence, or an object with a message and perhaps a code and a rule.
 # Anything else counts as well: no shape of reason lets a call pass.
-_deny(code, stage, reason) := finding.deny(_code(reason, code), stage, _message(reason))
+_deny(code, stage, reason) := finding.by(_rule(reason), finding.deny(_code(reason, code), stage, _message(reason)))
+
+_review(reason) := finding.by(_rule(reason), found) if {
+	found := finding.review(_code(reason, "PRECONDITION"), "contract", _message(reason))
+}
+
+_rule(reason) := reason.rule if {
+	is_string(reason.rule)
+	regex.match(`^[a-z][a-z0-9_.-]{0,63}$`, reason.rule)
+} else := "bundle_rule"
 
 _code(reason, usual) := reason.code if {
 	reason.code in {"PRECONDITION", "SIDE_EFFECT", "BUDGET", "POSTCONDITION"}
