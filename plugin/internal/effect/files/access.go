@@ -49,7 +49,7 @@ func At(op Op, dir, pattern string) (Access, error) {
 		}
 		pattern = dir + "/" + pattern
 	}
-	if len(pattern) > MaxPath {
+	if len(pattern) > MaxPath && len(Unescape(pattern)) > MaxPath {
 		return Access{}, fmt.Errorf("a path is longer than %d bytes", MaxPath)
 	}
 	var clean []string

@@ -43,10 +43,16 @@ func boundOf(table sqltree.Node, from []sqltree.Node, where sqltree.Node, scope 
 // rowsBound returns the bound on the rows that a query yields, and so on the
 // values that can come from it.
 func rowsBound(query sqltree.Node, scope ctes) Bound {
-	if *scope.budget--; *scope.budget < 0 {
-		return Unbounded
+	key := subquery{query.ID(), len(scope.list)}
+	bound, ok := scope.judged[key]
+	if !ok {
+		bound = judgeRows(query, scope.enter(query))
+		scope.judged[key] = bound
 	}
-	scope = scope.enter(query)
+	return bound
+}
+
+func judgeRows(query sqltree.Node, scope ctes) Bound {
 	if query.Kind != "SelectStmt" && query.Kind != "" { // the RETURNING of a change, which is judged by itself
 		return Range
 	}

@@ -41,7 +41,7 @@ type Write struct {
 
 // Analyze returns the facts of one or more statements.
 func Analyze(text string) Facts {
-	a := &analysis{budget: maxSubqueries, Facts: Facts{[]string{}, []Write{}, []string{}, []string{}, []string{}}}
+	a := &analysis{Facts: Facts{[]string{}, []Write{}, []string{}, []string{}, []string{}}}
 	statements, err := sqltree.Parse(text)
 	switch {
 	case err != nil:
@@ -60,7 +60,11 @@ func Analyze(text string) Facts {
 			a.unknown("transaction control is analysed only as a first BEGIN and a last COMMIT or ROLLBACK")
 		}
 	}
-	if max(len(a.Reads), len(a.Functions), len(a.scalars)) >= maxNames {
+	tables := slices.Clone(a.Reads)
+	for _, w := range a.Writes {
+		note(&tables, w.Table)
+	}
+	if max(len(tables), len(a.Functions), len(a.scalars)) >= maxNames {
 		a.Reads, a.Functions = a.Reads[:0], a.Functions[:0]
 		a.unknown("the text names %d or more tables or functions", maxNames)
 	}
@@ -69,7 +73,6 @@ func Analyze(text string) Facts {
 
 type analysis struct {
 	Facts
-	budget  int
 	scalars []string // aliases of functions in FROM clauses, and their columns as alias.column
 }
 
@@ -105,7 +108,7 @@ func (a *analysis) statement(n sqltree.Node) {
 			}
 			return false
 		})
-		a.walk(n, ctes{budget: &a.budget})
+		a.walk(n, ctes{judged: map[subquery]Bound{}})
 	default:
 		note(&a.Commands, n.Kind)
 	}
@@ -114,10 +117,6 @@ func (a *analysis) statement(n sqltree.Node) {
 func (a *analysis) walk(n sqltree.Node, scope ctes) {
 	if with := n.Get("withClause"); with.Exists() {
 		inner := scope.enter(n)
-		if len(inner.list) > maxSubqueries {
-			a.unknown("the statement has more than %d common table expressions", maxSubqueries)
-			return
-		}
 		for i, cte := range with.List("ctes") {
 			visible := inner.first(len(scope.list) + i)
 			if with.Has("recursive") {

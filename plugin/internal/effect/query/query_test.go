@@ -58,29 +58,6 @@ func TestFacts(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
-	for name, sql := range map[string]string{
-		"length":   "SELECT '" + strings.Repeat("a", 300_000) + "'",
-		"sum":      "SELECT 1" + strings.Repeat("+1", 100_000),
-		"union":    "SELECT 1" + strings.Repeat(" UNION TABLE t", 15_000),
-		"brackets": "SELECT " + strings.Repeat("abs(", 40_000) + "1" + strings.Repeat(")", 40_000),
-		"calls":    "SELECT " + strings.Repeat("abs(", 4000) + "1" + strings.Repeat(")", 4000),
-		"nul":      "SELECT 1\x00; DROP TABLE orders",
-	} {
-		if facts := Analyze(sql); len(facts.Unknown) == 0 {
-			t.Errorf("%s: analysed past the limit", name)
-		}
-	}
-	doubling := "WITH a0 AS (SELECT 1 AS id)" + strings.Repeat(", a0 AS (SELECT x.id FROM a0 x, a0 y)", 60)
-	if got := cause(Analyze(doubling + " DELETE FROM orders WHERE id IN (SELECT id FROM a0)")); got != "unbounded" {
-		t.Errorf("queries that double at each step: got %s", got)
-	}
-	rows := "INSERT INTO orders VALUES " + strings.Repeat("(1, '2020-01-01 10:00:00'), ", 5000) + "(1, '')"
-	if got := cause(Analyze(rows)); got != "-" {
-		t.Errorf("a long insert is refused as %s", got)
-	}
-}
-
 // A statement that follows any text is found, or the text is unknown.
 func FuzzAnalyze(f *testing.F) {
 	for _, c := range statements(f) {

@@ -9,14 +9,18 @@ import (
 // ctes are the common table expressions in scope, the innermost last.
 type ctes struct {
 	list []sqltree.Node
-	// budget is how many more subqueries may be judged. Queries that each use
-	// the one before twice would otherwise take exponential time.
-	budget *int
+	// judged holds the bounds of subqueries. Queries that each use the one
+	// before twice would otherwise take exponential time.
+	judged map[subquery]Bound
 }
 
-const maxSubqueries = 500
+// A subquery is a node, and how many expressions it can see.
+type subquery struct {
+	node    uintptr
+	visible int
+}
 
-func (c ctes) first(n int) ctes { return ctes{c.list[:n:n], c.budget} }
+func (c ctes) first(n int) ctes { return ctes{c.list[:n:n], c.judged} }
 
 // find returns the query that a RangeVar names, and the scope of that query.
 func (c ctes) find(table sqltree.Node) (sqltree.Node, ctes, bool) {
@@ -29,5 +33,5 @@ func (c ctes) find(table sqltree.Node) (sqltree.Node, ctes, bool) {
 }
 
 func (c ctes) enter(statement sqltree.Node) ctes {
-	return ctes{slices.Concat(c.list, statement.Get("withClause").List("ctes")), c.budget}
+	return ctes{slices.Concat(c.list, statement.Get("withClause").List("ctes")), c.judged}
 }

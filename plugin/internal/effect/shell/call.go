@@ -42,8 +42,6 @@ var systemFolders = []string{"/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/home
 
 // run follows a program in a process of its own, and returns its output.
 func (a *analysis) run(words []word, w world, in stream) stream {
-	a.depth++
-	defer func() { a.depth-- }()
 	if !a.spend(8 * len(words)) {
 		return stream{}
 	}
@@ -76,6 +74,15 @@ func (a *analysis) run(words []word, w world, in stream) stream {
 	}
 	a.glance(words, w, trusted)
 	return stream{}
+}
+
+// run follows a program that another one starts.
+func (v *invocation) run(words []word, w world, in stream) stream {
+	if !v.descend() {
+		return stream{}
+	}
+	defer v.ascend()
+	return v.analysis.run(words, w, in)
 }
 
 func (a *analysis) trusts(name string, args []word) bool {

@@ -60,14 +60,19 @@ func (a *analysis) split(written *syntax.Word, w world) []word {
 	if !a.spend(0) || len(written.Parts) == 0 {
 		return nil
 	}
+	expanded := func(part syntax.WordPart) word { return a.part(part, w, false) }
 	if sub, ok := written.Parts[0].(*syntax.CmdSubst); ok && len(written.Parts) == 1 {
-		if out := a.list(sub.Stmts, []world{w}, stream{}).out; !out.exact {
+		out := a.list(sub.Stmts, []world{w}, stream{}).out
+		if !out.exact {
 			lines := slices.Clone(out.each())
 			for i := range lines {
 				lines[i].many = true
 			}
 			return lines
 		}
+		// To follow it again would double the work at each level.
+		a.spend(len(out.lines[0].pattern))
+		expanded = func(syntax.WordPart) word { return out.lines[0] }
 	}
 	var (
 		fields  []word
@@ -90,9 +95,9 @@ func (a *analysis) split(written *syntax.Word, w world) []word {
 			}
 			current, started = current.join(glob(text)), true
 		case *syntax.SglQuoted, *syntax.DblQuoted, *syntax.ProcSubst:
-			current, started = current.join(a.part(part, w, false)), true
+			current, started = current.join(expanded(part)), true
 		default:
-			value := a.part(part, w, false)
+			value := expanded(part)
 			if !value.known() {
 				if strings.ContainsAny(value.pattern, " \t\n\\") {
 					value = anything

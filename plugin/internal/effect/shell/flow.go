@@ -8,6 +8,10 @@ import (
 
 // list interprets statements one after the other.
 func (a *analysis) list(stmts []*syntax.Stmt, worlds []world, in stream) outcome {
+	if !a.descend() {
+		return outcome{}
+	}
+	defer a.ascend()
 	result := outcome{ok: worlds}
 	for _, stmt := range stmts {
 		result = a.each(stmt, a.after(result), in)
@@ -61,8 +65,6 @@ func (a *analysis) command(cmd syntax.Command, w world, in stream) outcome {
 	if isBinary {
 		return a.binary(binary, w, in)
 	}
-	a.depth++
-	defer func() { a.depth-- }()
 	here := []world{w}
 	switch cmd := cmd.(type) {
 	case nil:

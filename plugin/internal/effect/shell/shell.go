@@ -83,6 +83,7 @@ func AnalyzeArgv(argv []string, options Options) Facts {
 	for i, arg := range argv {
 		words[i] = literal(arg)
 	}
+	a.descend()
 	a.run(words, start, stream{})
 	return a.facts
 }
@@ -147,12 +148,24 @@ func (a *analysis) unknown(format string, args ...any) {
 
 // spend counts one step over some bytes, and reports whether the analysis may go on.
 func (a *analysis) spend(size int) bool {
-	if a.steps += 1 + size/bytesPerStep; a.steps > maxSteps || a.depth > maxDepth {
-		a.unknown("the command is too long or too deeply nested to follow")
+	if a.steps += 1 + size/bytesPerStep; a.steps > maxSteps {
+		a.unknown("the command takes more than %d steps to follow", maxSteps)
 		return false
 	}
 	return true
 }
+
+// descend goes one level down, if it may. The command itself is not a level.
+func (a *analysis) descend() bool {
+	if a.depth > maxDepth {
+		a.unknown("the command is nested more than %d levels deep", maxDepth)
+		return false
+	}
+	a.depth++
+	return true
+}
+
+func (a *analysis) ascend() { a.depth-- }
 
 var (
 	sinks   = []string{"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"}

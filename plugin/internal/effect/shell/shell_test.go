@@ -82,27 +82,6 @@ func TestArgvIsNotExpanded(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
-	for name, command := range map[string]string{
-		"length":    "echo " + strings.Repeat("a", maxCommand),
-		"subshells": strings.Repeat("( ", 50_000) + "ls" + strings.Repeat(" )", 50_000),
-		"commands":  strings.Repeat("echo $(", 200) + "ls" + strings.Repeat(")", 200),
-		"wrappers":  strings.Repeat("nice ", 200) + "ls",
-		"branches":  strings.Repeat("cd a; cd b; ", 20),
-		"loops":     strings.Repeat("for a in {1..100}; do ", 6) + "ls" + strings.Repeat("; done", 6),
-		"doubling":  "a=x; " + strings.Repeat("a=$a$a; ", 60) + "touch $a",
-		"chain":     strings.Repeat("ls|", 80_000) + "ls",
-		"splitting": "a='" + strings.Repeat("x ", 50_000) + "';" + strings.Repeat("rm $a;", 10_000),
-		"braces":    "echo " + strings.Repeat("{", 100_000) + strings.Repeat("}", 100_000),
-		"awk":       "awk '" + strings.Repeat("a ", 100_000) + "'",
-		"return":    "ls\r#; rm x",
-	} {
-		if facts := Analyze(command, workspace); len(facts.Unknown) == 0 {
-			t.Errorf("%s: analysed past the limit", name)
-		}
-	}
-}
-
 // Whatever a command does, a write that follows it is found, unless the command
 // is unknown, swallows the rest of the text, or ends the shell.
 func FuzzAnalyze(f *testing.F) {

@@ -125,7 +125,7 @@ func (a *analysis) union(sets ...[]world) []world {
 				continue
 			}
 			if len(all) == maxWorlds {
-				a.unknown("the command has too many branches to follow")
+				a.unknown("the command has too many branches to follow: over %d", maxWorlds)
 				return all
 			}
 			all = append(all, w)

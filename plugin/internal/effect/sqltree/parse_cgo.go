@@ -4,4 +4,4 @@ package sqltree
 
 import "github.com/pganalyze/pg_query_go/v6/parser"
 
-var parseToJSON = parser.ParseToJSON
+var parseToJSON, scanToProtobuf = parser.ParseToJSON, parser.ScanToProtobuf

@@ -4,6 +4,6 @@ package sqltree
 
 import "github.com/wasilibs/go-pgquery/parser"
 
-// parseToJSON is the same parser as with cgo, compiled to Wasm. Its first call
+// This is the same parser as with cgo, compiled to Wasm. Its first call
 // takes a second or two.
-var parseToJSON = parser.ParseToJSON
+var parseToJSON, scanToProtobuf = parser.ParseToJSON, parser.ScanToProtobuf

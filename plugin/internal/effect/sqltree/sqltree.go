@@ -10,15 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
-)
-
-const (
-	maxText = 256 << 10
-	// maxOperators bounds the depth of the tree. The parser walks it on the C
-	// stack, where an overflow would end the process.
-	maxOperators = 2000
 )
 
 // A Statement is one statement of a text.
@@ -29,13 +23,8 @@ type Statement struct {
 
 // Parse returns the statements of text.
 func Parse(text string) ([]Statement, error) {
-	switch {
-	case len(text) > maxText:
-		return nil, fmt.Errorf("it is longer than %d bytes", maxText)
-	case strings.ContainsRune(text, 0):
-		return nil, errors.New("it has a NUL")
-	case depthBound(text) > maxOperators:
-		return nil, fmt.Errorf("it chains more than %d operators", maxOperators)
+	if err := checkLimits(text); err != nil {
+		return nil, err
 	}
 	encoded, err := parseToJSON(text)
 	if err != nil {
@@ -61,36 +50,6 @@ func Parse(text string) ([]Statement, error) {
 	}
 	return statements, nil
 }
-
-// depthBound counts what can deepen a tree: operators, and the keywords that
-// chain. Plain strings are skipped, as data may be long; past anything else that
-// could hide a quote, everything counts.
-func depthBound(text string) int {
-	if !strings.ContainsAny(text, "\\\"$") && !strings.Contains(text, "--") && !strings.Contains(text, "/*") {
-		var code strings.Builder
-		for i, piece := range strings.Split(text, "'") {
-			if i%2 == 0 {
-				code.WriteString(piece + " ")
-			}
-		}
-		text = code.String()
-	}
-	count := 0
-	for _, c := range []byte(text) {
-		if strings.IndexByte("+-*/<>=~!@#%^&|`?:[", c) >= 0 {
-			count++
-		}
-	}
-	notLetter := func(r rune) bool { return r < 'a' || r > 'z' }
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), notLetter) {
-		if slices.Contains(chaining, word) {
-			count++
-		}
-	}
-	return count
-}
-
-var chaining = strings.Fields("union intersect except join not isnull notnull is collate at operator in between like ilike similar select case")
 
 // Expression parses one expression, such as "balance >= 0".
 func Expression(text string) (Node, error) {
@@ -121,6 +80,9 @@ func wrap(value any) Node {
 	}
 	return Node{fields: fields}
 }
+
+// ID tells the nodes of a tree apart.
+func (n Node) ID() uintptr { return reflect.ValueOf(n.fields).Pointer() }
 
 // Exists reports whether the node is present.
 func (n Node) Exists() bool { return n.fields != nil }
