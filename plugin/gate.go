@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
@@ -158,18 +157,7 @@ func (g *Gate) Result(ctx context.Context, action string, result any, failure er
 	if failure != nil {
 		return g.core.Result(ctx, gate.Result{Action: action, Value: failure.Error(), Failed: true})
 	}
-	return g.core.Result(ctx, gate.Result{Action: action, Value: jsonValue(result)})
-}
-
-// jsonValue returns v as the agent will read it, which is what a schema
-// describes. What JSON cannot hold is left for the gate to refuse.
-func jsonValue(v any) any {
-	if text, err := canon.Encode(v); err == nil {
-		if value, err := canon.ParseDocument(text); err == nil {
-			return value
-		}
-	}
-	return v
+	return g.core.Result(ctx, gate.Result{Action: action, Value: result})
 }
 
 func (g *Gate) request(token string, text []byte) gate.Request {

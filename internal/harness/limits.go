@@ -52,6 +52,7 @@ const runaway = 5 * time.Minute
 func Within(t *testing.T, what string, memory uint64, work func()) {
 	t.Helper()
 	defer debug.SetGCPercent(debug.SetGCPercent(50)) // the live heap is known only after a collection
+	defer runtime.KeepAlive(make([]byte, 32<<20))    // a tiny heap would be collected all the time
 	runtime.GC()
 	before, start := liveHeap(), time.Now()
 	done, most := make(chan struct{}), make(chan uint64, 1)

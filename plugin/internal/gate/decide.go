@@ -39,7 +39,9 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		ambiguous := call.Reason{Code: call.BadCall, Stage: "read", Message: err.Error() + ": name it as server/name"}
 		return record.Outcome{Decision: call.Deny, Reasons: []call.Reason{ambiguous}, Evidence: call.Evidence{Mode: "none"}}, nil
 	}
-	input, err := policyInput(q, tool)
+	ctx, cancel := context.WithTimeout(ctx, snap.Engine.Timeout())
+	defer cancel()
+	input, err := policyInput(ctx, q, tool)
 	if err != nil {
 		return record.Outcome{}, err
 	}
@@ -87,7 +89,7 @@ func find(snap *snapshot.Snapshot, name, live string) (*registry.Tool, error) {
 }
 
 // policyInput adds to a question what follows from the pinned tool.
-func policyInput(q *record.Question, tool *registry.Tool) ([]byte, error) {
+func policyInput(ctx context.Context, q *record.Question, tool *registry.Tool) ([]byte, error) {
 	input, err := json.Marshal(q)
 	if err != nil || tool == nil {
 		return input, err
@@ -97,7 +99,11 @@ func policyInput(q *record.Question, tool *registry.Tool) ([]byte, error) {
 		return nil, err
 	}
 	input = append(append(input[:len(input)-1], `,"tool":`...), facts...)
-	if misfits := schemaErrors(q, tool); len(misfits) > 0 {
+	misfits, err := schemaErrors(ctx, q, tool)
+	if err != nil {
+		return nil, err
+	}
+	if len(misfits) > 0 {
 		text, err := json.Marshal(misfits)
 		if err != nil {
 			return nil, err
@@ -107,19 +113,25 @@ func policyInput(q *record.Question, tool *registry.Tool) ([]byte, error) {
 	return append(input, '}'), nil
 }
 
-func schemaErrors(q *record.Question, tool *registry.Tool) []string {
+func schemaErrors(ctx context.Context, q *record.Question, tool *registry.Tool) (_ []string, err error) {
 	switch {
 	case q.Ask == record.AskCall && q.Arguments != nil:
-		return tool.CheckArguments(q.Arguments)
+		return tool.CheckArguments(ctx, q.Arguments)
 	case q.Ask != record.AskResult || q.Failed || !tool.HasOutputSchema():
-		return nil
+		return nil, nil
+	}
+	result := q.Result
+	if text, ok := result.(json.RawMessage); ok {
+		if result, _, err = canon.Expand(text, len(text)); err != nil {
+			return nil, err
+		}
 	}
 	// The schema describes MCP's structured content, or else the whole result.
-	result, _ := q.Result.(map[string]any)
-	if structured, ok := result["structuredContent"]; ok {
-		return tool.CheckOutput(structured)
+	fields, _ := result.(map[string]any)
+	if structured, ok := fields["structuredContent"]; ok {
+		result = structured
 	}
-	return tool.CheckOutput(q.Result)
+	return tool.CheckOutput(ctx, result)
 }
 
 // reading says what a decision depended on, beside its question.

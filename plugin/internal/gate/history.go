@@ -153,7 +153,8 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 
 func (h *history) applyResult(e ledger.Entry) error {
 	var body record.Result
-	var private record.Decision
+	text := json.RawMessage("null")
+	private := record.Decision{Question: record.Question{Result: &text}}
 	if err := decode(e, &body, &private); err != nil {
 		return err
 	}
@@ -163,8 +164,10 @@ func (h *history) applyResult(e ledger.Entry) error {
 	h.frozen = h.frozen || body.Froze
 	h.partial = h.partial || body.Partial || h.bytes > maxHistoryBytes
 	if q := private.Question; h.bytes <= maxHistoryBytes {
+		value, whole, _ := canon.Expand(text, MaxResultValues) // what fails is not whole
+		h.partial = h.partial || !whole
 		h.story.Results = append(h.story.Results, ground.Result{
-			Tool: body.Tool, Arguments: q.Arguments, Value: q.Result, Failed: body.Failed, AfterTurn: len(h.story.Turns) - 1,
+			Tool: body.Tool, Arguments: q.Arguments, Value: value, Failed: body.Failed, AfterTurn: len(h.story.Turns) - 1,
 		})
 	}
 	return nil

@@ -11,14 +11,18 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
-// MaxResultBytes is the size of the largest result that is recorded and checked.
-const MaxResultBytes = 16 << 20
+const (
+	// MaxResultBytes is the size of the largest result that is recorded and checked.
+	MaxResultBytes = 16 << 20
+	// MaxResultValues is how many of a result's values join the task's history.
+	MaxResultValues = 250_000
+)
 
 // Result is what a tool returned.
 type Result struct {
 	// Action is that of the verdict which let the call run.
 	Action string
-	// Value is a JSON value.
+	// Value is a JSON value, or its text as a json.RawMessage, which takes less room.
 	Value  any
 	Failed bool
 	// Partial says that the agent may read more than Value holds.
@@ -105,11 +109,11 @@ func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *runnin
 	d := &record.Decision{Question: g.question(request, tool, p, h)}
 	d.Question.Ask, d.Question.Failed = record.AskResult, r.Failed
 
-	if err := checkResult(r.Value); err != nil {
+	if text, err := resultText(r.Value); err != nil {
 		body.Partial = true
 		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Rule: "result_unreadable", Message: err.Error()}}
 	} else {
-		d.Question.Result = r.Value
+		d.Question.Result = text
 		g.ask(ctx, p, h, d)
 	}
 	if d.Outcome != nil {
@@ -119,15 +123,18 @@ func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *runnin
 	return body, d
 }
 
-func checkResult(v any) error {
-	text, err := canon.Encode(v)
-	if err != nil {
-		return fmt.Errorf("the result cannot be read: %w", err)
+// resultText returns a result as the policy and the ledger take it: its text, or nil for null.
+func resultText(v any) (any, error) {
+	text, err := canon.Compact(v)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the result cannot be read: %w", err)
+	case len(text) > MaxResultBytes:
+		return nil, fmt.Errorf("the result is over the limit of %d MiB", MaxResultBytes>>20)
+	case string(text) == "null":
+		return nil, nil
 	}
-	if len(text) > MaxResultBytes {
-		return fmt.Errorf("the result is over the limit of %d MiB", MaxResultBytes>>20)
-	}
-	return nil
+	return text, nil
 }
 
 // Observe adds text that the agent read to a task's history. Without a token it does nothing.
@@ -136,8 +143,8 @@ func (g *Gate) Observe(ctx context.Context, token string, o Observation) error {
 	if t == nil {
 		return err
 	}
-	if checkResult(o.Value) != nil {
-		o.Value, o.Partial = nil, true
+	if o.Value, err = resultText(o.Value); err != nil {
+		o.Partial = true
 	}
 	err = g.consistently(ctx, t, func(h *history, _ bool) error {
 		if err := g.checkOpen(h); err != nil {

@@ -153,7 +153,7 @@ func TestCheckArguments(t *testing.T) {
 		{`{$schema: "https://example.com/dialect"}`, `{}`, "cannot be used"},
 	} {
 		tool := newTool(t, "name: t\ninputSchema: "+c.schema, Review{})
-		got := strings.Join(tool.CheckArguments(yamlObject(t, c.arguments)), "; ")
+		got := misfits(t, tool, yamlObject(t, c.arguments))
 		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s on %s: %q, want %q", c.schema, c.arguments, got, c.want)
 		}

@@ -1,25 +1,21 @@
 package registry
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/dlclark/regexp2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
 
-const (
-	maxSchemaErrors = 8
-	patternTimeout  = 100 * time.Millisecond
-)
+const maxSchemaErrors = 8
 
 // Unusable returns why no call of the tool can be checked, or nil.
 func (t *Tool) Unusable() error {
@@ -32,23 +28,24 @@ func (t *Tool) Unusable() error {
 	return nil
 }
 
-// CheckArguments returns the ways in which arguments do not fit the input schema.
-func (t *Tool) CheckArguments(arguments map[string]any) []string {
+// CheckArguments returns the ways in which arguments do not fit the input
+// schema. It fails only if ctx ends first.
+func (t *Tool) CheckArguments(ctx context.Context, arguments map[string]any) ([]string, error) {
 	if err := t.Unusable(); err != nil {
-		return []string{t.ID + " cannot be used: " + err.Error()}
+		return []string{t.ID + " cannot be used: " + err.Error()}, nil //nolint:nilerr // it is the answer
 	}
 	s, _ := t.input()
-	return s.check(arguments)
+	return s.check(ctx, arguments)
 }
 
-// CheckOutput returns the ways in which a structured result does not fit the
-// output schema, if the tool has one.
-func (t *Tool) CheckOutput(result any) []string {
+// CheckOutput is [Tool.CheckArguments] for a structured result and the output
+// schema, if the tool has one.
+func (t *Tool) CheckOutput(ctx context.Context, result any) ([]string, error) {
 	s, err := t.output()
 	if err != nil {
-		return []string{"the output schema is not valid: " + err.Error()}
+		return []string{"the output schema is not valid: " + err.Error()}, nil //nolint:nilerr // it is the answer
 	}
-	return s.check(result)
+	return s.check(ctx, result)
 }
 
 // HasOutputSchema reports whether the tool says what its results look like.
@@ -57,63 +54,56 @@ func (t *Tool) HasOutputSchema() bool {
 	return s != nil || err != nil
 }
 
-// schema is a compiled JSON Schema. A nil one accepts everything.
-type schema jsonschema.Schema
-
-func compileSchema(document any) (*schema, error) {
-	if document == nil {
-		return nil, nil
-	}
-	const url = "groundwall:///schema"
-	c := jsonschema.NewCompiler()
-	c.DefaultDraft(jsonschema.Draft2020)
-	c.UseLoader(jsonschema.SchemeURLLoader{}) // a reference never reads a file or the network
-	c.UseRegexpEngine(compilePattern)
-	if err := c.AddResource(url, document); err != nil {
-		return nil, err
-	}
-	compiled, err := c.Compile(url)
-	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		return nil, errors.New(describe(invalid.Err)[0])
-	}
-	if unloaded, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("it refers to %s, which is neither inside it nor a known dialect", unloaded.URL)
-	}
-	return (*schema)(compiled), err
+// schema is a JSON Schema that compiles. A nil one accepts everything.
+type schema struct {
+	document func() any
+	idle     chan *validator
 }
 
-func (s *schema) check(v any) (problems []string) {
+func compileSchema(document func() any) (*schema, error) {
+	first := document()
+	if first == nil {
+		return nil, nil
+	}
+	v, err := newValidator(first)
+	if err != nil {
+		return nil, err
+	}
+	s := &schema{document, make(chan *validator, runtime.GOMAXPROCS(0)+1)}
+	s.idle <- v
+	return s, nil
+}
+
+func (s *schema) check(ctx context.Context, value any) (_ []string, err error) {
 	if s == nil {
-		return nil
+		return nil, nil
+	}
+	var v *validator
+	select {
+	case v = <-s.idle:
+	default:
+		if v, err = newValidator(s.document()); err != nil {
+			return nil, err
+		}
 	}
 	defer func() {
-		if r := recover(); r != nil {
-			problems = []string{fmt.Sprintf("the schema could not be applied: %v", r)}
+		select {
+		case s.idle <- v:
+		default:
 		}
 	}()
-	compiled := (*jsonschema.Schema)(s)
-	// A recursive schema with alternatives doubles the work at each level of the
-	// value, and validation cannot be stopped. So the walk that can goes first.
-	w := walk{steps: baseSteps + stepsPerValue*countValues(v)}
-	problem := w.caseVariant(compiled, v, 0)
-	if w.steps < 0 {
-		return []string{"the value nests the schema's alternatives so deeply that checking it is over the limit of work"}
-	}
-	if err := compiled.Validate(v); err != nil {
-		return describe(err)
-	}
-	if problem != "" {
-		return []string{problem}
-	}
-	return nil
+	return v.check(ctx, value)
 }
 
 var english = message.NewPrinter(language.English)
 
 // describe returns the innermost causes of a failed validation, sorted.
-func describe(err error) []string {
+func (v *validator) describe(err error) []string {
 	var problems []string
 	for _, cause := range Causes(err) {
+		if v.heedDeadline(); cause == errUnlisted {
+			return []string{fmt.Sprintf("the value does not fit the schema in more than %d places", maxFailures)}
+		}
 		if names, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
 			slices.Sort(names.Properties)
 		}
@@ -146,30 +136,4 @@ func Causes(err error) (causes []*jsonschema.ValidationError) {
 		causes = append(causes, Causes(cause)...)
 	}
 	return causes
-}
-
-// compilePattern prefers Go's regexp, which runs in linear time. Patterns that
-// need lookaround or backreferences get an ECMAScript engine with a deadline.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
-		return linear, nil
-	}
-	re, err := regexp2.Compile(pattern, regexp2.ECMAScript)
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = patternTimeout
-	return backtracking{re}, nil
-}
-
-type backtracking struct{ *regexp2.Regexp }
-
-// MatchString panics at the deadline, for [schema.check] to recover: under
-// "not", answering false would let the value pass.
-func (b backtracking) MatchString(s string) bool {
-	matched, err := b.Regexp.MatchString(s)
-	if err != nil {
-		panic(fmt.Sprintf("pattern %.60q took over %v", b.String(), patternTimeout))
-	}
-	return matched
 }

@@ -93,8 +93,7 @@ func NewTool(server string, definition map[string]any, review Review) (*Tool, er
 	}
 	t.assess(hints, review)
 	t.facts = sync.OnceValues(t.marshalFacts)
-	t.input = sync.OnceValues(func() (*schema, error) { return compileSchema(t.Definition()["inputSchema"]) })
-	t.output = sync.OnceValues(func() (*schema, error) { return compileSchema(t.Definition()["outputSchema"]) })
+	t.input, t.output = t.schemaAt("inputSchema"), t.schemaAt("outputSchema")
 
 	if t.ManifestHash, err = ManifestHash(definition); err != nil {
 		return nil, err
@@ -103,6 +102,12 @@ func NewTool(server string, definition map[string]any, review Review) (*Tool, er
 		return nil, err
 	}
 	return t, t.hashReview()
+}
+
+func (t *Tool) schemaAt(key string) func() (*schema, error) {
+	return sync.OnceValues(func() (*schema, error) {
+		return compileSchema(func() any { return t.Definition()[key] })
+	})
 }
 
 // assess sets the algebra and the risk from the review, and where that is

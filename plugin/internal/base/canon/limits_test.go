@@ -84,7 +84,7 @@ func TestCompact(t *testing.T) {
 		``:                                                         `null`,
 		`{"a":1,"a":2}`:                                            `line 1: duplicate key "a"`,
 		`[1`:                                                       `the JSON is cut short`,
-		`1 2`:                                                      `more text follows the JSON value`,
+		`1 2`:                                                      `line 1: more text follows the JSON value`,
 	} {
 		var raw json.RawMessage
 		got, err := Compact(append(raw, text...))

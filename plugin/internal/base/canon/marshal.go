@@ -25,7 +25,8 @@ func Marshal(v any) ([]byte, error) {
 }
 
 // Encode is [Marshal] without loss: a number that the canonical form would
-// change stays as it was written. It is for storing what others wrote.
+// change stays as it was written, and a json.RawMessage keeps its order of
+// keys. It is for storing what others wrote.
 func Encode(v any) ([]byte, error) {
 	return encoder{lossless: true}.value(make([]byte, 0, 256), v, 0)
 }
@@ -52,10 +53,25 @@ func Bind(v, dst any) error {
 	if err != nil {
 		return err
 	}
+	return bind(b, dst)
+}
+
+// BindText is [Bind] for JSON text, of which a json.RawMessage in dst keeps its
+// part unread. Like [Compact], it takes broken Unicode.
+func BindText(text []byte, dst any) error {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
+	if _, err := dec.ReadValue(); err != nil {
+		return explain(text, err)
+	}
+	return cmp.Or(atEnd(text, dec), bind(text, dst))
+}
+
+func bind(b []byte, dst any) error {
 	dec := json.NewDecoder(bytes.NewReader(b))
 	dec.UseNumber()
 	dec.DisallowUnknownFields()
-	if err = dec.Decode(dst); err == nil {
+	err := dec.Decode(dst)
+	if err == nil {
 		return nil
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -97,6 +113,11 @@ func (e encoder) value(b []byte, v any, depth int) ([]byte, error) {
 		return e.array(b, v, depth)
 	case map[string]any:
 		return e.object(b, v, depth)
+	case json.RawMessage:
+		if e.lossless && len(v) > 0 {
+			text, err := Compact(v)
+			return append(b, text...), err
+		}
 	}
 	text, err := json.Marshal(v)
 	if err != nil {

@@ -66,11 +66,18 @@ func (p parser) parse(b []byte) (any, error) {
 	if err != nil {
 		return nil, explain(b, err)
 	}
-	end := p.InputOffset()
-	if _, err := p.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("line %d: more text follows the JSON value", lineAt(b, end))
+	if err := atEnd(b, p.Decoder); err != nil {
+		return nil, err
 	}
 	return v, nil
+}
+
+func atEnd(b []byte, dec *jsontext.Decoder) error {
+	end := dec.InputOffset()
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("line %d: more text follows the JSON value", lineAt(b, end))
+	}
+	return nil
 }
 
 func (p parser) value() (any, error) {

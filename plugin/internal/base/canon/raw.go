@@ -3,9 +3,7 @@ package canon
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -38,8 +36,8 @@ func Compact(v any) (_ json.RawMessage, err error) {
 			return nil, explain(text, err)
 		}
 	}
-	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("more text follows the JSON value")
+	if err := atEnd(text, dec); err != nil {
+		return nil, err
 	}
 	return bytes.TrimSpace(out.Bytes()), nil
 }

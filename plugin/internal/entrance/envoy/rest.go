@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -112,8 +113,8 @@ func readResult(header http.Header, body []byte) (value any, whole bool) {
 	default:
 		return nil, len(body) == 0
 	}
-	if value, err := canon.ParseDocument(body); err == nil {
-		return value, whole
+	if text, err := canon.Compact(json.RawMessage(body)); err == nil && len(body) > 0 {
+		return text, whole && utf8.Valid(body)
 	}
 	if bytes.IndexByte(body, 0) >= 0 { // not text
 		return nil, false

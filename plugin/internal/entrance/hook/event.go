@@ -1,6 +1,7 @@
 package hook
 
 import (
+	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // MaxEventBytes is the size of the largest event.
@@ -148,10 +148,10 @@ func (e *Event) result() (value any, isError bool) {
 	if e.kind == failed {
 		text = e.Error
 	}
-	_ = canon.Unmarshal(text, &value) // it was read as JSON already, and if absent it is null
-	fields, _ := value.(map[string]any)
+	var fields map[string]jsontext.Value
+	_ = json.Unmarshal(text, &fields, jsontext.AllowInvalidUTF8(true)) // it need not be an object
 	if content, ok := fields["llmContent"]; ok {
-		return content, fields["error"] != nil
+		return jsonv1.RawMessage(content), fields["error"] != nil && fields["error"].Kind() != 'n'
 	}
-	return value, e.kind == failed || fields["isError"] == true
+	return jsonv1.RawMessage(text), e.kind == failed || fields["isError"].Kind() == 't'
 }

@@ -56,7 +56,7 @@ func TestCall(t *testing.T) {
 
 func TestResultCutInsideACharacter(t *testing.T) {
 	value, isError := event("gemini", "AfterTool", `"tool_response":{"llmContent":"cut \ud83d","error":{}}`).result()
-	if value != "cut \ufffd" || !isError {
+	if text, _ := canon.Compact(value); string(text) != "\"cut \ufffd\"" || !isError {
 		t.Errorf("got %q, %v", value, isError)
 	}
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -65,15 +66,27 @@ func (r *request) readCall() (_ call.Call, certificate string, _ error) {
 // maxReportBytes leaves room for a result's escapes, and for what surrounds it.
 const maxReportBytes = 2 * gate.MaxResultBytes
 
+// bindReport reads a body whose result stays text.
+func (r *request) bindReport(dst any) error {
+	body, err := r.read(maxReportBytes)
+	if err == nil {
+		err = canon.BindText(body, dst)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", gate.ErrInvalid, err)
+	}
+	return nil
+}
+
 func (a *API) result(r *request) (any, error) {
 	var body struct {
-		Action      string `json:"action"`
-		Certificate string `json:"certificate"`
-		Result      any    `json:"result"`
-		Failed      bool   `json:"failed"`
-		Partial     bool   `json:"partial"`
+		Action      string          `json:"action"`
+		Certificate string          `json:"certificate"`
+		Result      json.RawMessage `json:"result"`
+		Failed      bool            `json:"failed"`
+		Partial     bool            `json:"partial"`
 	}
-	if err := r.bindWith(canon.ParseDocument, maxReportBytes, &body); err != nil {
+	if err := r.bindReport(&body); err != nil {
 		return nil, err
 	}
 	action := cmp.Or(body.Action, gate.ActionOf(body.Certificate))
@@ -85,11 +98,11 @@ func (a *API) result(r *request) (any, error) {
 
 func (a *API) observe(r *request) (any, error) {
 	var body struct {
-		Source  string `json:"source"`
-		Result  any    `json:"result"`
-		Partial bool   `json:"partial"`
+		Source  string          `json:"source"`
+		Result  json.RawMessage `json:"result"`
+		Partial bool            `json:"partial"`
 	}
-	if err := r.bindWith(canon.ParseDocument, maxReportBytes, &body); err != nil {
+	if err := r.bindReport(&body); err != nil {
 		return nil, err
 	}
 	token := r.Header.Get(TaskHeader)

@@ -126,14 +126,10 @@ func (r *request) read(limit int) ([]byte, error) {
 
 // bind reads the body strictly into dst.
 func (r *request) bind(dst any) error {
-	return r.bindWith(canon.Parse, canon.MaxCallBytes, dst)
-}
-
-func (r *request) bindWith(parse func([]byte) (any, error), limit int, dst any) error {
 	var v any
-	body, err := r.read(limit)
+	body, err := r.read(canon.MaxCallBytes)
 	if err == nil {
-		v, err = parse(body)
+		v, err = canon.Parse(body)
 	}
 	if err == nil {
 		err = canon.Bind(v, dst)

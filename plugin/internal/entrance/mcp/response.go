@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -131,17 +131,15 @@ func (g *Guard) observe(ctx context.Context, r *request, m *wire.Message) *wire.
 	return m
 }
 
-// decode returns a result as a JSON value, less the protocol's bookkeeping. It
+// decode returns a result as JSON text, less the protocol's bookkeeping. It
 // is partial if a model may read more in it than we can: a picture, a sound or
 // a binary resource.
 func decode(result wire.Object) (value any, partial bool) {
-	dec := json.NewDecoder(bytes.NewReader(result.Without("resultType", "ttlMs", "cacheScope", "_meta").Bytes()))
-	dec.UseNumber()
-	var object map[string]any
-	if dec.Decode(&object) != nil {
-		return nil, true
-	}
-	return object, opaque(object["content"]) || opaque(object["contents"]) || opaque(object["messages"])
+	text := json.RawMessage(result.Without("resultType", "ttlMs", "cacheScope", "_meta").Bytes())
+	compact, _ := canon.Compact(text) // the gate refuses what fails here
+	first, whole, _ := canon.Expand(compact, gate.MaxResultValues)
+	object, _ := first.(map[string]any)
+	return text, !whole || opaque(object["content"]) || opaque(object["contents"]) || opaque(object["messages"])
 }
 
 func opaque(v any) bool {

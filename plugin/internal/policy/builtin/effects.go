@@ -54,12 +54,13 @@ var parserBuiltins = []entry{
 		name:        "groundwall.schema_errors",
 		description: "Returns the ways in which a value does not fit a JSON Schema, which may refer to nothing outside itself.",
 		signature:   types.NewFunction(types.Args(types.Named("value", types.A), types.Named("schema", anyObject)), types.Named("errors", types.NewArray(nil, types.S))),
-		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+		answer: func(ctx context.Context, _ *Scene, args []any) (any, error) {
 			holder, err := registry.NewTool("", map[string]any{"name": "value", "outputSchema": args[1]}, registry.Review{})
 			if err != nil {
 				return nil, err
 			}
-			return append([]string{}, holder.CheckOutput(args[0])...), nil
+			misfits, err := holder.CheckOutput(ctx, args[0])
+			return append([]string{}, misfits...), err
 		},
 	},
 }

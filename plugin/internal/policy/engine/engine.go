@@ -149,6 +149,9 @@ func evaluate(ctx context.Context, o Options, m *machine, plan uint32,
 // Kind returns Wasm or Interpreter.
 func (e *Engine) Kind() string { return e.options.Kind }
 
+// Timeout returns how long one evaluation may take.
+func (e *Engine) Timeout() time.Duration { return e.options.Timeout }
+
 // Wasm compiles the program to a module with OPA's standard Wasm ABI, for
 // other hosts and tools. It works on either kind of engine.
 func (e *Engine) Wasm(ctx context.Context) ([]byte, error) {

@@ -107,7 +107,7 @@ func TestMemoryLimit(t *testing.T) {
 	list := func(n int) string { return "[" + strings.Repeat("1,", n) + "1]" }
 	for name, c := range map[string]struct{ rules, input string }{
 		"in the guest":  {`main := count([[a, b] | some a in input; some b in input])`, list(500)},
-		"in the input":  {`main := count(input)`, list(100_000)},
+		"in the input":  {`main := count(input)`, list(300_000)},
 		"in a builtin":  {`main := count(numbers.range(1, count(input) * 100))`, list(1000)},
 		"in the result": {`main := [input | some _ in input]`, list(1000)},
 	} {

@@ -147,7 +147,7 @@ const maxFieldDepth = 16
 // setField stores a field such as name[a][b], whose brackets are in rest, in
 // nested objects. A final [] marks an array.
 func setField(into object, s shape, name, rest string, texts []string) error {
-	for range maxFieldDepth {
+	for range maxFieldDepth + 1 {
 		s, _ = s.member(name)
 		if rest == "" || rest == "[]" && s.admits("array") {
 			if into[name] != nil {

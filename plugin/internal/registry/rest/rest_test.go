@@ -97,7 +97,7 @@ func TestRequestsAsCalls(t *testing.T) {
 		if encoded, _ := canon.Marshal(arguments); name+" "+string(encoded) != want {
 			t.Errorf("%q\ngot  %s %s\nwant %s", text, name, encoded, want)
 		}
-		if problems := tools[name].CheckArguments(arguments); problems != nil {
+		if problems, err := tools[name].CheckArguments(t.Context(), arguments); err != nil || problems != nil {
 			t.Errorf("%q: %q", text, problems)
 		}
 	}
@@ -110,7 +110,10 @@ func TestWrongValuesAreLeftToTheSchema(t *testing.T) {
 		"POST /v1/orders", postJSON + `{}`, postJSON + `{"amount":1,"replaces":{"amount":"1"}}`, postForm + "amount=all",
 	} {
 		name, arguments, err := router.Read(request(text))
-		if err != nil || tools[name].CheckArguments(arguments) == nil {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if problems, _ := tools[name].CheckArguments(t.Context(), arguments); problems == nil {
 			t.Errorf("%q: got %s %v, %v", text, name, arguments, err)
 		}
 	}

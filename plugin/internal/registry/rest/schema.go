@@ -15,7 +15,7 @@ const maxReferences = 32
 
 // resolve follows references to a part of the document that is not a schema.
 func (d document) resolve(v any) (object, error) {
-	for range maxReferences {
+	for range maxReferences + 1 {
 		o, ok := v.(object)
 		if !ok {
 			return nil, errors.New("not an object")
@@ -28,7 +28,7 @@ func (d document) resolve(v any) (object, error) {
 			return nil, fmt.Errorf("$ref %q names nothing in this file; bundle the document into one file", ref)
 		}
 	}
-	return nil, errors.New("references go round in a circle")
+	return nil, fmt.Errorf("references go round in a circle, or chain more than %d", maxReferences)
 }
 
 var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")

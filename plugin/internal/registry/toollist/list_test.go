@@ -96,7 +96,7 @@ func TestSchemasAcceptWhatTheirDialectDoes(t *testing.T) {
 		}
 		for text, valid := range map[string]bool{c.good: true, c.bad: false} {
 			v, _ := canon.Parse([]byte(text))
-			if problems := tool.CheckArguments(v.(object)); (len(problems) == 0) != valid {
+			if problems, _ := tool.CheckArguments(t.Context(), v.(object)); (len(problems) == 0) != valid {
 				t.Errorf("%s: %s got %q", c.name, text, problems)
 			}
 		}

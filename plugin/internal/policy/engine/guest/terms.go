@@ -132,7 +132,9 @@ func (h *Heap) writeNumber(text string) Value {
 	nearest, _ := strconv.ParseFloat(text, 64)
 	var digits [20]byte
 	if math.Abs(nearest) < 1<<53 && string(strconv.AppendInt(digits[:0], int64(nearest), 10)) == text {
-		text = ""
+		if text = ""; nearest >= 0 && nearest < smallIntegers && h.word(atNext) >= theIntegers+cell*smallIntegers {
+			return theIntegers + cell*Value(nearest)
+		}
 	}
 	v := h.newCell(kindNumber, length(text), length(text))
 	binary.LittleEndian.PutUint64(h.bytes[v+8:], math.Float64bits(nearest))
