@@ -58,7 +58,7 @@ func openEntry(cacheDir string, p Program) *entry {
 		sources[name] = []byte(source)
 	}
 	key := sha256.New()
-	if json.NewEncoder(key).Encode([]any{executable(), p.Query, sources, p.Data}) != nil {
+	if json.NewEncoder(key).Encode([]any{executable(), p.Query, p.StrictOrder, sources, p.Data}) != nil {
 		return nil
 	}
 	path := filepath.Join(cacheDir, "wasm")

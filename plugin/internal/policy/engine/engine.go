@@ -41,6 +41,8 @@ type Program struct {
 	Modules map[string]string // source by file name
 	Data    map[string]any
 	Query   string // a reference, such as "data.groundwall.gate.main"
+	// StrictOrder makes it an error to order a number against another type.
+	StrictOrder bool
 }
 
 // Options choose an engine and bound its work. The zero value is ready to use.

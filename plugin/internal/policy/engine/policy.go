@@ -11,6 +11,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 )
 
 // A policy is Rego that OPA's compiler has accepted, with its data.
@@ -25,7 +27,7 @@ func (p Program) check(ctx context.Context) (*policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return check(ctx, modules, p.Data)
+	return p.compile(ctx, modules)
 }
 
 // parse reports the syntax errors of all the files at once.
@@ -48,8 +50,9 @@ func parse(sources map[string]string) (map[string]*ast.Module, error) {
 	return modules, nil
 }
 
-// check compiles modules. Calls to print are erased, arguments and all.
-func check(ctx context.Context, modules map[string]*ast.Module, data map[string]any) (*policy, error) {
+// compile compiles p's parsed modules. Calls to print are erased, arguments and all.
+func (p Program) compile(ctx context.Context, modules map[string]*ast.Module) (*policy, error) {
+	data := p.Data
 	if data == nil {
 		data = map[string]any{}
 	}
@@ -68,6 +71,11 @@ func check(ctx context.Context, modules map[string]*ast.Module, data map[string]
 	}
 	if compiler.Failed() {
 		return nil, compiler.Errors
+	}
+	if p.StrictOrder {
+		for _, module := range compiler.Modules {
+			builtin.OrderStrictly(module)
+		}
 	}
 	return &policy{compiler: compiler, store: store, data: value}, nil
 }

@@ -99,7 +99,7 @@ func checkTests(ctx context.Context, p Program) (*policy, []test, error) {
 			tests = append(tests, t)
 		}
 	}
-	policy, err := check(ctx, modules, p.Data)
+	policy, err := p.compile(ctx, modules)
 	return policy, tests, err
 }
 

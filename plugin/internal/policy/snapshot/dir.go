@@ -31,8 +31,8 @@ func ReadDir(dir string) (*Source, error) {
 	}
 	s := &Source{Name: name, Modules: map[string]string{}, Data: map[string]any{}, dir: dir}
 	var problems []error
-	err = walk(dir, "", func(name string, _ fs.FileInfo) {
-		if err := s.readFile(name); err != nil {
+	err = walk(dir, "", func(name string, info fs.FileInfo) {
+		if err := s.readFile(name, info.Size()); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", s.path(name), err))
 		}
 	})
@@ -51,7 +51,7 @@ func Stamp(dir string) string {
 // walk visits the files that matter to a bundle. It follows links, which is
 // how Kubernetes mounts files, and passes over hidden folders.
 func walk(dir, below string, visit func(name string, info fs.FileInfo)) error {
-	if strings.Count(below, "/") > maxFolderDepth {
+	if strings.Count(below, "/") >= maxFolderDepth {
 		return fmt.Errorf("%s: folders are nested deeper than the limit of %d", dir, maxFolderDepth)
 	}
 	entries, err := os.ReadDir(filepath.Join(dir, below))
@@ -90,7 +90,10 @@ func isStray(name string) bool {
 
 func (s *Source) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s *Source) readFile(name string) error {
+func (s *Source) readFile(name string, size int64) error {
+	if size > canon.MaxDocumentBytes {
+		return fmt.Errorf("the file is over the limit of %d MiB", canon.MaxDocumentBytes>>20)
+	}
 	if isStray(name) {
 		return errors.New("OPA would ignore this file: it reads only data.json, data.yaml and *.rego")
 	}

@@ -55,7 +55,7 @@ func Trace(stored []byte, published []*Source) (p Provenance, _ error) {
 		return p, fmt.Errorf("stored snapshot: %w", err)
 	}
 	for _, s := range published {
-		if theirs, _, err := s.freeze(); err == nil && f.Bundle.equal(theirs.Bundle) {
+		if theirs, _, err := s.assemble(); err == nil && f.Bundle.equal(theirs.Bundle) {
 			return Provenance{s, f.Gate.equal(theirs.Gate)}, nil
 		}
 	}

@@ -30,7 +30,8 @@ const (
 	root  = "groundwall"
 	query = "data.groundwall.gate.main"
 	// frozenVersion is the format that is written. Format 1 is read too: it
-	// lacks the version of the facts, which a binary that writes it never checks.
+	// lacks the version of the facts, which a binary that writes it never checks,
+	// and its Rego orders values of any two types.
 	frozenVersion = 2
 )
 
@@ -138,6 +139,15 @@ func Thaw(ctx context.Context, stored []byte, o Options) (*Snapshot, error) {
 }
 
 func (s *Source) freeze() (*frozen, *registry.Registry, error) {
+	f, tools, err := s.assemble()
+	if err != nil {
+		return nil, nil, err
+	}
+	return f, tools, s.checkOrderings(f.Bundle.Modules, tools)
+}
+
+// assemble makes only the checks that every release has made.
+func (s *Source) assemble() (*frozen, *registry.Registry, error) {
 	tools, err := s.Registry()
 	if err != nil {
 		return nil, nil, err
@@ -179,7 +189,7 @@ func (f *frozen) program() (_ engine.Program, words map[string]any) {
 	data[root] = ours
 	modules := maps.Clone(f.Bundle.Modules)
 	maps.Copy(modules, f.Gate.Modules)
-	return engine.Program{Modules: modules, Data: data, Query: query}, words
+	return engine.Program{Modules: modules, Data: data, Query: query, StrictOrder: f.Version > 1}, words
 }
 
 // compile returns the snapshot without its hash.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
@@ -82,7 +83,11 @@ func (s *Source) locate(err error) error {
 	if !ok {
 		return err
 	}
-	path := append([]string{root}, problem.Path...)
+	return fmt.Errorf("%s: %s", s.place(append([]string{root}, problem.Path...)), problem.Message)
+}
+
+// place returns the file and line of a path in the data, or else the path.
+func (s *Source) place(path []string) string {
 	var holder *dataFile
 	for i, f := range s.files {
 		shared := min(len(f.mount), len(path))
@@ -91,8 +96,7 @@ func (s *Source) locate(err error) error {
 		}
 	}
 	if holder == nil {
-		return err
+		return "data." + strings.Join(path, ".")
 	}
-	line := canon.Line(holder.text, path[min(len(holder.mount), len(path)):])
-	return fmt.Errorf("%s:%d: %s", s.path(holder.name), line, problem.Message)
+	return fmt.Sprintf("%s:%d", s.path(holder.name), canon.Line(holder.text, path[min(len(holder.mount), len(path)):]))
 }

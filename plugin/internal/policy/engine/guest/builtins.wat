@@ -8,6 +8,15 @@
 (func $builtin.gt (param i32 i32) (result i32) (call $builtin.lt (local.get 1) (local.get 0)))
 (func $builtin.gte (param i32 i32) (result i32) (call $builtin.lte (local.get 1) (local.get 0)))
 
+;; The strict orderings, of two values of one kind.
+(func $alike (param i32 i32) (result i32) (call $is (local.get 0) (i32.load8_u (local.get 1))))
+(func $builtin.groundwall.strict.lt (param i32 i32) (result i32)
+  (if (result i32) (call $alike (local.get 0) (local.get 1)) (then (call $builtin.lt (local.get 0) (local.get 1))) (else (i32.const 0))))
+(func $builtin.groundwall.strict.lte (param i32 i32) (result i32)
+  (if (result i32) (call $alike (local.get 0) (local.get 1)) (then (call $builtin.lte (local.get 0) (local.get 1))) (else (i32.const 0))))
+(func $builtin.groundwall.strict.gt (param i32 i32) (result i32) (call $builtin.groundwall.strict.lt (local.get 1) (local.get 0)))
+(func $builtin.groundwall.strict.gte (param i32 i32) (result i32) (call $builtin.groundwall.strict.lte (local.get 1) (local.get 0)))
+
 (func $is (param $v i32) (param $kind i32) (result i32) (i32.eq (i32.load8_u (local.get $v)) (local.get $kind)))
 (func $builtin.is_null (param i32) (result i32) (call $truth (call $is (local.get 0) (global.get $null))))
 (func $builtin.is_boolean (param i32) (result i32) (call $truth (call $is (local.get 0) (global.get $boolean))))
