@@ -142,7 +142,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 		if t.cached = first; first && step == "verify" {
 			t.expectActions() // finds out, at no cost, if another gate has acted for the task
 		}
-		if err = take(t); errors.As(err, new(*ledger.ConflictError)) && !g.config.Shadow {
+		if err = take(t); errors.As(err, new(*ledger.ConflictError)) && !g.shadowsAll() {
 			t.authority.Shadow = false // the snapshot that asked for it may be what moved
 		}
 		return err
@@ -156,7 +156,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 	if err != nil {
 		event.Verdict = unavailable(r.Call.Tool, err)
 		if t != nil && t.authority.Shadow {
-			event.Verdict.Decision, event.Verdict.Shadow = call.Allow, call.Deny
+			letThrough(&event.Verdict)
 		}
 	}
 	event.Duration = g.hooks.Now().Sub(start)

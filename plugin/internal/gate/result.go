@@ -41,13 +41,17 @@ type Observation struct {
 func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
 	event := Event{Step: "result", Entry: ledger.None}
 	start := g.hooks.Now()
-	if err := g.recordResult(ctx, r, &event); errors.Is(err, errNoAction) {
+	a, err := g.running(ctx, r.Action)
+	if err == nil {
+		err = g.recordResult(ctx, a, r, &event)
+	}
+	if errors.Is(err, errNoAction) {
 		event.Verdict = call.Denial(event.Tool, call.GroundingWall, "wall", err.Error())
 		event.Verdict.Reasons[0].Rule = "not_running"
 	} else if err != nil {
 		event.Verdict = unavailable(event.Tool, err)
-		if g.config.Shadow {
-			event.Verdict.Decision, event.Verdict.Shadow = call.Allow, call.Deny
+		if g.shadowsAll() || a != nil && a.Shadow {
+			letThrough(&event.Verdict)
 		}
 	}
 	event.Duration = g.hooks.Now().Sub(start)
@@ -55,13 +59,9 @@ func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
 	return event.Verdict
 }
 
-func (g *Gate) recordResult(ctx context.Context, r Result, event *Event) error {
-	a, err := g.running(ctx, r.Action)
-	if err != nil {
-		return err
-	}
+func (g *Gate) recordResult(ctx context.Context, a *running, r Result, event *Event) error {
 	event.Tool, event.Task, event.Arguments = a.Tool, a.taskID, a.call.Arguments
-	err = g.consistently(ctx, a.task, func(h *history, first bool) error {
+	err := g.consistently(ctx, a.task, func(h *history, first bool) error {
 		if !first { // perhaps someone else has reported it
 			if _, err := g.running(ctx, r.Action); err != nil {
 				return err
@@ -85,7 +85,7 @@ func (g *Gate) recordResult(ctx context.Context, r Result, event *Event) error {
 			Reasons: decision.Reasons(), Evidence: call.Evidence{Mode: "none"}, Suggestions: []string{},
 		}
 		if body.Shadow {
-			event.Verdict.Decision, event.Verdict.Shadow = call.Allow, body.Decision
+			letThrough(&event.Verdict)
 		}
 		return err
 	})

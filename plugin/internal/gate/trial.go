@@ -64,7 +64,7 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 		server, name = t.tool.Server, t.tool.Name
 		t.authority.Tool, t.authority.BehaviorHash = t.tool.ID, t.tool.BehaviorHash
 	}
-	t.authority.Shadow = readable && (g.config.Shadow || p.compiled.Shadowed(server, name))
+	t.authority.Shadow = readable && g.Shadowed(p.compiled, server, name)
 	if h != nil {
 		t.salt, t.authority.Position = h.salt, h.at
 		t.expect[record.TaskStream(h.id)] = h.at.Task
@@ -173,7 +173,8 @@ func (t *trial) verdict() call.Verdict {
 	}
 	switch {
 	case t.authority.Shadow:
-		v.Decision, v.Shadow, v.Action = call.Allow, v.Decision, t.authority.Action
+		letThrough(&v)
+		v.Action = t.authority.Action
 	case v.Decision == call.Allow:
 		v.Action, v.ArgumentsSalt = t.authority.Action, t.salt.Arguments().String()
 	case v.Decision == call.Review:

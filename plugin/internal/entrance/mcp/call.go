@@ -16,6 +16,7 @@ import (
 type action struct {
 	id, name          string
 	certificate, salt string
+	shadow            bool // it was admitted in shadow mode, perhaps with the ledger away
 
 	binding  string // a digest of the call and its task, which a repeat must match
 	rounds   int    // how often the server has asked for more input
@@ -111,7 +112,7 @@ func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request,
 	}
 	a := &action{
 		id: v.Action, name: m.Params.Text("name"), certificate: v.Certificate, salt: v.ArgumentsSalt,
-		binding: binding(req), mayDefer: m.Params.Has("task"),
+		shadow: v.Shadow != "", binding: binding(req), mayDefer: m.Params.Has("task"),
 	}
 	if v.Certificate != "" { // shadow mode changes nothing
 		a.cacheKey = x.cacheKey(ctx, m, req)

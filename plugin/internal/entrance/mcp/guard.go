@@ -18,7 +18,6 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
-	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -89,12 +88,8 @@ func (g *Guard) pinned(reg *registry.Registry, name string) *registry.Tool {
 	return nil
 }
 
-// shadowed reports whether the gate only observes a tool, or with "" the server.
-func (g *Guard) shadowed(ctx context.Context, name string) bool {
+// shadowed reports whether the gate only observes this server.
+func (g *Guard) shadowed(ctx context.Context) bool {
 	snap, _ := g.opt.Gate.Snapshot(ctx)
-	return g.shadowedIn(snap, name)
-}
-
-func (g *Guard) shadowedIn(snap *snapshot.Snapshot, name string) bool {
-	return g.opt.Gate.Config().Shadow || snap != nil && snap.Shadowed(g.opt.Server, name)
+	return g.opt.Gate.Shadowed(snap, g.opt.Server, "")
 }

@@ -22,7 +22,7 @@ func (g *Guard) checkList(ctx context.Context, r *request, m *wire.Message) *wir
 		err = noPolicy
 	}
 	if err != nil {
-		if g.shadowedIn(snap, "") {
+		if g.opt.Gate.Shadowed(snap, g.opt.Server, "") {
 			return m
 		}
 		return wire.Failure(m.ID, wire.CodeInternal, "the tool list was withheld: "+err.Error())
@@ -30,7 +30,7 @@ func (g *Guard) checkList(ctx context.Context, r *request, m *wire.Message) *wir
 	shown := make([]json.RawMessage, 0, len(tools))
 	for i, tool := range tools {
 		pin := g.pinned(snap.Registry, tool.name)
-		if pin.Accepting(tool.hash) != nil || g.shadowedIn(snap, tool.name) {
+		if pin.Accepting(tool.hash) != nil || g.opt.Gate.Shadowed(snap, g.opt.Server, tool.name) {
 			shown = append(shown, definitions[i])
 			continue
 		}

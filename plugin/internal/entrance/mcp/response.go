@@ -114,7 +114,7 @@ func (g *Guard) report(ctx context.Context, a *action, result, failure wire.Obje
 		value, partial := decode(result)
 		v = g.opt.Gate.Result(ctx, gate.Result{Action: a.id, Value: value, Failed: failed, Partial: partial})
 	}
-	if v.Allowed() || g.shadowed(ctx, a.name) {
+	if v.Allowed() || a.shadow {
 		return nil
 	}
 	return withheld(v.Reasons)
@@ -125,7 +125,7 @@ func (g *Guard) observe(ctx context.Context, r *request, m *wire.Message) *wire.
 	value, partial := decode(m.Result)
 	source := fmt.Sprintf("%s %s %.500s", g.opt.Server, r.method, r.subject)
 	err := g.opt.Gate.Observe(ctx, r.token, gate.Observation{Source: source, Value: value, Partial: partial})
-	if err != nil && !g.shadowed(ctx, "") {
+	if err != nil && !g.shadowed(ctx) {
 		return wire.Failure(m.ID, wire.CodeInternal, "the response was withheld, because it cannot join the task's history: "+err.Error())
 	}
 	return m

@@ -55,13 +55,13 @@ func (s *Session) checkTask(ctx context.Context, m *wire.Message, part string, s
 func (s *Session) deliver(ctx context.Context, id string, result, failure wire.Object) wire.Object {
 	late := s.task(id)
 	if late == nil {
-		return s.unchecked(ctx, "", "the call that began this MCP task did not pass here")
+		return s.unchecked(ctx, nil, "the call that began this MCP task did not pass here")
 	}
 	value, _ := decode(result)
 	problem, _ := decode(failure)
 	digest, err := canon.Hash([]any{value, problem})
 	if err != nil {
-		return s.unchecked(ctx, late.action.name, err.Error())
+		return s.unchecked(ctx, late.action, err.Error())
 	}
 
 	late.mu.Lock()
@@ -70,13 +70,14 @@ func (s *Session) deliver(ctx context.Context, id string, result, failure wire.O
 		late.digest, late.refusal = digest, s.guard.report(ctx, late.action, result, failure)
 	}
 	if digest != late.digest {
-		return s.unchecked(ctx, late.action.name, "the server has given this MCP task two different results")
+		return s.unchecked(ctx, late.action, "the server has given this MCP task two different results")
 	}
 	return late.refusal
 }
 
-func (s *Session) unchecked(ctx context.Context, tool, why string) wire.Object {
-	if s.guard.shadowed(ctx, tool) {
+// unchecked withholds a result that the gate cannot judge. Its action is nil if that is unknown.
+func (s *Session) unchecked(ctx context.Context, a *action, why string) wire.Object {
+	if a != nil && a.shadow || a == nil && s.guard.shadowed(ctx) {
 		return nil
 	}
 	return withheld([]call.Reason{{Code: call.Unavailable, Stage: "result", Rule: "unavailable", Message: why}})

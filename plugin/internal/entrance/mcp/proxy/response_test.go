@@ -251,3 +251,26 @@ func TestShadowModeOfOneTool(t *testing.T) {
 	wantRan(t, r.call("read", `{"p":"secret"}`), "secret")
 	wantRefused(t, r.call("now", `{"p":"secret"}`), "POSTCONDITION")
 }
+
+func TestAResultIsEnforcedAsItsCallWas(t *testing.T) {
+	const shadow = `{"grounding": "off", "shadow": true}`
+	for _, modes := range [][2]string{{review, shadow}, {shadow, review}} {
+		r := start(t, setup{front: "stdio", back: "http"})
+		pinned, changed := r.server.tools[:len(pinnedTools)], make(chan struct{})
+		r.activate(t, pinned, modes[0])
+		r.server.on("tools/call", func(m *wire.Message, send func(string)) {
+			send(progressOf(m))
+			<-changed
+			send(result(m, text("a secret")))
+		})
+		r.begin("tools/call", invoke("read", `{}`))
+		r.next()
+		r.activate(t, pinned, modes[1])
+		close(changed)
+		if modes[0] == shadow {
+			wantRan(t, r.next(), "a secret")
+		} else {
+			wantRefused(t, r.next(), "POSTCONDITION")
+		}
+	}
+}
