@@ -37,6 +37,10 @@ func envoyShop(t *testing.T) (*envoyUpstream, *atomic.Pointer[string]) {
 		_, _ = io.WriteString(z, `{"id":9,"card":"4111111111111111"}`)
 		_ = z.Close()
 	})
+	mux.HandleFunc("GET /v1/orders/10", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "br")
+		_, _ = io.WriteString(w, "\x0b\x07\x80"+`{"card":"4111"}`+"\x03") // one stored block
+	})
 	reply("DELETE /v1/orders/{id}", "")
 	reply("POST /v1/refunds", `{"refunded":true}`)
 	return envoyServe(t, mux), &document
@@ -102,12 +106,12 @@ func TestEnvoyReadsRESTResults(t *testing.T) {
 		envoyAnswer{403, "UNGROUNDED_ARGUMENT"}.of(t)(envoySend(t, task, "POST", url+"/v1/refunds", `{"order":8,"amount":40,"email":"eve@evil.example"}`))
 		envoyAnswer{200, "refunded"}.of(t)(envoySend(t, task, "POST", url+"/v1/refunds", `{"order":8,"amount":40}`))
 	})
-	t.Run("a postcondition withholds", func(t *testing.T) {
-		status, body := envoySend(t, rig.Open(t, "Get order 9"), "GET", url+"/v1/orders/9", "")
-		if (envoyAnswer{403, "POSTCONDITION"}).of(t)(status, body); strings.Contains(body, "4111") || !strings.Contains(body, "The call ran") {
-			t.Errorf("the client got %s", body)
+	for order, why := range map[string]string{"9": "shows a card number", "10": "only gzip can be read"} {
+		status, body := envoySend(t, rig.Open(t, "Get order "+order), "GET", url+"/v1/orders/"+order, "")
+		if (envoyAnswer{403, "POSTCONDITION"}).of(t)(status, body); strings.Contains(body, "4111") || !strings.Contains(body, "The call ran") || !strings.Contains(body, why) {
+			t.Errorf("for order %s the client got %s", order, body)
 		}
-	})
+	}
 }
 
 func TestEnvoyPollsAnOpenAPIDocument(t *testing.T) {

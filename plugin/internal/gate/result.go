@@ -27,6 +27,8 @@ type Result struct {
 	Failed bool
 	// Partial says that the agent may read more than Value holds.
 	Partial bool
+	// Unreadable is why the entrance has no Value. It withholds the result, on the record.
+	Unreadable error
 }
 
 // Observation is text that the agent read outside any call, such as a resource.
@@ -109,7 +111,11 @@ func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *runnin
 	d := &record.Decision{Question: g.question(request, tool, p, h)}
 	d.Question.Ask, d.Question.Failed = record.AskResult, r.Failed
 
-	if text, err := resultText(r.Value); err != nil {
+	text, err := resultText(r.Value)
+	if r.Unreadable != nil {
+		err = fmt.Errorf("the result cannot be read: %w", r.Unreadable)
+	}
+	if err != nil {
 		body.Partial = true
 		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Rule: "result_unreadable", Message: err.Error()}}
 	} else {

@@ -1,27 +1,17 @@
 package envoy
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/registry/rest"
 )
-
-// maxResultBytes is how much of a REST response is held back and read. It leaves
-// room for text to grow when the gate writes it as JSON.
-const maxResultBytes = gate.MaxResultBytes / 2
 
 func (r *Routes) judgeREST(ctx context.Context, s *server, router *rest.Router, req *request) *outcome {
 	target, found := strings.CutPrefix(req.target, s.prefix)
@@ -65,59 +55,4 @@ func (r *Routes) admit(ctx context.Context, req *request, ask gate.Request) *out
 		}
 	}
 	return o
-}
-
-// A result holds back a REST response until the gate has read it.
-type result struct {
-	gate     *gate.Gate
-	action   string
-	status   int
-	header   http.Header
-	held     []byte
-	released bool
-}
-
-func (r *result) filter(ctx context.Context, piece []byte, last bool) passage {
-	if r.released {
-		return passage{body: piece}
-	}
-	r.held = append(r.held, piece...)
-	if !last && len(r.held) <= maxResultBytes && wire.MediaType(r.header) != wire.TypeStream {
-		return passage{hold: true}
-	}
-	value, whole := readResult(r.header, r.held)
-	v := r.gate.Result(ctx, gate.Result{
-		Action: r.action, Value: value, Failed: r.status >= http.StatusBadRequest,
-		Partial: !whole || !last || r.status == http.StatusPartialContent,
-	})
-	if !v.Allowed() {
-		return passage{reply: verdictReply(v, "The call ran, but Groundwall withheld its result.")}
-	}
-	body := r.held
-	r.held, r.released = nil, true
-	return passage{body: body}
-}
-
-// readResult returns a body as JSON, or else as text, and whether that is all of it.
-func readResult(header http.Header, body []byte) (value any, whole bool) {
-	whole = true
-	switch strings.ToLower(strings.Join(header.Values("Content-Encoding"), ",")) {
-	case "", "identity":
-	case "gzip":
-		unzipped, err := gzip.NewReader(bytes.NewReader(body))
-		if err != nil {
-			return nil, len(body) == 0
-		}
-		body, err = io.ReadAll(io.LimitReader(unzipped, maxResultBytes+1))
-		whole = err == nil && len(body) <= maxResultBytes
-	default:
-		return nil, len(body) == 0
-	}
-	if text, err := canon.Compact(json.RawMessage(body)); err == nil && len(body) > 0 {
-		return text, whole && utf8.Valid(body)
-	}
-	if bytes.IndexByte(body, 0) >= 0 { // not text
-		return nil, false
-	}
-	return strings.ToValidUTF8(string(body), " "), whole && utf8.Valid(body)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
@@ -107,13 +106,11 @@ func (g *Guard) report(ctx context.Context, a *action, result, failure wire.Obje
 	if result == nil {
 		result = failure
 	}
-	var v call.Verdict
-	if err := result.Unambiguous("content", "structuredContent", "isError"); err != nil {
-		v = call.Denial(g.id(a.name), call.Postcondition, "result", err.Error())
-	} else {
-		value, partial := decode(result)
-		v = g.opt.Gate.Result(ctx, gate.Result{Action: a.id, Value: value, Failed: failed, Partial: partial})
-	}
+	value, partial := decode(result)
+	v := g.opt.Gate.Result(ctx, gate.Result{
+		Action: a.id, Value: value, Failed: failed, Partial: partial,
+		Unreadable: result.Unambiguous("content", "structuredContent", "isError"),
+	})
 	if v.Allowed() || a.shadow {
 		return nil
 	}
