@@ -36,6 +36,9 @@ func (p *opaPlugin) decided(ctx context.Context, e gate.Event) {
 	if e.Verdict.Shadow != "" {
 		result["shadow"] = e.Verdict.Shadow
 	}
+	if e.Engine != "" {
+		result["engine"] = e.Engine
+	}
 	if p.config.LogText {
 		input["name"], input["arguments"], result["reasons"] = e.Verdict.Tool, e.Arguments, e.Verdict.Reasons
 	}
@@ -52,9 +55,9 @@ func (p *opaPlugin) decided(ctx context.Context, e gate.Event) {
 }
 
 type metrics struct {
-	decisions, reasons, activations *prometheus.CounterVec
-	duration                        *prometheus.HistogramVec
-	refused                         prometheus.Gauge
+	decisions, evaluations, reasons, activations *prometheus.CounterVec
+	duration                                     *prometheus.HistogramVec
+	refused                                      prometheus.Gauge
 }
 
 func newMetrics() *metrics {
@@ -63,6 +66,7 @@ func newMetrics() *metrics {
 	}
 	return &metrics{
 		decisions:   counter("decisions_total", "Verdicts. In shadow mode, shadow is what the decision would have been.", "step", "decision", "shadow"),
+		evaluations: counter("evaluations_total", "Verdicts for which the policy was asked, by the engine that had the last word.", "engine"),
 		reasons:     counter("reasons_total", "Verdicts that gave a code.", "code"),
 		activations: counter("activations_total", "Bundles that were activated or refused.", "result"),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -76,7 +80,7 @@ func newMetrics() *metrics {
 }
 
 func (m *metrics) all() []prometheus.Collector {
-	return []prometheus.Collector{m.decisions, m.reasons, m.activations, m.duration, m.refused}
+	return []prometheus.Collector{m.decisions, m.evaluations, m.reasons, m.activations, m.duration, m.refused}
 }
 
 // register adds the metrics to OPA's, if it has any, and returns how to take them out.
@@ -105,6 +109,9 @@ func (m *metrics) handler() http.Handler {
 func (m *metrics) decided(e gate.Event) {
 	m.decisions.WithLabelValues(e.Step, string(e.Verdict.Decision), string(e.Verdict.Shadow)).Inc()
 	m.duration.WithLabelValues(e.Step).Observe(e.Duration.Seconds())
+	if e.Engine != "" {
+		m.evaluations.WithLabelValues(e.Engine).Inc()
+	}
 	for _, code := range e.Verdict.Codes() {
 		m.reasons.WithLabelValues(string(code)).Inc()
 	}

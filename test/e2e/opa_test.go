@@ -116,7 +116,8 @@ answer := {
 			t.Errorf("%s gave %s", path, reply)
 		}
 	}
-	if _, metrics, _ := harness.Send(t, http.MethodGet, g.URL+"/metrics", nil, nil); !strings.Contains(metrics, `groundwall_reasons_total{code="SCHEMA"} 1`) {
+	if _, metrics, _ := harness.Send(t, http.MethodGet, g.URL+"/metrics", nil, nil); !strings.Contains(metrics, `groundwall_reasons_total{code="SCHEMA"} 1`) ||
+		!strings.Contains(metrics, `groundwall_evaluations_total{engine="wasm"}`) {
 		t.Errorf("OPA's metrics lack ours:\n%s", metrics)
 	}
 	if log := g.Log(); !strings.Contains(log, `"path":"groundwall/verify"`) || strings.Contains(log, "acme") || strings.Contains(log, "list_isues") {

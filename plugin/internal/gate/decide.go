@@ -27,6 +27,8 @@ type Situation struct {
 	Verifiers *builtin.Verifiers
 	// Tape records or replays the answers of builtins. It may be nil.
 	Tape *builtin.Tape
+	// DecidedBy hears which engine had the last word. It may be nil.
+	DecidedBy func(engine string)
 }
 
 // Decide puts a question to a snapshot's policy. It touches no ledger, and
@@ -48,7 +50,7 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 	if s.Reader == nil && snap.Ground != nil {
 		s.Reader = snap.Ground.NewReader()
 	}
-	output, err := snap.Engine.Eval(builtin.With(ctx, &builtin.Scene{
+	output, by, err := snap.Engine.Eval(builtin.With(ctx, &builtin.Scene{
 		Registry:  snap.Registry,
 		Tool:      tool,
 		Arguments: q.Arguments,
@@ -56,6 +58,9 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		Grounding: builtin.Grounding{Story: s.Story, Reader: s.Reader, Matcher: q.Overrides.Matcher},
 		Verifiers: s.Verifiers,
 	}, s.Tape), input)
+	if s.DecidedBy != nil {
+		s.DecidedBy(by)
+	}
 	if err != nil {
 		return record.Outcome{}, err
 	}
@@ -135,11 +140,15 @@ func schemaErrors(ctx context.Context, q *record.Question, tool *registry.Tool) 
 }
 
 // reading says what a decision depended on, beside its question.
-type reading struct{ actions, volatile bool }
+type reading struct {
+	actions, volatile bool
+	engine            string // "" if none was reached
+}
 
 // ask completes d with the answer to its question, or with why there is none.
 func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decision) (read reading) {
 	s := Situation{Question: d.Question, Verifiers: g.verifiers, Tape: new(builtin.Tape)}
+	s.DecidedBy = func(engine string) { read.engine = engine }
 	if h != nil {
 		if p.compiled.Ground != nil {
 			s.Story, s.Reader = h.story, h.task.reader(p.compiled.Ground)

@@ -86,6 +86,8 @@ type Event struct {
 	Entry    int64
 	Policy   record.Snapshot
 	Duration time.Duration
+	// Engine is the one that decided, or "" if the policy was not asked.
+	Engine string
 }
 
 // Open opens the ledger. The gate refuses every call until a policy is activated.
@@ -98,6 +100,9 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 	}
 	if hooks.Decided == nil {
 		hooks.Decided = func(context.Context, Event) {}
+	}
+	if err := engine.Untested(); err != nil && c.Engine != engine.Interpreter {
+		hooks.Warn(err)
 	}
 	log, err := ledger.Open(ctx, ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys, Checkpoints: c.Checkpoints, Warn: hooks.Warn})
 	if err != nil {

@@ -150,7 +150,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 
 	event := Event{Step: step, Arguments: r.Call.Arguments, Entry: ledger.None}
 	if t != nil {
-		event.Verdict, event.Entry = t.verdict(), t.receipt.Seq
+		event.Verdict, event.Entry, event.Engine = t.verdict(), t.receipt.Seq, t.authority.Engine
 		event.Tool, event.Task, event.Policy = t.authority.Tool, t.taskID(), t.policy.Snapshot
 	}
 	if err != nil {

@@ -81,7 +81,7 @@ func (g *Gate) recordResult(ctx context.Context, a *running, r Result, event *Ev
 		}
 		receipt, err := g.append(ctx, h, map[string]int64{stream: a.seq, record.SnapshotStream(p.Bundle): p.seq}, e)
 
-		event.Entry, event.Policy = receipt.Seq, p.Snapshot
+		event.Entry, event.Policy, event.Engine = receipt.Seq, p.Snapshot, body.Engine
 		event.Verdict = call.Verdict{
 			Decision: body.Decision, Tool: a.call.Tool, Action: r.Action,
 			Reasons: decision.Reasons(), Evidence: call.Evidence{Mode: "none"}, Suggestions: []string{},
@@ -120,7 +120,7 @@ func (g *Gate) judgeResult(ctx context.Context, p *policy, h *history, a *runnin
 		d.Refusal = []call.Reason{{Code: call.Postcondition, Stage: "result", Rule: "result_unreadable", Message: err.Error()}}
 	} else {
 		d.Question.Result = text
-		g.ask(ctx, p, h, d)
+		body.Engine = g.ask(ctx, p, h, d).engine
 	}
 	if d.Outcome != nil {
 		body.Decision, body.Froze = d.Outcome.Decision, d.Outcome.Freeze && !a.Shadow

@@ -51,7 +51,6 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 			Decision: call.Deny,
 			Position: record.Position{Task: ledger.None, Actions: ledger.None},
 			Entrance: r.Entrance,
-			Engine:   p.compiled.Engine.Kind(),
 		},
 	}
 	var err error
@@ -112,7 +111,7 @@ func (g *Gate) question(r Request, tool *registry.Tool, p *policy, h *history) r
 // ask puts the trial's question to the policy.
 func (t *trial) ask(ctx context.Context) {
 	read := t.gate.ask(ctx, t.policy, t.history, &t.decision)
-	t.authority.Volatile, t.authority.ReadActions = read.volatile, read.actions
+	t.authority.Volatile, t.authority.ReadActions, t.authority.Engine = read.volatile, read.actions, read.engine
 	if read.actions {
 		t.expectActions()
 	}

@@ -48,7 +48,8 @@ type Authority struct {
 	// Replaces is the authority that this one decided again.
 	Replaces int64  `json:"replaces,omitempty"`
 	Entrance string `json:"entrance,omitempty"`
-	Engine   string `json:"engine,omitempty"`
+	// Engine is the one that had the last word, if the policy was asked.
+	Engine string `json:"engine,omitempty"`
 }
 
 // Action is the body of an entry that lets a call run. Its private part is
@@ -76,8 +77,9 @@ type Result struct {
 	// Partial says that the agent may have read more than was recorded.
 	Partial bool `json:"partial,omitempty"`
 	// Froze says that the task takes no more calls.
-	Froze  bool `json:"froze,omitempty"`
-	Shadow bool `json:"shadow,omitempty"`
+	Froze  bool   `json:"froze,omitempty"`
+	Shadow bool   `json:"shadow,omitempty"`
+	Engine string `json:"engine,omitempty"`
 }
 
 // Decision is all that is needed to decide again, given the snapshot.

@@ -13,6 +13,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/effect/prove"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
@@ -42,6 +43,9 @@ func (v *visit) bundle(ctx context.Context) {
 		v.note("bundle", Warning, "it pins no tool, so every call is refused", "groundwall pin adds a server's tools")
 	} else {
 		v.note("bundle", OK, fmt.Sprintf("%d tools, compiled for %s", tools, snap.Engine.Kind()), "")
+	}
+	if err := engine.Untested(); err != nil && v.Engine != engine.Interpreter {
+		v.note("bundle", Warning, err.Error(), "build with a tested OPA, or set engine: interpreter")
 	}
 	for _, warning := range snap.Warnings() {
 		v.note("bundle", Warning, warning, "change the bundle, until groundwall compile gives no warning")

@@ -97,7 +97,7 @@ func TestEnginesAgree(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			for _, kind := range Kinds() {
 				e := mustCompile(t, a.program(t), Options{Kind: kind})
-				if out, err := e.Eval(t.Context(), []byte(a.input)); outcome(out, err) != a.want {
+				if out, _, err := e.Eval(t.Context(), []byte(a.input)); outcome(out, err) != a.want {
 					t.Errorf("%s gives %s (%v), want %s", kind, out, err, a.want)
 				}
 				if kind == Wasm {

@@ -12,16 +12,14 @@ import (
 	"github.com/open-policy-agent/opa/v1/test/cases"
 	"github.com/open-policy-agent/opa/v1/test/cases/testdata"
 	"github.com/open-policy-agent/opa/v1/util"
-
-	"github.com/groundwall/groundwall/internal/harness"
 )
 
 // unrepeatable matches the builtins that use the network, or give two engines
 // two answers. The tests of the tape cover them.
 var unrepeatable = regexp.MustCompile(`http\.send|net\.lookup_ip_addr|time\.now_ns|rand\.intn|uuid\.rfc4122|io\.jwt\.encode_sign|"\$ref": *"http`)
 
-// TestOPASuite runs the cases with which OPA specifies Rego: one in 25, or all
-// of them in a long run.
+// TestOPASuite runs the cases with which OPA specifies Rego: all of them, or one
+// in 25 with -short.
 func TestOPASuite(t *testing.T) {
 	needWasm(t)
 	var (
@@ -30,7 +28,7 @@ func TestOPASuite(t *testing.T) {
 	)
 	all := opaCases(t)
 	for i, c := range all {
-		if i%25 != 0 && !harness.Long() {
+		if i%25 != 0 && testing.Short() {
 			continue
 		}
 		p, input, ok := fromOPACase(c)

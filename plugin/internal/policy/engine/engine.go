@@ -47,7 +47,7 @@ type Program struct {
 
 // Options choose an engine and bound its work. The zero value is ready to use.
 type Options struct {
-	Kind        string        // Wasm, Interpreter, or "" for the fastest in this build
+	Kind        string        // Wasm, Interpreter, or "" for the fastest in this build; see also [Untested]
 	CacheDir    string        // where native code is kept between runs; "" keeps none
 	Timeout     time.Duration // of one evaluation, builtins included
 	MemoryLimit int64         // bytes for one evaluation on Wasm
@@ -55,6 +55,9 @@ type Options struct {
 
 func (o Options) withDefaults() (Options, error) {
 	o.Kind = cmp.Or(o.Kind, defaultKind)
+	if o.Kind == Wasm && Untested() != nil {
+		o.Kind = Interpreter
+	}
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	o.MemoryLimit = cmp.Or(o.MemoryLimit, defaultMemoryLimit)
 	switch {
@@ -110,8 +113,9 @@ func Compile(ctx context.Context, p Program, o Options) (*Engine, error) {
 
 // Eval returns the query's value for input, both as JSON. Sets become sorted
 // arrays. A failed builtin is an error, as are ErrUndefined, ErrMemory and a
-// passed deadline. Builtins receive ctx.
-func (e *Engine) Eval(ctx context.Context, input []byte) ([]byte, error) {
+// passed deadline. Builtins receive ctx. The engine that had the last word,
+// even if that was an error, is returned as by.
+func (e *Engine) Eval(ctx context.Context, input []byte) (out []byte, by string, err error) {
 	return evaluate(ctx, e.options, e.machine, 0, e.reference, input)
 }
 
@@ -122,7 +126,7 @@ func (e *Engine) Eval(ctx context.Context, input []byte) ([]byte, error) {
 // interpreter takes over and has the last word.
 func evaluate(ctx context.Context, o Options, m *machine, plan uint32,
 	reference func() (*interpreter, error), input []byte,
-) (out []byte, err error) {
+) (out []byte, by string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
 	defer func() {
@@ -133,19 +137,21 @@ func evaluate(ctx context.Context, o Options, m *machine, plan uint32,
 		}
 	}()
 	if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return nil, "", ctx.Err()
 	}
 	if m != nil {
+		by = Wasm
 		out, err = m.eval(ctx, plan, input)
 		if !errors.Is(err, guest.ErrDeferred) || ctx.Err() != nil {
-			return out, err
+			return out, by, err
 		}
 	}
+	by = Interpreter
 	in, err := reference()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		out, err = in.eval(ctx, input)
 	}
-	return in.eval(ctx, input)
+	return out, by, err
 }
 
 // Kind returns Wasm or Interpreter.

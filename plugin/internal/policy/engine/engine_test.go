@@ -27,7 +27,7 @@ func init() {
 
 func wantValue(t *testing.T, e *Engine, input, want string) {
 	t.Helper()
-	if out, err := e.Eval(t.Context(), []byte(input)); err != nil || string(out) != want {
+	if out, _, err := e.Eval(t.Context(), []byte(input)); err != nil || string(out) != want {
 		t.Errorf("%.40s gives %.80s (%v), want %.80s", input, out, err, want)
 	}
 }
@@ -82,19 +82,19 @@ func TestDeadline(t *testing.T) {
 		e := mustCompile(t, program(endless), Options{Kind: kind, Timeout: time.Hour})
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 		defer cancel()
-		if _, err := e.Eval(ctx, []byte(many)); !errors.Is(err, context.DeadlineExceeded) {
+		if _, _, err := e.Eval(ctx, []byte(many)); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("past the caller's deadline: %v", err)
 		}
 		wantValue(t, e, "[1]", "0")
 
 		ctx, cancel = context.WithCancel(t.Context())
 		cancel()
-		if _, err := e.Eval(ctx, []byte("[1]")); !errors.Is(err, context.Canceled) {
+		if _, _, err := e.Eval(ctx, []byte("[1]")); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: %v", err)
 		}
 		for _, rules := range []string{endless, `main := count(numbers.range(1, 1000000000000))`} {
 			e = mustCompile(t, program(rules), Options{Kind: kind, Timeout: 30 * time.Millisecond})
-			if _, err := e.Eval(t.Context(), []byte(many)); !errors.Is(err, context.DeadlineExceeded) {
+			if _, _, err := e.Eval(t.Context(), []byte(many)); !errors.Is(err, context.DeadlineExceeded) {
 				t.Errorf("past the engine's timeout: %v", err)
 			}
 		}
@@ -112,10 +112,10 @@ func TestMemoryLimit(t *testing.T) {
 		"in the result": {`main := [input | some _ in input]`, list(1000)},
 	} {
 		e := mustCompile(t, program(c.rules), o)
-		if _, err := e.Eval(t.Context(), []byte(c.input)); !errors.Is(err, ErrMemory) {
+		if _, _, err := e.Eval(t.Context(), []byte(c.input)); !errors.Is(err, ErrMemory) {
 			t.Errorf("%s: got %v", name, err)
 		}
-		if _, err := e.Eval(t.Context(), []byte("[1]")); err != nil {
+		if _, _, err := e.Eval(t.Context(), []byte("[1]")); err != nil {
 			t.Errorf("after a failure %s: %v", name, err)
 		}
 	}
@@ -140,7 +140,7 @@ func TestLargeAndDeepValues(t *testing.T) {
 func TestCrashingBuiltinFailsOneEvaluation(t *testing.T) {
 	onEachKind(t, func(t *testing.T, kind string) {
 		e := mustCompile(t, program(`main := probe.crash(input)`), Options{Kind: kind})
-		if _, err := e.Eval(t.Context(), []byte("true")); err == nil || !strings.Contains(err.Error(), "crashed: as asked") {
+		if _, _, err := e.Eval(t.Context(), []byte("true")); err == nil || !strings.Contains(err.Error(), "crashed: as asked") {
 			t.Errorf("got %v", err)
 		}
 		wantValue(t, e, "1", "1")

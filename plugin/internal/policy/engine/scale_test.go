@@ -23,7 +23,7 @@ func BenchmarkScale(b *testing.B) {
 				b.Run(fmt.Sprintf("%s/%d/%s", c[0], n, kind), func(b *testing.B) {
 					e := mustCompile(b, program(c[1]), Options{Kind: kind})
 					for b.Loop() {
-						if _, err := e.Eval(b.Context(), input); err != nil {
+						if _, _, err := e.Eval(b.Context(), input); err != nil {
 							b.Fatal(err)
 						}
 					}

@@ -58,7 +58,11 @@ func stockOPA(b *testing.B, p engine.Program) evaluator {
 func BenchmarkAgainstOPA(b *testing.B) {
 	engine.NeedWasm(b)
 	snap := compileSource(b, bank(b))
-	evaluators := [2]evaluator{snap.Engine.Eval, stockOPA(b, snap.Engine.Program())}
+	ours := func(ctx context.Context, input []byte) ([]byte, error) {
+		out, _, err := snap.Engine.Eval(ctx, input)
+		return out, err
+	}
+	evaluators := [2]evaluator{ours, stockOPA(b, snap.Engine.Program())}
 	for _, c := range []struct{ name, amount, grounding, want string }{
 		{"allowed", "40", "", "allow"},
 		{"allowed_without_grounding", "40", "off", "allow"},

@@ -16,7 +16,7 @@ import (
 )
 
 func evalOn(t *testing.T, e *Engine, tape *builtin.Tape, input string) (string, error) {
-	out, err := e.Eval(builtin.With(t.Context(), &builtin.Scene{}, tape), []byte(input))
+	out, _, err := e.Eval(builtin.With(t.Context(), &builtin.Scene{}, tape), []byte(input))
 	return string(out), err
 }
 
@@ -89,7 +89,7 @@ func TestReplay(t *testing.T) {
 		if n := requests.Load(); n != 1 {
 			t.Errorf("the server had %d requests", n)
 		}
-		if again, err := recorder.Eval(t.Context(), []byte(input)); err != nil || string(again) == want {
+		if again, _, err := recorder.Eval(t.Context(), []byte(input)); err != nil || string(again) == want {
 			t.Errorf("without a tape: %s (%v)", again, err)
 		}
 	})
@@ -119,7 +119,7 @@ func TestReplayNeedsNoTask(t *testing.T) {
 	}}
 	onEachKind(t, func(t *testing.T, kind string) {
 		e, tape := mustCompile(t, program(rules), Options{Kind: kind}), new(builtin.Tape)
-		want, err := e.Eval(builtin.With(t.Context(), scene, tape), []byte(`"<a&b>"`))
+		want, _, err := e.Eval(builtin.With(t.Context(), scene, tape), []byte(`"<a&b>"`))
 		if err != nil || !bytes.Contains(want, []byte("mail/send")) || tape.Volatile() {
 			t.Fatalf("recorded %s (%v), volatile %v", want, err, tape.Volatile())
 		}

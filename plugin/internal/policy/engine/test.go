@@ -45,7 +45,7 @@ func Test(ctx context.Context, p Program, o Options) ([]TestResult, error) {
 	}
 	results := make([]TestResult, len(tests))
 	for i, t := range tests {
-		out, err := evaluate(ctx, o, m, uint32(i), func() (*interpreter, error) {
+		out, _, err := evaluate(ctx, o, m, uint32(i), func() (*interpreter, error) {
 			policy, err := pristine()
 			if err != nil {
 				return nil, err
