@@ -31,6 +31,8 @@ package groundwall.shared.bank
 review contains "a large payment" if input.arguments.amount > 500
 
 deny_result contains "that account is private" if contains(json.marshal(input.result), "4711")
+
+deny_result contains "that result is private" if input.result.private
 """
 
 

@@ -87,6 +87,12 @@ def test_result_need_not_be_json(gate: Gate) -> None:
             assert task.run(BALANCE, lambda result=result: result) is result
 
 
+def test_half_a_surrogate_pair_leaves_a_result_its_fields(gate: Gate) -> None:
+    with gate.task("Get my balance", principal="alice") as task:
+        withheld = refusal(task.run, BALANCE, lambda: {"private": True, "note": "cut \ud83d"})
+        assert "that result is private" in str(withheld)
+
+
 class Nonsense(Server):
     def answer(self, path: str, headers: dict[str, str], body: Any) -> Any:
         return {"result": True}

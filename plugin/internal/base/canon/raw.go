@@ -18,13 +18,13 @@ const (
 )
 
 // Compact returns the text of v, which is JSON text already, as a
-// json.RawMessage, or else anything that [Encode] takes. Strings and numbers
-// are spelt as Encode spells them, and half a surrogate pair or a byte that is
+// json.RawMessage, or else anything that encoding/json writes. Strings and numbers
+// are spelt as [Encode] spells them, and half a surrogate pair or a byte that is
 // not UTF-8 becomes U+FFFD. It builds no value.
 func Compact(v any) (_ json.RawMessage, err error) {
 	text, isText := v.(json.RawMessage)
 	if !isText || len(text) == 0 {
-		if text, err = Encode(v); err != nil {
+		if text, err = json.Marshal(v); err != nil {
 			return nil, err
 		}
 	}

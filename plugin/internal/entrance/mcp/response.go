@@ -133,10 +133,13 @@ func (g *Guard) observe(ctx context.Context, r *request, m *wire.Message) *wire.
 // a binary resource.
 func decode(result wire.Object) (value any, partial bool) {
 	text := json.RawMessage(result.Without("resultType", "ttlMs", "cacheScope", "_meta").Bytes())
-	compact, _ := canon.Compact(text) // the gate refuses what fails here
+	compact, err := canon.Compact(text)
+	if err != nil {
+		return text, true // the gate refuses it for the same reason
+	}
 	first, whole, _ := canon.Expand(compact, gate.MaxResultValues)
 	object, _ := first.(map[string]any)
-	return text, !whole || opaque(object["content"]) || opaque(object["contents"]) || opaque(object["messages"])
+	return compact, !whole || opaque(object["content"]) || opaque(object["contents"]) || opaque(object["messages"])
 }
 
 func opaque(v any) bool {

@@ -12,7 +12,8 @@ from pydantic_core import to_jsonable_python
 
 def encode(value: Any) -> bytes:
     """Return value as JSON, or raise TypeError or ValueError. Nothing is repaired."""
-    return json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode()
+    text = json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")  # half a surrogate pair goes as its escape, for the gate to judge
 
 
 def record(result: Any) -> tuple[Any, bool]:

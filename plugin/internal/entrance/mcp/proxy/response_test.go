@@ -274,3 +274,21 @@ func TestAResultIsEnforcedAsItsCallWas(t *testing.T) {
 		}
 	}
 }
+
+func TestHalfASurrogatePair(t *testing.T) {
+	const cut = `{"content":[{"type":"text","text":"cut \ud83d"}]}`
+	r := start(t, setup{front: "stdio", back: "http"})
+	wantRefused(t, r.call("read", `{"text":"\ud83d"}`), "BAD_CALL")
+	r.server.answers("tools/call", cut)
+	wantRan(t, r.call("read", `{}`), "cut \ufffd")
+
+	r.server.answers("tools/call", `{"task":{"taskId":"t"}}`)
+	r.server.answers("tasks/result", cut)
+	r.request("tools/call", invoke("read", `{}`)+`,"task":{}`)
+	wantRan(t, r.request("tasks/result", `"taskId":"t"`), "cut \ufffd")
+	for i, e := range r.results(t) {
+		if !strings.Contains(string(e.Private), "cut \ufffd") {
+			t.Errorf("result %d is recorded as %s", i, e.Private)
+		}
+	}
+}
