@@ -29,8 +29,13 @@ test: build
 test-long:
 	GROUNDWALL_TEST_LONG=1 $(MAKE) test TIMEOUT=3h
 
+# The packages whose own tests run goroutines side by side. Envoy's entrance is
+# tested through the binary, which is too large to build a second time.
+CONCURRENT := entrance entrance/auth entrance/hook entrance/httpapi entrance/mcp/... \
+	gate policy/engine ledger ground ground/semantic effect/prove
+
 test-race:
-	go test -race -vet=off -timeout 30m ./plugin/...
+	go test -race -short -vet=off -timeout $(TIMEOUT) $(addprefix ./plugin/internal/,$(CONCURRENT))
 
 # golangci-lint caches findings with their paths. A cache shared with another
 # checkout hands back that one's paths, which no exclusion matches.
