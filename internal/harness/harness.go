@@ -4,6 +4,7 @@ package harness
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,6 +89,15 @@ func Decode[T any](t testing.TB, text string) (v T) {
 		t.Fatalf("%v in: %s", err, text)
 	}
 	return v
+}
+
+// Gzip returns text compressed.
+func Gzip(text string) string {
+	var b strings.Builder
+	z := gzip.NewWriter(&b)
+	_, _ = z.Write([]byte(text)) // to memory
+	_ = z.Close()
+	return b.String()
 }
 
 // Write makes a file, with the folders above it, and returns its path.

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -42,19 +40,8 @@ func printJSON(w io.Writer, v any) error {
 	return enc.Encode(v)
 }
 
-// printable escapes what in someone else's text could move a terminal's
-// cursor, start a line, or hide from the reader.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
+// printable is for any text that is not ours.
+func printable(text string) string { return canon.Printable(text) }
 
 // readInput returns the bytes of the file at path, or of standard input for "-".
 func readInput(cmd *cobra.Command, path string) ([]byte, error) {

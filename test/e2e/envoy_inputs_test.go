@@ -1,11 +1,8 @@
 package e2e
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -55,14 +52,6 @@ func envoyFixture(t *testing.T, respond http.HandlerFunc) *envoyRig {
 
 func envoyCall(name, arguments string) string {
 	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `","arguments":` + arguments + `}}`
-}
-
-func envoyGzip(text string) string {
-	var out bytes.Buffer
-	z := gzip.NewWriter(&out)
-	_, _ = io.WriteString(z, text)
-	_ = z.Close()
-	return out.String()
 }
 
 // envoyCheck is what Envoy sends for a POST of body on the route to "files".
@@ -204,7 +193,7 @@ func TestEnvoyRequestsThatBrokeOtherGates(t *testing.T) {
 			{"as text", wipe, []string{"Content-Type", "text/plain"}, envoyAnswer{415, "Content-Type"}},
 			{"without a type", wipe, []string{"Content-Type", ""}, envoyAnswer{415, "Content-Type"}},
 			{"type in capitals", wipe, []string{"Content-Type", "Application/JSON; charset=utf-8"}, envoyAnswer{200, "never wipe"}},
-			{"gzipped", envoyGzip(wipe), []string{"Content-Encoding", "gzip"}, envoyAnswer{200, "never wipe"}},
+			{"gzipped", harness.Gzip(wipe), []string{"Content-Encoding", "gzip"}, envoyAnswer{200, "never wipe"}},
 			{"bad UTF-8", envoyCall("read", "{\"p\":\"a\xc1b\"}"), nil, envoyAnswer{200, "UTF-8"}},
 			{"over the limit", envoyCall("read", `{"p":"`+strings.Repeat("x", 5<<20)+`"}`), nil, envoyAnswer{413, ""}},
 			{"id 0", withID(`"id":0,`), nil, envoyAnswer{200, `"id":0,`}},

@@ -55,7 +55,7 @@ func TestEnvoyResponsesThatBrokeOtherGates(t *testing.T) {
 		{"plain", list, response{mediaType: "application/json", body: head + result}, `"read"`},
 		{"odd events", list, response{mediaType: stream, body: ": hi\n\nid: 1\ndata:\n\ndata: " + progress + "\n\ndata: " + head + result + "\n\n"}, `"read"`},
 		{"a byte at a time", list, response{mediaType: stream, body: "data: " + head + "\r\ndata: " + result + "\r\n\r\n", trickle: true}, `"read"`},
-		{"gzip", list, response{mediaType: "application/json", encoding: "gzip", body: envoyGzip(head + result)}, `"read"`},
+		{"gzip", list, response{mediaType: "application/json", encoding: "gzip", body: harness.Gzip(head + result)}, `"read"`},
 		{"br", list, response{mediaType: "application/json", encoding: "br", body: head + result}, `"error"`},
 		{"br, its head first", list, response{mediaType: stream, encoding: "br", body: "data: " + head + result + "\n\n", trickle: true}, `"error"`},
 		{"no answer", list, response{mediaType: "application/json"}, `"error"`},

@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
@@ -53,9 +51,9 @@ func (x *Exchange) ask(m *wire.Message, req gate.Request) bool {
 	if err != nil || len(arguments) > maxShownCall || hold == "" {
 		return false
 	}
-	lines := []string{"Groundwall is holding a call of " + visible(req.Call.Tool) + ".", "Arguments: " + visible(string(arguments))}
+	lines := []string{"Groundwall is holding a call of " + canon.Printable(req.Call.Tool) + ".", "Arguments: " + canon.Printable(string(arguments))}
 	for _, r := range x.Verdict.Reasons {
-		lines = append(lines, "Why: "+visible(r.Message))
+		lines = append(lines, "Why: "+canon.Printable(r.Message))
 	}
 	form := wire.Object{}.With("mode", "form").With("message", strings.Join(lines, "\n")).
 		With("requestedSchema", json.RawMessage(approvalSchema))
@@ -145,18 +143,4 @@ func (x *Exchange) settle(ctx context.Context, m *wire.Message, req gate.Request
 		x.Verdict.Reasons = append(x.Verdict.Reasons, note)
 		x.refuse(m)
 	}
-}
-
-// visible escapes the characters with which an argument could hide from the
-// person who reads it, or pose as another line of the question.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		}
-	}
-	return out.String()
 }

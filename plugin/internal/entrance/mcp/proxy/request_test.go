@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -22,14 +21,6 @@ import (
 
 func plainCall(name, arguments string) string {
 	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + invoke(name, arguments) + `}}`
-}
-
-func zipped(s string) string {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	must(w.Write([]byte(s)))
-	_ = w.Close()
-	return b.String()
 }
 
 func TestRequests(t *testing.T) {
@@ -140,10 +131,10 @@ func TestHTTPEnvelope(t *testing.T) {
 		{wipe, "Content-Type", "", 415, "application/json"},
 		{wipe, "Content-Type", "application/json; charset=utf-7", 415, "UTF-8"},
 		{wipe, "Content-Type", "Application/JSON; charset=utf-8", 200, "PRECONDITION"},
-		{zipped(wipe), "Content-Encoding", "gzip", 200, "PRECONDITION"},
+		{harness.Gzip(wipe), "Content-Encoding", "gzip", 200, "PRECONDITION"},
 		{wipe, "Content-Encoding", "gzip", 400, "bad gzip"},
 		{wipe, "Content-Encoding", "br", 415, "only gzip"},
-		{zipped(long), "Content-Encoding", "gzip", 413, "too large"},
+		{harness.Gzip(long), "Content-Encoding", "gzip", 413, "too large"},
 		{long[:20_000], "", "", 413, "max_message_bytes"},
 		{"", "", "", 400, "-32700"},
 		{read, "Mcp-Name", "wipe", 400, "-32020"},
@@ -177,7 +168,7 @@ func TestHTTPEnvelope(t *testing.T) {
 	r.wantCalls(t, 0)
 
 	r.header = http.Header{"Content-Encoding": {"gzip"}, "Mcp-Param-Region": {"eu"}, "Authorization": {"Bearer theirs"}}
-	r.send(zipped(read))
+	r.send(harness.Gzip(read))
 	wantRan(t, r.next(), "ran read")
 	r.server.do(func() {
 		h := r.server.headers[len(r.server.headers)-1]

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
@@ -103,8 +104,8 @@ func TestListInAnyEncoding(t *testing.T) {
 			failure      string
 		}{
 			{wire.TypeStream, "", stream, ""},
-			{wire.TypeStream, "gzip", func(s string) string { return zipped(stream(s)) }, ""},
-			{wire.TypeJSON, "gzip", zipped, ""},
+			{wire.TypeStream, "gzip", func(s string) string { return harness.Gzip(stream(s)) }, ""},
+			{wire.TypeJSON, "gzip", harness.Gzip, ""},
 			{"text/plain", "", same, ""},
 			{wire.TypeJSON, "br", same, "only gzip"},
 			{wire.TypeStream, "br", same, "only gzip"},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 )
 
@@ -52,13 +53,7 @@ func rewrite(h http.Header, in []byte, size, limit int) (string, error) {
 	return string(out), nil
 }
 
-func zip(s string) []byte {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	_, _ = w.Write([]byte(s))
-	_ = w.Close()
-	return b.Bytes()
-}
+func zip(s string) []byte { return []byte(harness.Gzip(s)) }
 
 func TestStreamSplitAnyhow(t *testing.T) {
 	inputs := map[string][]byte{"": []byte(oddStream), "gzip": zip(oddStream), "x-gzip": append(zip(oddStream[:50]), zip(oddStream[50:])...)}
