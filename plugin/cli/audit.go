@@ -2,12 +2,12 @@ package cli
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/ops/audit"
 )
 
@@ -22,16 +22,21 @@ func auditCommand() *cobra.Command {
 	return cmd
 }
 
-// readsLog makes cmd run on a ledger, or on the export that --from names.
+// readsLog makes cmd run on a ledger, or on the files that --from names.
 func readsLog(cmd *cobra.Command, run func(*cobra.Command, audit.Log, []string) error) *cobra.Command {
-	settingFlags(cmd, "ledger")
-	from := cmd.Flags().String("from", "", "read this export or proof `file`, and no ledger")
+	settingFlags(cmd, "ledger", "archive")
+	from := cmd.Flags().String("from", "", "read this export, proof or archive `file`, or a folder of archives, and no ledger")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o, err := ledgerOptions(cmd)
 		if err != nil {
 			return err
 		}
-		return audit.Read(cmd.Context(), o, *from, func(log audit.Log) error { return run(cmd, log, args) })
+		return audit.Read(cmd.Context(), o, *from, func(log audit.Log) error {
+			if x := log.Extent(); x.From > 0 && x.To == 0 && cmd.Name() != "verify" { // which says so itself
+				cmd.PrintErrf("note: the archives of the entries before %d are not at hand\n", x.From)
+			}
+			return run(cmd, log, args)
+		})
 	}
 	return cmd
 }
@@ -57,12 +62,7 @@ func moment(t *time.Time) func(string) error {
 				return nil
 			}
 		}
-		age, err := time.ParseDuration(text)
-		if days, inDays := strings.CutSuffix(text, "d"); inDays {
-			var n uint64
-			n, err = strconv.ParseUint(days, 10, 16)
-			age = time.Duration(n) * 24 * time.Hour
-		}
+		age, err := config.ParseDuration(text)
 		if err != nil || age < 0 {
 			return errors.New("write a date such as 2026-01-31, a time in RFC 3339, or an age such as 12h or 30d")
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -19,11 +18,11 @@ func auditLogCommand() *cobra.Command {
 	format, filter := formatFlag(cmd), filterFlags(cmd)
 	cmd.Flags().Var(choice{&filter.Kind, []string{
 		record.KindTask, record.KindAuthority, record.KindApproval, record.KindAction, record.KindResult,
-		record.KindSnapshot, record.KindRevocation, record.KindKey, record.KindErasure, record.KindRestore,
+		record.KindSnapshot, record.KindRevocation, record.KindKey, record.KindErasure, record.KindRestore, record.KindArchive,
 	}}, "kind", "only this kind of entry")
 	return readsLog(cmd, func(cmd *cobra.Command, log audit.Log, _ []string) error {
 		return writeOutput(cmd, "", func(w io.Writer) error {
-			lines := json.NewEncoder(w)
+			lines := audit.JSONLines(w)
 			return audit.Events(log, *filter, func(e *audit.Event) error {
 				if *format == "json" {
 					return lines.Encode(e)

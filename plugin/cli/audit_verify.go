@@ -30,7 +30,7 @@ const longAudit = 20_000
 type auditor struct {
 	jwks, key, algorithm   string
 	checkpoints, published []string
-	all, progress          bool
+	all, progress, partial bool
 }
 
 func auditorFlags(cmd *cobra.Command) *auditor {
@@ -40,12 +40,13 @@ func auditorFlags(cmd *cobra.Command) *auditor {
 	flags.StringArrayVar(&a.published, "published", nil, "a signed bundle `file` that was published; may be repeated")
 	flags.StringVar(&a.key, "verification-key", "", "the PEM `file` of the key that signed those bundles")
 	flags.StringVar(&a.algorithm, "signing-alg", "RS256", "the `algorithm` of that key")
+	flags.BoolVar(&a.partial, "partial", false, "accept that archive files are missing, and check the rest")
 	flags.BoolVar(&a.progress, "progress", term.IsTerminal(int(os.Stderr.Fd())), "show a progress bar for a long log")
 	return a
 }
 
 func (a *auditor) verify(cmd *cobra.Command, log audit.Log) (*audit.Report, error) {
-	o := audit.Options{All: a.all}
+	o := audit.Options{All: a.all, Partial: a.partial}
 	read := func(path string, parse func([]byte) error) error {
 		text, err := readInput(cmd, path)
 		if err != nil {
@@ -99,7 +100,8 @@ func auditVerifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that every action had an unchangeable authority before it",
-		Long: `Check a ledger, an export or a proof, with public keys only.
+		Long: `Check a ledger with its archives, archives alone, an export or a proof, with
+public keys only.
 
 Each action gets ALLOW, or the way in which its evidence fails. The exit status
 is 1 if an action is refused or the log is damaged, and 2 if it could not tell.`,

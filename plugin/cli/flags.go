@@ -18,6 +18,7 @@ var settingUsage = map[string]string{
 	"bundle-name": "the bundle's `name` in the ledger (default: the folder's absolute path)",
 	"addr":        "listen on `HOST:PORT`",
 	"ledger":      "keep the ledger in PostgreSQL, at this `URL`",
+	"archive":     "the `folder` of archive files (default STATE/archive)",
 	"engine":      "evaluate policy on this `engine`: wasm or interpreter",
 	"grounding":   "override the bundle's grounding `mode`: balanced, strict or off",
 	"matcher":     "override the bundle's `matcher`: embeddings, lexical, llm_verifier or hybrid",

@@ -15,10 +15,10 @@ import (
 func init() { commands = append(commands, ledgerCommand) }
 
 func ledgerCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "ledger", Short: "Back up, restore or move the ledger, or print its checkpoint"}
-	cmd.AddCommand(ledgerCheckpointCommand(), ledgerBackupCommand(), ledgerRestoreCommand(), ledgerMoveCommand())
+	cmd := &cobra.Command{Use: "ledger", Short: "Back up, restore, move or archive the ledger, or print its checkpoint"}
+	cmd.AddCommand(ledgerCheckpointCommand(), ledgerBackupCommand(), ledgerRestoreCommand(), ledgerMoveCommand(), ledgerRetainCommand())
 	for _, sub := range cmd.Commands() {
-		settingFlags(sub, "ledger")
+		settingFlags(sub, "ledger", "archive")
 		formatFlag(sub)
 	}
 	return cmd
@@ -27,8 +27,9 @@ func ledgerCommand() *cobra.Command {
 // ledgerOptions says where the settings of a running command put the ledger.
 func ledgerOptions(cmd *cobra.Command) (ledger.Options, error) {
 	c, err := settings(cmd)
-	warn := func(err error) { cmd.PrintErrln("warning:", err) }
-	return ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys, Checkpoints: c.Checkpoints, Warn: warn}, err
+	o := ledger.OptionsOf(c)
+	o.Warn = warner(cmd)
+	return o, err
 }
 
 // withLedgerOptions makes a command's RunE from a function that needs only those.
@@ -73,7 +74,8 @@ func ledgerBackupCommand() *cobra.Command {
 		Use:   "backup FOLDER",
 		Short: "Copy the ledger into a new folder, while gates run",
 		Long: `Copy the ledger into a new folder, while gates run. The copy has users' text,
-and the private keys unless they are mounted: guard it like the state folder.`,
+and the private keys unless they are mounted: guard it like the state folder.
+It has the archive files too, unless the setting "archive" gives them a folder.`,
 		Args: cobra.ExactArgs(1),
 		RunE: withLedgerOptions(func(cmd *cobra.Command, o ledger.Options, args []string) error {
 			c, err := ledger.Backup(cmd.Context(), o, args[0])
@@ -144,6 +146,27 @@ good. Gates that still use SQLite refuse every call from the seal on.`,
 	}
 	cmd.Flags().BoolVar(&acceptDamage, "accept-damage", false, "move a ledger that fails its check")
 	return cmd
+}
+
+func ledgerRetainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "retain",
+		Short: "Erase, archive and delete what is older than the retention settings keep",
+		Long: `Apply the settings retention.text, retention.entries and retention.archives once.
+A running gate does so by itself. This is for where none runs, as with hooks
+alone. It may be interrupted, and may run beside gates.`,
+		Args: cobra.NoArgs,
+		RunE: withLedgerOptions(func(cmd *cobra.Command, o ledger.Options, _ []string) error {
+			done, err := ledger.Retain(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			return report(cmd, done, func(w io.Writer) {
+				fmt.Fprintf(w, "entries: %d erased, %d archived, %d removed from the database, %d deleted with their files\n",
+					done.Erased, done.Archived, done.Removed, done.Deleted)
+			})
+		}),
+	}
 }
 
 func withDamageHint(err error) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ type claim struct {
 	name, key     string
 	amount, limit decimal.Decimal
 	window        time.Duration
+	perTask       bool
 }
 
 // claim takes on the policy's demands. Several on one budget add up, under the lowest limit.
@@ -33,6 +35,7 @@ func (t *trial) claim(demands []record.Demand) {
 			t.refuse(call.Budget, "budget", "budget_claim", fmt.Sprintf("budget %s: %v", demand.Name, err))
 			return
 		}
+		c.perTask = reflect.DeepEqual(demand.Scope, []any{"task", t.taskID()})
 		if i := slices.IndexFunc(t.claims, func(other claim) bool { return other.key == c.key }); i >= 0 {
 			t.claims[i].amount, t.claims[i].limit = t.claims[i].amount.Add(c.amount), decimal.Min(t.claims[i].limit, c.limit)
 		} else {
@@ -70,7 +73,7 @@ func readAmount(what, text string) (decimal.Decimal, error) {
 func (t *trial) ledgerClaims() (claims []record.Claim) {
 	for _, c := range t.claims {
 		claims = append(claims, record.Claim{
-			Key: c.key, Amount: c.amount.String(), Limit: c.limit.String(), Window: int64(c.window.Seconds()),
+			Key: c.key, Amount: c.amount.String(), Limit: c.limit.String(), Window: int64(c.window.Seconds()), PerTask: c.perTask,
 		})
 	}
 	return claims

@@ -69,7 +69,7 @@ type Hooks struct {
 	Warn func(error)
 	// Progress shows the download of a model.
 	Progress io.Writer
-	// Now is the clock by which tasks, certificates and approvals expire.
+	// Now is the clock by which tasks, certificates, approvals and entries expire.
 	Now func() time.Time
 }
 
@@ -90,7 +90,8 @@ type Event struct {
 	Engine string
 }
 
-// Open opens the ledger. The gate refuses every call until a policy is activated.
+// Open opens the ledger, and applies retention to it from then on. The
+// gate refuses every call until a policy is activated.
 func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 	if hooks.Now == nil {
 		hooks.Now = time.Now
@@ -104,7 +105,9 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 	if err := engine.Untested(); err != nil && c.Engine != engine.Interpreter {
 		hooks.Warn(err)
 	}
-	log, err := ledger.Open(ctx, ledger.Options{State: c.State, URL: c.Ledger, Keys: c.Keys, Checkpoints: c.Checkpoints, Warn: hooks.Warn})
+	o := ledger.OptionsOf(c)
+	o.Warn, o.Now = hooks.Warn, hooks.Now
+	log, err := ledger.Open(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +124,7 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 	if err := g.refresh(ctx); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
+	log.RetainInBackground()
 	return g, nil
 }
 

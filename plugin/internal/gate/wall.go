@@ -98,6 +98,13 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 		return refuse("tool_changed", "%s has changed since the certificate was issued", t.tool.ID)
 	}
 
+	// Reading the stream gives the plain answer, and expecting it settles a race.
+	// It is read before the authority, which retention erases before it empties the stream.
+	spent := record.ActionStream(c.Action)
+	head, err := t.gate.ledger.Head(ctx, spent)
+	if err != nil {
+		return nil, err
+	}
 	stored, err := t.gate.ledger.Entry(ctx, c.Authority.Seq)
 	if errors.Is(err, ledger.ErrNotFound) || err == nil && (stored.Hash != c.Authority.Hash || stored.Erased) {
 		return refuse("certificate_invalid", "the ledger does not hold the certificate's authority")
@@ -119,12 +126,7 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 	if t.authority.Arguments != c.ArgumentsDigest {
 		return refuse("certificate_mismatch", "the certificate is for other arguments")
 	}
-
-	// Reading the stream gives the plain answer. Expecting it settles a race.
-	spent := record.ActionStream(c.Action)
-	if head, err := t.gate.ledger.Head(ctx, spent); err != nil {
-		return nil, err
-	} else if head != ledger.None {
+	if head != ledger.None {
 		return refuse("certificate_spent", "the certificate is already spent")
 	}
 	t.expect[spent] = ledger.None

@@ -70,6 +70,7 @@ func (l *Ledger) run() {
 		l.linger()
 		requests := l.gather(first)
 		err := l.commit(requests)
+		l.outage.observe(err, steadyAfter)
 		for _, r := range requests {
 			if err != nil {
 				// A refusal too may have rested on an entry that is now lost.

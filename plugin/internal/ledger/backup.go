@@ -13,8 +13,9 @@ import (
 )
 
 // Backup writes a consistent copy of a ledger, of either database, into a new
-// folder, while gates run. The keys go with it unless they are mounted. The
-// copy can be audited like a state folder, but only [Restore] puts it to work.
+// folder, while gates run. The keys and the archives go with it unless they have
+// folders of their own. The copy can be audited like a state folder, but only
+// [Restore] puts it to work.
 func Backup(ctx context.Context, o Options, folder string) (c evidence.Checkpoint, err error) {
 	folder = filepath.Clean(folder)
 	if files, err := os.ReadDir(folder); len(files) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -37,7 +38,10 @@ func Backup(ctx context.Context, o Options, folder string) (c evidence.Checkpoin
 		if c, err = v.Checkpoint(); err != nil {
 			return err
 		}
-		return writeBackup(ctx, v, work)
+		if err := writeBackup(ctx, v, work); err != nil || o.Archive != "" {
+			return err
+		}
+		return v.copyArchives(Options{State: work}.archiveFolder())
 	})
 	if err == nil && o.Keys == "" {
 		err = o.keyring().copyTo(Options{State: work}.keyring())
@@ -111,6 +115,10 @@ func Restore(ctx context.Context, o Options, r Restoration) (receipt Receipt, er
 				return fmt.Errorf("%s: %w", r.Backup, err)
 			}
 		}
+		if err := v.copyArchives(o.archiveFolder()); err != nil {
+			return err
+		}
+		o.refill = true
 		l, err := connect(ctx, o)
 		if err != nil {
 			return err

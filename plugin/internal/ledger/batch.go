@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -14,6 +15,7 @@ import (
 // from the tip, which changes only after a commit that is known to have held.
 type batch struct {
 	tx      tx
+	now     func() time.Time
 	tip     *tip
 	tree    evidence.Tree
 	last    []byte
@@ -39,7 +41,7 @@ func (l *Ledger) writeIn(t tx, f func(*batch) error, streams []string) error {
 		return err
 	}
 	p := &l.tip
-	b := &batch{tx: t, tip: p, tree: p.tree.Clone(), clock: p.clock, control: p.control, heads: map[string]int64{}}
+	b := &batch{tx: t, now: l.now, tip: p, tree: p.tree.Clone(), clock: p.clock, control: p.control, heads: map[string]int64{}}
 	if err := f(b); err != nil || b.tree.Size() == p.tree.Size() {
 		return err
 	}
@@ -119,7 +121,7 @@ func (b *batch) note(kind string, body any, streams ...string) (Receipt, error) 
 	if b.control.seal != nil && kind != record.KindMove {
 		return Receipt{}, ErrSealed
 	}
-	p, err := Draft{Kind: kind, Body: body, Streams: streams}.prepare()
+	p, err := Draft{Kind: kind, Time: b.now(), Body: body, Streams: streams}.prepare()
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -71,11 +71,13 @@ func (c Change) prepare() ([]*prepared, error) {
 	entries := make([]*prepared, len(c.Entries))
 	for i, d := range c.Entries {
 		switch d.Kind {
-		case record.KindKey, record.KindErasure, record.KindSeal, record.KindMove, record.KindRestore:
+		case record.KindKey, record.KindErasure, record.KindSeal, record.KindMove, record.KindRestore, record.KindArchive:
 			return nil, fmt.Errorf("only the ledger writes %s entries", d.Kind)
 		}
-		if slices.Contains(d.Streams, record.Control) {
-			return nil, fmt.Errorf("only the ledger writes to stream %q", record.Control)
+		for _, own := range []string{record.Control, record.Archives} {
+			if slices.Contains(d.Streams, own) {
+				return nil, fmt.Errorf("only the ledger writes to stream %q", own)
+			}
 		}
 		var err error
 		if entries[i], err = d.prepare(); err != nil {

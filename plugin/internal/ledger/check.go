@@ -5,10 +5,12 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"os"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/groundwall/groundwall/plugin/internal/ledger/archive"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
@@ -16,25 +18,36 @@ import (
 // Check holds every stored field against the leaves, and the leaves against
 // the checkpoint, in flat memory. Damage goes to a.Report, and the check goes
 // on; an error means that it could not finish. If visit is not nil it gets
-// each entry in order, with the error of [evidence.Checker.Add].
+// each entry in order, with the error of [evidence.Checker.Add]. Archives that
+// are not at hand are no damage: [View.Extent] tells of them.
 func (v *View) Check(a evidence.Audit, visit func(e Entry, damage error) error) (evidence.Summary, error) {
-	c := &indexCheck{Checker: evidence.NewChecker(a), tx: v.tx}
-	err := v.pages(math.MinInt64, func(page []evidence.Stored) error {
-		for _, s := range page {
-			e, damage := c.Add(s)
-			c.entry(s, e, damage)
-			if visit != nil {
-				if err := visit(e, damage); err != nil {
-					return err
-				}
+	a.Extent = v.Extent()
+	c := &indexCheck{Checker: evidence.NewChecker(a), tx: v.tx, horizon: v.horizon.Before, clock: v.horizon.Clock}
+	if v.unchained != nil && !errors.Is(v.unchained, os.ErrNotExist) {
+		c.Fault(None, evidence.InArchive, "%v", v.unchained)
+	}
+	err := v.walk(math.MinInt64, func(s evidence.Stored, live bool) error {
+		if len(c.pending) >= pageEntries {
+			if err := c.settle(); err != nil {
+				return err
 			}
 		}
-		return c.settle()
+		return c.Visit(s, func(e Entry, damage error) error {
+			if live {
+				c.entry(s, e, damage)
+			}
+			if visit == nil {
+				return nil
+			}
+			return visit(e, damage)
+		})
 	})
-	if err != nil {
+	if errors.Is(err, archive.ErrDamaged) {
+		return c.Abandon(err), nil
+	} else if err != nil {
 		return evidence.Summary{}, err
 	}
-	if err := errors.Join(c.head(v), c.surplus("streams", "name", c.streams), c.surplus("claims", "budget", c.claims)); err != nil {
+	if err := errors.Join(c.settle(), c.head(v), c.remains(v), c.surplus("streams", "name", c.streams), c.surplus("claims", "budget", c.claims)); err != nil {
 		return evidence.Summary{}, err
 	}
 	faults, err := v.store.inspect(v.tx)
@@ -48,6 +61,7 @@ func (v *View) Check(a evidence.Audit, visit func(e Entry, damage error) error) 
 type indexCheck struct {
 	*evidence.Checker
 	tx              tx
+	horizon         int64 // before it, rows cannot be derived from those that are left
 	clock           int64
 	unsure          bool  // a leaf was unreadable, so the true clock may be later
 	streams, claims int64 // rows that the leaves account for
@@ -67,6 +81,10 @@ func (c *indexCheck) entry(s evidence.Stored, e Entry, damage error) {
 	for _, name := range e.Streams {
 		c.stream(e.Seq, name, c.clock)
 	}
+	c.budgets(e)
+}
+
+func (c *indexCheck) budgets(e Entry) {
 	claims, err := parseClaims(e.Claims)
 	if err != nil {
 		c.Fault(e.Seq, evidence.InLeaf, "%v", err)
@@ -88,7 +106,7 @@ func (c *indexCheck) stream(seq int64, name string, want int64) {
 			c.Fault(seq, evidence.InIndex, "it is missing from stream %q", name)
 			return
 		}
-		if c.streams++; !c.isClock(*got, want) {
+		if c.streams++; seq >= c.horizon && !c.isClock(*got, want) {
 			c.Fault(seq, evidence.InIndex, "stream %q has the wrong time for it", name)
 		}
 	})
@@ -101,7 +119,7 @@ func (c *indexCheck) isClock(got, want int64) bool { return got == want || c.uns
 func (c *indexCheck) budget(e Entry, key string, claims []claim) {
 	var clock, earlierClock int64
 	total, earlierTotal := "", "0"
-	c.tx.do(into(&clock, &total), `SELECT clock, total FROM claims WHERE budget = $1 AND seq = $2`, key, e.Seq)
+	c.tx.do(into(&clock, &total), selectClaim, key, e.Seq)
 	c.tx.do(into(&earlierClock, &earlierTotal), `SELECT clock, total FROM claims WHERE budget = $1 AND seq < $2 ORDER BY seq DESC LIMIT 1`, key, e.Seq)
 	c.pending = append(c.pending, func() {
 		want := spending{clock: earlierClock}
@@ -114,7 +132,7 @@ func (c *indexCheck) budget(e Entry, key string, claims []claim) {
 		if total != "" {
 			c.claims++
 		}
-		if clock != want.clock || total != want.total.String() {
+		if e.Seq >= c.horizon && (clock != want.clock || total != want.total.String()) {
 			c.Fault(e.Seq, evidence.InIndex, "budget %q does not count its claim as the leaf states it", key)
 		}
 	})
@@ -129,6 +147,17 @@ func (c *indexCheck) settle() error {
 	}
 	c.pending = c.pending[:0]
 	return nil
+}
+
+func (c *indexCheck) remains(v *View) error {
+	rows, err := v.remains()
+	if errors.Is(err, ErrDamaged) {
+		return nil // reported with its entry
+	}
+	if err == nil && v.horizon.seq != None && rows.digest() != v.horizon.Remains {
+		c.Fault(None, evidence.InIndex, remainsChanged)
+	}
+	return err
 }
 
 func (c *indexCheck) head(v *View) error {
@@ -168,7 +197,7 @@ func (c *indexCheck) surplus(table, column string, accounted int64) error {
 		if table == "claims" {
 			asked = slices.ContainsFunc(e.Claims, func(c record.Claim) bool { return c.Key == name })
 		}
-		if s.Leaf == nil || err == nil && !asked { // a damaged leaf was reported already
+		if s.Leaf == nil || s.Gap() || err == nil && !asked { // a damaged leaf was reported already
 			c.Fault(s.Seq, evidence.InIndex, "%s lists it under %q, which no leaf asks for", table, name)
 		}
 		return nil

@@ -130,7 +130,7 @@ func (r *Reader) Fits(ctx context.Context, claims []record.Claim) error {
 		return err
 	}
 	return within(ctx, r.store, reading, func(t tx) error {
-		_, err := spend(t, []*prepared{{time: time.Now().UnixNano(), claims: parsed}})
+		_, err := spend(t, []*prepared{{time: r.now().UnixNano(), claims: parsed}})
 		return err
 	})
 }

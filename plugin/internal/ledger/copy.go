@@ -14,7 +14,7 @@ func (v *View) copyTo(to tx) error {
 		columns     int
 		read, write string
 	}{
-		// In order, so that SQLite never moves a row: see sqliteStore.blank.
+		// In order, so that SQLite never moves a row: see sqliteStore.wipe.
 		{4, `SELECT seq, hashes, leaf, private FROM entries ORDER BY seq`, insertEntry},
 		{3, `SELECT name, seq, clock FROM streams`, insertStream},
 		{4, `SELECT budget, seq, clock, total FROM claims`, insertClaim},

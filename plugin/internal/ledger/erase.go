@@ -15,8 +15,12 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
-// maxErasedBytes bounds what one transaction overwrites, and so its time under the lock.
-const maxErasedBytes = 32 << 20
+// These bound what one transaction overwrites, and how far apart that lies, and
+// so its time under the lock.
+const (
+	maxErasedBytes = 32 << 20
+	maxErasedSpan  = 16 * stepEntries
+)
 
 // Erasure selects the entries that meet all the conditions given, of which
 // there must be one. The policy in a snapshot entry is never erased.
@@ -48,10 +52,7 @@ func (l *Ledger) Erase(ctx context.Context, e Erasure) (Erased, error) {
 	if err := checkReason(e.Reason); err != nil {
 		return Erased{}, err
 	}
-	run := &eraser{Erasure: e, ledger: l, tasks: map[string]bool{}, streams: map[string]bool{}, erased: Erased{Copy: l.leftover()}}
-	for _, task := range e.Tasks {
-		run.tasks[task] = true
-	}
+	run := l.newEraser(e)
 	// The second pass takes what was appended while the first ran, until its erasures landed.
 	next, err := run.pass(ctx, 0)
 	if err == nil && !e.DryRun {
@@ -88,6 +89,36 @@ type eraser struct {
 	streams map[string]bool
 }
 
+func (l *Ledger) newEraser(e Erasure) *eraser {
+	r := &eraser{Erasure: e, ledger: l, tasks: map[string]bool{}, streams: map[string]bool{}, erased: Erased{Copy: l.leftover()}}
+	for _, task := range e.Tasks {
+		r.tasks[task] = true
+	}
+	return r
+}
+
+// text is an entry that has a private part.
+type text struct {
+	seq   int64
+	task  string
+	time  time.Time
+	bytes int
+}
+
+// take adds a text to the next transaction. Texts must come in the log's order.
+func (r *eraser) take(ctx context.Context, x text) error {
+	if n := len(r.entries); n == stepEntries || len(r.streams) == maxLinks || r.bytes > maxErasedBytes || n > 0 && x.seq > r.entries[0]+maxErasedSpan {
+		if err := r.commit(ctx); err != nil {
+			return err
+		}
+	}
+	r.entries, r.bytes = append(r.entries, x.seq), r.bytes+x.bytes
+	if stream := record.TaskStream(x.task); x.task != "" && checkName(stream) == nil {
+		r.streams[stream] = true
+	}
+	return nil
+}
+
 // pass erases from a position to the present end of the log, which it returns.
 // It holds no transaction between pages.
 func (r *eraser) pass(ctx context.Context, next int64) (int64, error) {
@@ -105,11 +136,8 @@ func (r *eraser) pass(ctx context.Context, next int64) (int64, error) {
 			return 0, cmp.Or(err, ErrRolledBack)
 		}
 		for _, s := range page {
-			r.consider(s)
-			if len(r.entries) == evidence.MaxErased || len(r.streams) == maxLinks || r.bytes > maxErasedBytes {
-				if err := r.commit(ctx); err != nil {
-					return 0, err
-				}
+			if err := r.consider(ctx, s); err != nil {
+				return 0, err
 			}
 		}
 		next = page[len(page)-1].Seq + 1
@@ -117,14 +145,14 @@ func (r *eraser) pass(ctx context.Context, next int64) (int64, error) {
 	return next, r.commit(ctx)
 }
 
-func (r *eraser) consider(s evidence.Stored) {
+func (r *eraser) consider(ctx context.Context, s evidence.Stored) error {
 	if evidence.Blank(s.Private) {
-		return
+		return nil
 	}
 	e, err := s.Open()
 	if err != nil && !errors.Is(err, evidence.ErrPrivate) {
 		r.unreadable = cmp.Or(r.unreadable, damaged(s.Seq, fmt.Errorf("it was left as it is: %w", err)))
-		return
+		return nil
 	}
 	switch {
 	case e.Kind == record.KindSnapshot,
@@ -135,11 +163,9 @@ func (r *eraser) consider(s evidence.Stored) {
 		r.erased.Entries++
 		r.erased.Bytes += int64(len(e.Private))
 	default:
-		r.entries, r.bytes = append(r.entries, e.Seq), r.bytes+len(s.Private)
-		if stream := record.TaskStream(e.Task); e.Task != "" && checkName(stream) == nil {
-			r.streams[stream] = true
-		}
+		return r.take(ctx, text{e.Seq, e.Task, e.Time, len(s.Private)})
 	}
+	return nil
 }
 
 func (r *eraser) commit(ctx context.Context) error {
@@ -156,11 +182,12 @@ func (r *eraser) commit(ctx context.Context) error {
 			return err
 		}
 		body := record.Erasure{Reason: r.Reason}
+		var present []int64
 		for i, seq := range r.entries {
 			if evidence.Blank(salts[i]) {
 				continue // another erasure came first
 			}
-			b.tx.do(nil, `UPDATE entries SET private = `+r.ledger.store.blank()+` WHERE seq = $1`, seq)
+			present = append(present, seq)
 			erased.Entries++
 			erased.Bytes += max(0, sizes[i]-evidence.SaltSize)
 			if n := len(body.Entries); n > 0 && body.Entries[n-1][1] == seq-1 {
@@ -169,8 +196,11 @@ func (r *eraser) commit(ctx context.Context) error {
 				body.Entries = append(body.Entries, [2]int64{seq, seq})
 			}
 		}
-		if len(body.Entries) == 0 {
+		if len(present) == 0 {
 			return nil
+		}
+		if err := r.ledger.store.erase(b.tx, present); err != nil {
+			return err
 		}
 		_, err := b.note(record.KindErasure, body, slices.Collect(maps.Keys(r.streams))...)
 		return err

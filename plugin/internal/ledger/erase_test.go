@@ -113,3 +113,58 @@ func TestNoFileKeepsErasedText(t *testing.T) {
 	}
 	sound(t, o)
 }
+
+// room returns the bytes that a ledger's database takes on its disk, once it is at rest.
+func room(t *testing.T, l *Ledger) (size int64) {
+	t.Helper()
+	query := `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`
+	if l.options.URL != "" {
+		query = `SELECT sum(pg_total_relation_size(t))::bigint FROM unnest('{entries,streams,claims,head}'::regclass[]) t`
+	}
+	ok(t, within(t.Context(), l.store, reading, func(x tx) error { x.do(into(&size), query); return nil }))
+	return size
+}
+
+func testErasureFreesRoom(t *testing.T, at place) {
+	const total = 4 << 20
+	for _, size := range []int{1 << 10, 20 << 10, 1 << 20} {
+		l, text := open(t, at(t)), make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(text)
+		fill := func() int64 {
+			before := room(t, l)
+			for range 4 {
+				add(t, l, slices.Repeat([]Draft{note("t", string(text))}, total/size/4)...)
+			}
+			return room(t, l) - before
+		}
+		first, full := fill(), room(t, l)
+		must(l.Erase(t.Context(), Erasure{Tasks: []string{"t"}}))(t)
+		fill()
+		// The leaves stay, and so the second filling needs room for its own.
+		if grown := room(t, l) - full; grown > first-total*3/4 {
+			t.Errorf("texts of %d bytes took %d at first, and %d more after their erasure", size, first, grown)
+		}
+	}
+}
+
+// Rows that are taken out and put back push their neighbours to other pages.
+func TestNoFileKeepsCopiesOfMovedRows(t *testing.T) {
+	o, random := onSQLite(t), rand.New(rand.NewPCG(5, 6))
+	l := open(t, o)
+	for range 4 {
+		var drafts []Draft
+		for range 1000 {
+			d := note(fmt.Sprint(random.IntN(12)), strings.Repeat("<secret>", 1+random.IntN(1<<(2+random.IntN(8)))))
+			d.Body = strings.Repeat("b", random.IntN(1200))
+			drafts = append(drafts, d)
+		}
+		add(t, l, drafts...)
+	}
+	for task := range 12 {
+		must(l.Erase(t.Context(), Erasure{Tasks: []string{fmt.Sprint(task)}}))(t)
+	}
+	if files := holding(t, o.State, "<secret>"); len(files) > 0 {
+		t.Errorf("text is still in %v", files)
+	}
+	sound(t, o)
+}

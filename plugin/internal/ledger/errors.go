@@ -4,14 +4,17 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
 var (
 	// ErrNotFound means that there is no such entry, stream or key.
-	ErrNotFound = errors.New("not in the ledger")
+	ErrNotFound = evidence.ErrNotFound
 	// ErrNoLedger means that a reader found no ledger where it looked.
 	ErrNoLedger = errors.New("no ledger")
+	// ErrLost means that there is no ledger where there has been one.
+	ErrLost = errors.New("the ledger is lost")
 	// ErrBusy means that the queue of writes is full. Nothing was written.
 	ErrBusy = errors.New("the ledger has too many writes waiting")
 	// ErrUncertain means that the change may or may not be in the log.
@@ -20,7 +23,7 @@ var (
 	ErrClosed = errors.New("the ledger is closed")
 	// ErrSealed means that the log goes on in another database.
 	ErrSealed = errors.New("the ledger is sealed: it was moved to PostgreSQL, so set `ledger` to that database")
-	// ErrRolledBack means that the database has lost entries that this process saw committed.
+	// ErrRolledBack means that the database has lost entries that were committed.
 	ErrRolledBack = errors.New("the database has lost entries that it acknowledged: record that with `groundwall ledger restore --in-place`, then restart the gates")
 	// ErrDamaged means that what is stored contradicts itself.
 	ErrDamaged = errors.New("the ledger is damaged")

@@ -1,12 +1,16 @@
 // Package ledger is an append-only log of entries under a Merkle tree, on
 // SQLite or PostgreSQL. Start at [Open] and [Ledger.Append]; auditors start at
 // [OpenReader]. Package evidence has the stored formats, and package record
-// the bodies, which the ledger does not interpret.
+// the bodies, of which the ledger reads only what retention must know.
 //
 // An entry may join named streams and spend of budgets. A change may expect
 // streams to be where its author saw them, so that decisions are made outside
 // the log's lock and checked under it. Every commit also stores a signed
 // checkpoint, so no entry is ever outside one.
+//
+// [Ledger.Retain] moves old entries into the files of package archive. Before
+// that horizon the database keeps what gates still need, and gaps for the rest.
+// A [View] reads files and database as one log.
 //
 // Its room is for whatever is stored, and for the evidence that it is unchanged.
 // It decides nothing about a call.
@@ -19,7 +23,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
@@ -38,7 +44,19 @@ type Options struct {
 	// Checkpoints is a folder or URL to which committed checkpoints are
 	// published. Failures go to Warn, and are tried again.
 	Checkpoints string
-	Warn        func(error)
+	Archive     string // the folder of archive files; "" for STATE/archive
+	Retention   config.Retention
+	// Now, if not nil, is the clock of retention and of the ledger's own entries.
+	Now func() time.Time
+	// Warn, if not nil, also hears when the ledger stops working and when it recovers.
+	Warn func(error)
+
+	refill bool // the database is meant to be empty, for a restore or a move to fill
+}
+
+// OptionsOf returns the options that settings give.
+func OptionsOf(c config.Config) Options {
+	return Options{State: c.State, URL: c.Ledger, Keys: c.Keys, Checkpoints: c.Checkpoints, Archive: c.Archive, Retention: c.Retention}
 }
 
 func (o Options) keyring() *keyring {
@@ -65,6 +83,8 @@ type Ledger struct {
 	options   Options
 	ring      *keyring
 	publisher *publisher
+	outage    outage
+	retainer  retainer
 
 	queue   chan *request
 	closing sync.RWMutex // held for writing to close queue
@@ -76,13 +96,17 @@ type Ledger struct {
 }
 
 // Open opens a ledger for writing. On first use it makes the state folder,
-// the tables, the origin and any key that is missing.
+// the tables, the origin and any key that is missing. It fails with [ErrLost]
+// where that would replace a ledger.
 func Open(ctx context.Context, o Options) (*Ledger, error) {
 	l, err := connect(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.ready(ctx); err != nil {
+	if err = l.ready(ctx); err == nil {
+		err = errors.Join(l.refuseShortened(ctx, o), l.leaveTrace())
+	}
+	if err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	if server, ok := l.store.(*postgresStore); ok {
@@ -99,12 +123,14 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 	if err := durable.MakeFolder(o.State, 0o700); err != nil {
 		return nil, fmt.Errorf("state folder: %w", err)
 	}
-	s, err := o.store(ctx, false)
-	if err != nil {
-		return nil, err
+	if o.Warn == nil {
+		o.Warn = func(error) {}
 	}
-	found, err := s.exists(ctx)
-	if err == nil && !found {
+	s, found, err := o.openStore(ctx, false)
+	if err != nil {
+		return nil, fmt.Errorf("opening the ledger: %w", err)
+	}
+	if !found {
 		err = s.create(ctx)
 	}
 	if file, ok := s.(*sqliteStore); ok && err == nil {
@@ -118,7 +144,7 @@ func connect(ctx context.Context, o Options) (*Ledger, error) {
 		return nil, errors.Join(fmt.Errorf("opening the ledger: %w", err), s.close())
 	}
 	l := &Ledger{
-		Reader: &Reader{store: s}, options: o, ring: o.keyring(), publisher: p,
+		Reader: o.reader(s), options: o, ring: o.keyring(), publisher: p, outage: outage{warn: o.Warn},
 		queue: make(chan *request, maxQueue), stopped: make(chan struct{}),
 	}
 	go l.run() // the writer outlives this call
@@ -149,51 +175,9 @@ func (l *Ledger) canSign(ctx context.Context) error {
 	return nil
 }
 
-// Examine returns the checkpoint of a ledger that a gate with these options
-// could append to, or why it could not. It changes nothing, and reads only the
-// head and the keys.
-func Examine(ctx context.Context, o Options) (c evidence.Checkpoint, err error) {
-	r, err := OpenReader(ctx, o)
-	if err != nil {
-		return c, err
-	}
-	defer func() { err = errors.Join(err, r.Close()) }()
-	if file, ok := r.store.(*sqliteStore); ok {
-		if err := file.refuseMarked(ctx); err != nil {
-			return c, err
-		}
-	}
-	err = r.View(ctx, func(v *View) error {
-		known, err := readControl(v.tx)
-		if err == nil {
-			_, err = v.head.tree(known.keys)
-		}
-		if err == nil {
-			c, err = v.Checkpoint()
-		}
-		return err
-	})
-	if err != nil {
-		return c, err
-	}
-	return c, (&Ledger{Reader: r, ring: o.keyring()}).canSign(ctx)
-}
-
-// Ping returns nil if the database answers and this process could append to it.
-func (l *Ledger) Ping(ctx context.Context) error {
-	if l.tip.lost.Load() {
-		return ErrRolledBack
-	}
-	if file, ok := l.store.(*sqliteStore); ok {
-		if err := file.inPlace(); err != nil {
-			return err
-		}
-	}
-	return l.ready(ctx)
-}
-
 // Close commits what is queued and closes the database.
 func (l *Ledger) Close() error {
+	l.retainer.close()
 	l.closing.Lock()
 	defer l.closing.Unlock()
 	if l.closed {

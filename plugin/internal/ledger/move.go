@@ -48,7 +48,7 @@ func Move(ctx context.Context, o Options, acceptDamage bool) (receipt Receipt, e
 		return receipt, err
 	}
 	defer func() { err = errors.Join(err, from.Close()) }()
-	o.URL = url
+	o.URL, o.refill = url, true
 	to, err := connect(ctx, o)
 	if err != nil {
 		return receipt, err

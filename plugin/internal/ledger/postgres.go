@@ -167,12 +167,19 @@ func (s *postgresStore) name() string {
 	return evidence.Digest(fmt.Appendf(nil, "%s:%d/%s %s", c.Host, c.Port, c.Database, c.RuntimeParams["search_path"]))
 }
 
-func (*postgresStore) blank() string { return `NULL` }
+func (*postgresStore) usable() error { return nil }
+
+func (*postgresStore) erase(t tx, entries []int64) error {
+	t.do(nil, `UPDATE entries SET private = NULL WHERE seq = ANY ($1)`, entries)
+	return nil
+}
+
+func (*postgresStore) wipe(tx, int64, int64) error { return nil }
 
 // scrub frees the old rows. Their bytes may stay in the server's files, its
 // write-ahead log and its backups, which a client cannot reach.
 func (s *postgresStore) scrub(ctx context.Context) error {
-	_, err := s.readers.Exec(ctx, `VACUUM entries`)
+	_, err := s.readers.Exec(ctx, `VACUUM entries, streams, claims, head`)
 	return err
 }
 

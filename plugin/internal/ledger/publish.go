@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 const (
 	publishEvery = 10 * time.Second
 	publishWait  = 5 * time.Second
+	latestFile   = "checkpoint"
 )
 
 // publisher hands the latest checkpoint that this process committed to a
@@ -94,9 +96,7 @@ func (p *publisher) publish() {
 	if err := p.send(*c); err != nil {
 		p.latest.CompareAndSwap(nil, c)
 		p.rouse()
-		if p.warn != nil {
-			p.warn(fmt.Errorf("the checkpoint of %d entries was not published: %w", c.Size, err))
-		}
+		p.warn(fmt.Errorf("the checkpoint of %d entries was not published: %w", c.Size, err))
 	}
 }
 
@@ -114,7 +114,25 @@ func file(folder string, c evidence.Checkpoint) error {
 	if err := durable.Replace(filepath.Join(folder, name), c.Note, 0o644); err != nil {
 		return err
 	}
-	return durable.Replace(filepath.Join(folder, "checkpoint"), c.Note, 0o644)
+	return durable.Replace(filepath.Join(folder, latestFile), c.Note, 0o644)
+}
+
+// published returns the latest checkpoint in the folder of checkpoints and its
+// path, if there is one that a key in the keyring signed.
+func (o Options) published() (_ evidence.Checkpoint, path string) {
+	if o.Checkpoints == "" || strings.Contains(o.Checkpoints, "://") {
+		return evidence.Checkpoint{}, ""
+	}
+	path = filepath.Join(o.Checkpoints, latestFile)
+	note, _ := os.ReadFile(path) // what is missing or malformed does not verify
+	c, _ := evidence.ParseCheckpoint(note)
+	keys, _ := o.keyring().all()
+	for _, key := range keys {
+		if _, err := c.Verify(evidence.Key{Purpose: evidence.ForCheckpoints, Origin: c.Origin, Public: public(key)}); err == nil {
+			return c, path
+		}
+	}
+	return evidence.Checkpoint{}, ""
 }
 
 func post(to *url.URL, c evidence.Checkpoint) error {

@@ -16,22 +16,31 @@ import (
 // before they were called.
 type Reader struct {
 	store   store
+	folder  string // of archive files
+	now     func() time.Time
 	control atomic.Pointer[control]
 	checked atomic.Pointer[time.Time] // when control was last known to be current
+}
+
+func (o Options) reader(s store) *Reader {
+	r := &Reader{store: s, folder: o.archiveFolder(), now: o.Now}
+	if r.now == nil {
+		r.now = time.Now
+	}
+	return r
 }
 
 // OpenReader opens a ledger that exists, and changes nothing in it. It opens a
 // damaged one too, so that [View.Check] can say what is wrong.
 func OpenReader(ctx context.Context, o Options) (*Reader, error) {
-	s, err := o.store(ctx, true)
+	s, found, err := o.openStore(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.exists(ctx)
-	if err == nil && !found {
+	if !found {
 		err = fmt.Errorf("%w in that database", ErrNoLedger)
 	}
-	r := &Reader{store: s}
+	r := o.reader(s)
 	if err == nil {
 		if _, err = r.refresh(ctx); errors.Is(err, ErrDamaged) {
 			err = nil
@@ -62,9 +71,10 @@ const (
 	selectSince = selectStream + `AND s.seq > coalesce((SELECT seq FROM streams WHERE name = $1 AND clock < $2 ORDER BY seq DESC LIMIT 1), -1) ORDER BY s.seq`
 )
 
-// Entry returns the entry at a position, or ErrNotFound.
+// Entry returns the entry at a position, or ErrNotFound. Like all but a [View],
+// it looks only in the database.
 func (r *Reader) Entry(ctx context.Context, seq int64) (Entry, error) {
-	return one(r.entries(ctx, selectEntry, seq))
+	return one(r.entries(ctx, selectEntry+` AND leaf <> $2`, seq, []byte(evidence.GapLeaf)))
 }
 
 // Stream returns the entries of a stream that come after a position, in order.

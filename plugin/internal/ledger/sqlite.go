@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -29,6 +30,7 @@ const (
 type sqliteStore struct {
 	path    string
 	file    os.FileInfo // that was opened
+	filled  atomic.Bool // it has been seen to hold something
 	db      *sql.DB
 	writer  chan *sqliteConn // a nil connection is one that is not open yet
 	readers chan *sqliteConn
@@ -63,7 +65,8 @@ func openSQLite(folder string, readOnly bool) (*sqliteStore, error) {
 		return nil, err
 	}
 	db.SetMaxIdleConns(0)
-	s := &sqliteStore{path, file, db, make(chan *sqliteConn, 1), make(chan *sqliteConn, sqliteReaders)}
+	s := &sqliteStore{path: path, file: file, db: db, writer: make(chan *sqliteConn, 1), readers: make(chan *sqliteConn, sqliteReaders)}
+	s.filled.Store(file.Size() > 0)
 	s.writer <- nil
 	for range sqliteReaders {
 		s.readers <- nil
@@ -131,13 +134,26 @@ func (s *sqliteStore) begin(ctx context.Context, m mode) (tx, error) {
 	return t, nil
 }
 
-// inPlace fails if the file is no longer at its path. SQLite would go on
-// committing to one that nobody can find.
+// inPlace fails if the file is no longer at its path, or was emptied. SQLite
+// would go on committing to a log that nobody can use.
 func (s *sqliteStore) inPlace() error {
-	if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
+	now, err := os.Stat(s.path)
+	switch {
+	case err != nil || !os.SameFile(now, s.file):
 		return fmt.Errorf("%s was removed or replaced while it was open: restart this process", s.path)
+	case now.Size() > 0:
+		s.filled.Store(true)
+	case s.filled.Load():
+		return fmt.Errorf("%w: %s was emptied while it was open", ErrLost, s.path)
 	}
 	return nil
+}
+
+func (s *sqliteStore) usable() error {
+	if err := s.inPlace(); err != nil {
+		return err
+	}
+	return durable.Probe(filepath.Dir(s.path))
 }
 
 const countTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'head'`
@@ -148,6 +164,9 @@ func (s *sqliteStore) exists(ctx context.Context) (bool, error) {
 		t.do(into(&n), countTables)
 		return nil
 	})
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && (failure.Code()&0xff == codes.SQLITE_CORRUPT || failure.Code() == codes.SQLITE_NOTADB) {
+		return false, fmt.Errorf("%w: %w\nhint: move %s away, and go on from a backup with `groundwall ledger restore BACKUP`", ErrDamaged, err, s.path)
+	}
 	return n > 0, err
 }
 
@@ -181,11 +200,6 @@ func (s *sqliteStore) pragma(ctx context.Context, setting string) error {
 		return err
 	})
 }
-
-// blank keeps the row's size, so that SQLite overwrites it where it lies. A row
-// that changes size can make it move its neighbours, and secure_delete promises
-// nothing about the copies that a move leaves behind.
-func (*sqliteStore) blank() string { return `zeroblob(length(private))` }
 
 // scrub writes the log's pages over their old versions, and empties the log.
 func (s *sqliteStore) scrub(ctx context.Context) error {

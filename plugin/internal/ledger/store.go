@@ -13,6 +13,8 @@ const (
 	// lockWait bounds the wait for the log's lock, and lockHold the time under it.
 	lockWait = 10 * time.Second
 	lockHold = 5 * time.Second
+	// stepEntries is how many entries one transaction erases or archives, while calls wait.
+	stepEntries = 256
 )
 
 // mode is the kind of a transaction.
@@ -33,9 +35,13 @@ type store interface {
 	// exists reports whether the tables were made; create makes them if not.
 	exists(ctx context.Context) (bool, error)
 	create(ctx context.Context) error
-	// blank is the SQL value that replaces an erased private part.
-	blank() string
-	// scrub removes the copies of erased data that the database keeps.
+	// usable returns what can be told, without the database, to keep writes from lasting.
+	usable() error
+	// erase empties the private parts of some entries, given in order.
+	erase(t tx, entries []int64) error
+	// wipe follows any other change to the rows between two positions, in its transaction.
+	wipe(t tx, first, last int64) error
+	// scrub removes the copies of erased data that the database keeps, and lets it reuse their room.
 	scrub(ctx context.Context) error
 	// inspect returns the faults that the database finds in its own files.
 	inspect(t tx) ([]string, error)

@@ -19,26 +19,35 @@ type place func(testing.TB) Options
 
 // suite is what every database must pass.
 var suite = map[string]func(*testing.T, place){
-	"entries read back":           testReadBack,
-	"streams by time":             testSince,
-	"conditions":                  testConditions,
-	"racing spenders":             testRace,
-	"racing first use":            testFirstUse,
-	"bad changes":                 testBadChanges,
-	"full queue":                  testFullQueue,
-	"budgets":                     testBudgets,
-	"budgets against a plain sum": testBudgetModel,
-	"uncertain commits":           testUncertain,
-	"lost commits":                testRollback,
-	"forged head":                 testForgedHead,
-	"proofs":                      testProofs,
-	"every field":                 testEveryField,
-	"missing and surplus rows":    testRows,
-	"a view stands still":         testView,
-	"rotation":                    testRotation,
-	"lost keys":                   testLostKeys,
-	"erasure":                     testErasure,
-	"backup and restore":          testBackup,
+	"entries read back":               testReadBack,
+	"streams by time":                 testSince,
+	"conditions":                      testConditions,
+	"racing spenders":                 testRace,
+	"racing first use":                testFirstUse,
+	"bad changes":                     testBadChanges,
+	"full queue":                      testFullQueue,
+	"budgets":                         testBudgets,
+	"budgets against a plain sum":     testBudgetModel,
+	"uncertain commits":               testUncertain,
+	"lost commits":                    testRollback,
+	"forged head":                     testForgedHead,
+	"proofs":                          testProofs,
+	"every field":                     testEveryField,
+	"missing and surplus rows":        testRows,
+	"a view stands still":             testView,
+	"rotation":                        testRotation,
+	"lost keys":                       testLostKeys,
+	"erasure":                         testErasure,
+	"erasure frees room":              testErasureFreesRoom,
+	"outages are told once":           testOutage,
+	"retention keeps what gates need": testRetentionKeeps,
+	"budgets under retention":         testRetainedBudgets,
+	"retention fails at each step":    testRetentionFaults,
+	"retention is killed":             testRetentionKills,
+	"replicas retain at once":         testRetainingReplicas,
+	"damage before the horizon":       testDamagedRemains,
+	"backups of an archived ledger":   testArchivedBackup,
+	"backup and restore":              testBackup,
 }
 
 func TestSQLite(t *testing.T) {
@@ -52,6 +61,7 @@ func TestPostgreSQL(t *testing.T) {
 	for name, test := range suite {
 		t.Run(name, func(t *testing.T) { test(t, at) })
 	}
+	t.Run("lost database", func(t *testing.T) { testLostDatabase(t, at) })
 	t.Run("move", func(t *testing.T) { testMove(t, at) })
 	t.Run("interrupted move", func(t *testing.T) { testInterruptedMove(t, at) })
 }

@@ -136,8 +136,13 @@ func (l *Ledger) adopt(t tx, h *head, n *news) error {
 		return err
 	}
 	if !bytes.Equal(n.ours, p.last) {
-		p.lost.Store(true)
-		return ErrRolledBack
+		// An idle process may find that the last entry it saw has been archived.
+		if archived, err := readHorizon(t); err != nil {
+			return err
+		} else if n.ours != nil || p.tree.Size() > archived.Before {
+			p.lost.Store(true)
+			return ErrRolledBack
+		}
 	}
 	c := p.control
 	if c == nil || c.head != n.heads[record.Control] {

@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/groundwall/groundwall/plugin/internal/ledger/archive"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
@@ -17,12 +19,19 @@ const (
 )
 
 // View is the ledger at one moment, whatever is appended or erased meanwhile.
+// It reads the archives that are at hand as part of the log.
 // It is for one goroutine. Its methods may be called from each other's callbacks.
 type View struct {
 	tx    tx
 	store store
 	head  head
 	size  int64
+
+	horizon   horizon
+	ctx       context.Context // a view lives within one call
+	folder    string          // of archive files
+	chain     *archive.Chain  // nil until it is needed
+	unchained error           // why the chain does not go further back
 }
 
 // View calls f with the ledger as it is now. Keep f short of hours: SQLite's
@@ -33,19 +42,24 @@ func (r *Reader) View(ctx context.Context, f func(*View) error) error {
 		if err != nil {
 			return err
 		}
+		v.ctx, v.folder = ctx, r.folder
 		return f(v)
 	})
 }
 
 func newView(s store, t tx) (*View, error) {
-	v, last := &View{tx: t, store: s}, None
+	v, last := &View{tx: t, store: s, ctx: context.Background()}, None
 	v.head.read(t)
 	t.do(into(&last), `SELECT seq FROM entries ORDER BY seq DESC LIMIT 1`)
 	if err := t.flush(); err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
+	var err error
+	if v.horizon, err = readHorizon(t); errors.Is(err, ErrDamaged) {
+		err = nil // a check reports it
+	}
 	v.size = last + 1
-	return v, nil
+	return v, err
 }
 
 func (v *View) empty() bool { return v.size == 0 && len(v.head.checkpoint) == 0 }
@@ -63,9 +77,15 @@ func (v *View) Checkpoint() (evidence.Checkpoint, error) {
 	return c, nil
 }
 
-// Stored returns one entry as it is stored, or ErrNotFound.
+// Stored returns the entry or gap at a position, as it is stored, or ErrNotFound.
 func (v *View) Stored(seq int64) (evidence.Stored, error) {
-	return one(readStored(v.tx, selectEntry, seq))
+	s, err := one(readStored(v.tx, selectEntry, seq))
+	if seq < v.horizon.Before && (errors.Is(err, ErrNotFound) || s.Gap()) {
+		if filed, err := v.archives().Stored(seq); !errors.Is(err, ErrNotFound) {
+			return filed, err
+		}
+	}
+	return s, err
 }
 
 // Stream returns the entries that the index lists for a stream, as they are stored.
@@ -76,17 +96,10 @@ func (v *View) Stream(name string) ([]evidence.Stored, error) {
 	return readStored(v.tx, selectAfter, name, None)
 }
 
-// Scan calls f with each entry from a position on, as it is stored, in flat
-// memory. It stops at f's first error.
+// Scan calls f with each entry and gap from a position on, as it is stored, in
+// flat memory. It stops at f's first error.
 func (v *View) Scan(from int64, f func(evidence.Stored) error) error {
-	return v.pages(from, func(page []evidence.Stored) error {
-		for _, s := range page {
-			if err := f(s); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return v.walk(from, func(s evidence.Stored, _ bool) error { return f(s) })
 }
 
 func (v *View) pages(from int64, f func([]evidence.Stored) error) error {
@@ -157,6 +170,13 @@ func (v *View) hashes(indexes []int64) ([]tlog.Hash, error) {
 		v.tx.do(into(&stored), selectHashes, seq)
 		if err := v.tx.flush(); err != nil {
 			return nil, err
+		}
+		if stored == nil && seq < v.horizon.Before {
+			filed, err := v.archives().Stored(seq)
+			if err != nil {
+				return nil, fmt.Errorf("the proof needs the archive of entry %d: %w", seq, err)
+			}
+			stored = filed.Hashes
 		}
 		if len(stored) < (level+1)*tlog.HashSize {
 			return nil, damaged(seq, fmt.Errorf("it lacks the hash of level %d", level))

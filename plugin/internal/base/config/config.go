@@ -34,6 +34,9 @@ type Config struct {
 	Keys string `mapstructure:"keys"`
 	// Checkpoints is a folder or URL to which signed checkpoints are published.
 	Checkpoints string `mapstructure:"checkpoints"`
+	// Archive is the folder of archive files, if it is not in State.
+	Archive   string    `mapstructure:"archive"`
+	Retention Retention `mapstructure:"retention"`
 
 	// Addr gives the HTTP routes a listener of their own.
 	Addr string `mapstructure:"addr"`
@@ -118,6 +121,7 @@ func (c Config) validate() error {
 		positive("task_ttl", c.TaskTTL),
 		positive("certificate_ttl", c.CertificateTTL),
 		positive("approval_ttl", c.ApprovalTTL),
+		c.validateRetention(),
 		c.TLS.validate(),
 		c.Identity.validate(),
 		c.Models.validate(),

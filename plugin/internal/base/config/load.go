@@ -112,9 +112,9 @@ func readDuration(_, to reflect.Type, v any) (any, error) {
 	if to != reflect.TypeFor[time.Duration]() {
 		return v, nil
 	}
-	d, err := time.ParseDuration(fmt.Sprint(v))
+	d, err := ParseDuration(fmt.Sprint(v))
 	if err != nil {
-		return nil, fmt.Errorf("%q is not a duration such as 30s, 15m or 8h", fmt.Sprint(v))
+		return nil, fmt.Errorf("%q is not a duration such as 30s, 15m, 8h or 30d", fmt.Sprint(v))
 	}
 	return d, nil
 }

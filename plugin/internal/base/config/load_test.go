@@ -45,16 +45,23 @@ func TestStrongerSourcesWin(t *testing.T) {
 
 func TestBadSettingsNameTheCause(t *testing.T) {
 	for settings, want := range map[string]string{
-		"stat: x":               "unknown key stat",
-		"stat:":                 "unknown key stat",
-		"stat: {}":              "unknown key stat",
-		"tls: {crt: x}":         "unknown key tls.crt",
-		"task_ttl: 30":          "not a duration",
-		"task_ttl: -1s":         "above zero",
-		"grounding: loose":      "balanced, strict, off",
-		"tls: {cert: x}":        "both cert and key",
-		"identity: {issuer: x}": "issuer, audience and jwks",
-		"- bundle":              "a mapping",
+		"stat: x":                            "unknown key stat",
+		"stat:":                              "unknown key stat",
+		"stat: {}":                           "unknown key stat",
+		"tls: {crt: x}":                      "unknown key tls.crt",
+		"task_ttl: 30":                       "not a duration",
+		"task_ttl: -1s":                      "above zero",
+		"grounding: loose":                   "balanced, strict, off",
+		"tls: {cert: x}":                     "both cert and key",
+		"identity: {issuer: x}":              "issuer, audience and jwks",
+		"retention: {entries: 30}":           "not a duration",
+		"retention: {entries: 1.5d}":         "not a duration",
+		"retention: {text: -1h}":             "cannot be negative",
+		"retention: {text: 5m}":              "approval_ttl need it for 1h",
+		"retention: {text: 9d, entries: 7d}": "archives hold no text",
+		"retention: {archives: 365d}":        "needs a retention.entries",
+		"ledger: postgres://db\nretention: {entries: 30d}": "all replicas share",
+		"- bundle": "a mapping",
 	} {
 		inFolderWith(t, settings)
 		if _, err := Load(Sources{}); err == nil || !strings.Contains(err.Error(), want) {

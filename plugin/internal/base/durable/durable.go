@@ -5,11 +5,14 @@ package durable
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"time"
 )
 
 // Replace gives the file at path new contents.
@@ -38,6 +41,19 @@ func Stage(path string, data []byte, perm fs.FileMode) (string, error) {
 	return stage(path, perm, writing(data))
 }
 
+// Tidy removes what interrupted writes left in a folder over a day ago.
+func Tidy(folder string) {
+	files, _ := os.ReadDir(folder) // what cannot be removed only takes room
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && strings.HasPrefix(file.Name(), stagedPrefix) && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(filepath.Join(folder, file.Name()))
+		}
+	}
+}
+
+// stagedPrefix begins the name of a file that is not yet in place.
+const stagedPrefix = ".new-"
+
 func writing(data []byte) func(io.Writer) error {
 	return func(w io.Writer) error {
 		_, err := w.Write(data)
@@ -46,7 +62,7 @@ func writing(data []byte) func(io.Writer) error {
 }
 
 func stage(path string, perm fs.FileMode, write func(io.Writer) error) (string, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	f, err := os.CreateTemp(filepath.Dir(path), stagedPrefix+"*")
 	if err != nil {
 		return "", err
 	}
@@ -68,6 +84,22 @@ func place(path string, perm fs.FileMode, write func(io.Writer) error, name func
 		return err
 	}
 	return SyncFolder(filepath.Dir(path))
+}
+
+// Headroom is the free space below which a disk counts as full.
+const Headroom = 256 << 10
+
+// Probe returns why a file of [Headroom] bytes cannot be written in a folder, or nil.
+func Probe(folder string) error {
+	f, err := os.CreateTemp(folder, ".probe-*")
+	if err == nil {
+		_, err = f.Write(make([]byte, Headroom))
+		err = errors.Join(err, f.Close(), os.Remove(f.Name()))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write in %s: %w", folder, failure.Err)
+	}
+	return err
 }
 
 // MakeFolder makes a folder, and those above it, if it is missing.

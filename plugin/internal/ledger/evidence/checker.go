@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	strict "github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
@@ -20,6 +21,7 @@ const (
 	InKeys       = "keys"       // a key entry breaks the rules of enrolment
 	InCheckpoint = "checkpoint" // the log is not the one that was signed
 	InIndex      = "index"      // something derived from the leaves disagrees with them
+	InArchive    = "archive"    // an archive file is missing, or not as it was written
 )
 
 // Damage is one fault.
@@ -46,6 +48,8 @@ type Audit struct {
 	Kept []Checkpoint
 	// LeavesOnly is for an export that leaves out the private parts.
 	LeavesOnly bool
+	// Extent is the log's own word on what it lacks, which its archive entry must bear out.
+	Extent Extent
 	// Report, if not nil, is called for each fault.
 	Report func(Damage)
 }
@@ -62,6 +66,10 @@ type Summary struct {
 	Signed bool
 	// Witnessed is the size of the largest kept checkpoint that the log extends.
 	Witnessed int64
+	// Unmatched counts the kept checkpoints that end among entries which are not at hand.
+	Unmatched int
+	// Archive is the latest archive entry's body.
+	Archive record.Archive
 }
 
 // Checker checks a log, entry by entry, and goes on after a fault. Its memory
@@ -75,14 +83,14 @@ type Checker struct {
 	byLeaves, byHashes Tree
 	forked, broken     bool
 	matched            int // how many of audit.Kept the log has reached
-	agree              []bool
+	agree, inGap       []bool
 	absent             erasures
 }
 
 // NewChecker returns a checker at the start of a log.
 func NewChecker(a Audit) *Checker {
 	a.Kept = slices.SortedFunc(slices.Values(a.Kept), func(x, y Checkpoint) int { return cmp.Compare(x.Size, y.Size) })
-	c := &Checker{audit: a, agree: make([]bool, len(a.Kept)), absent: erasures{}}
+	c := &Checker{audit: a, agree: make([]bool, len(a.Kept)), inGap: make([]bool, len(a.Kept)), absent: erasures{}}
 	c.holdKept()
 	return c
 }
@@ -94,6 +102,31 @@ func (c *Checker) Fault(seq int64, part, format string, args ...any) {
 		c.audit.Report(Damage{seq, part, fmt.Sprintf(format, args...)})
 	}
 }
+
+// Visit takes the next entry or gap, and gives visit what [Checker.Add] says of an entry.
+func (c *Checker) Visit(s Stored, visit func(Entry, error) error) error {
+	if x := c.audit.Extent; !s.Gap() || s.Seq >= x.From && (x.To == 0 || c.next < x.To) {
+		return visit(c.Add(s))
+	}
+	if !c.broken {
+		err := c.byLeaves.Skip(s)
+		if c.forked && c.byHashes.Skip(s) == nil && err != nil {
+			c.byLeaves, err = c.byHashes.Clone(), nil // the leaf that changed was reported
+		}
+		if c.broken = err != nil; c.broken {
+			c.Fault(s.Seq, InOrder, "%v", err)
+		}
+	}
+	c.next = max(c.next, s.Seq+1)
+	for ; c.matched < len(c.agree) && c.audit.Kept[c.matched].Size < c.next; c.matched++ {
+		c.inGap[c.matched] = true
+	}
+	c.holdKept()
+	return nil
+}
+
+// Root is the hash of the log so far.
+func (c *Checker) Root() tlog.Hash { return c.byLeaves.Root() }
 
 // Add takes the next entry, and returns what can be read of it. The error is
 // nil if it is intact as far as it alone can show: [Checker.Finish] has the last word.
@@ -126,13 +159,17 @@ func (c *Checker) Add(s Stored) (Entry, error) {
 
 // follow applies what an entry says about the log itself.
 func (c *Checker) follow(e Entry) error {
-	if e.Erased && !c.audit.LeavesOnly {
+	if e.Erased && !c.audit.LeavesOnly && e.Seq >= c.audit.Extent.Archived {
 		c.absent.add(e.Seq)
 	}
 	switch {
 	case e.Kind == record.KindErasure && !c.audit.LeavesOnly:
-		if err := c.absent.explain(e); err != nil {
+		if err := c.absent.explain(e, c.audit.Extent.Archived); err != nil {
 			c.Fault(e.Seq, InPrivate, "%v", err)
+		}
+	case e.Kind == record.KindArchive:
+		if err := strict.Unmarshal(e.Body, &c.summary.Archive); err != nil {
+			c.Fault(e.Seq, InLeaf, "the archive entry is unreadable: %v", err)
 		}
 	case e.Kind == record.KindKey:
 		keys, root, err := c.summary.Keys.With(e)
@@ -177,10 +214,20 @@ func (c *Checker) holdKept() {
 	}
 }
 
+// Abandon ends a check that damage to an archive file has cut short.
+func (c *Checker) Abandon(damage error) Summary {
+	c.Fault(-1, InArchive, "%v", damage)
+	return c.summary
+}
+
 // Finish takes the log's own checkpoint, after its last entry.
 func (c *Checker) Finish(checkpoint []byte) Summary {
 	for seq := range c.absent.all {
 		c.Fault(seq, InPrivate, "its private part is gone, and no erasure lists it")
+	}
+	x := c.audit.Extent
+	if x.To == 0 && (x.Archived != c.summary.Archive.Before || x.From > x.Archived) {
+		c.Fault(-1, InOrder, "it gives %d entries as archived, and its archive entry %d", max(x.Archived, x.From), c.summary.Archive.Before)
 	}
 	if err := c.checkSigned(checkpoint); err != nil {
 		c.Fault(-1, InCheckpoint, "%v", err)
@@ -192,6 +239,8 @@ func (c *Checker) Finish(checkpoint []byte) Summary {
 		switch _, err := kept.Verify(keys...); {
 		case err != nil:
 			c.Fault(-1, InCheckpoint, "a kept checkpoint is not of this log: %v", err)
+		case c.inGap[i], kept.Size > c.next && x.To > 0:
+			c.summary.Unmatched++
 		case kept.Size > c.next:
 			c.Fault(-1, InCheckpoint, "the log was cut short: it has %d entries, and a kept checkpoint has %d", c.next, kept.Size)
 		case !c.agree[i]:

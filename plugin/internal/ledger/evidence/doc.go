@@ -10,6 +10,9 @@
 // The private part lies beside the leaf: 32 random bytes of salt, then the
 // data. "private" is the SHA-256 of both. An erased part is empty or all zeros.
 //
+// Where entries were archived and are not at hand, gaps stand in for them. A
+// gap has the leaf "null", and keeps the hashes that the tree needs.
+//
 // A checkpoint is a C2SP signed note of three lines: origin, size and root.
 //
 // Every later release reads leaves of version 1.

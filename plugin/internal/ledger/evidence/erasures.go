@@ -39,8 +39,8 @@ func (s erasures) all(yield func(int64) bool) {
 	}
 }
 
-// explain takes out the entries that an erasure lists.
-func (s erasures) explain(e Entry) (err error) {
+// explain takes out the entries that an erasure lists, from a position on.
+func (s erasures) explain(e Entry, from int64) (err error) {
 	var body record.Erasure
 	if err := strict.Unmarshal(e.Body, &body); err != nil {
 		return fmt.Errorf("the erasure is unreadable: %w", err)
@@ -51,7 +51,7 @@ func (s erasures) explain(e Entry) (err error) {
 			if listed++; seq < 0 || listed > MaxErased {
 				return errors.New("the erasure's list is malformed")
 			}
-			if !s.take(seq) && err == nil {
+			if seq >= from && !s.take(seq) && err == nil {
 				err = fmt.Errorf("it lists entry %d, which is not erased", seq)
 			}
 		}

@@ -24,6 +24,9 @@ const (
 	SaltSize = 32
 )
 
+// ErrNotFound means that there is no such entry.
+var ErrNotFound = errors.New("not in the ledger")
+
 // ErrPrivate means that a private part is not the one that its leaf names.
 var ErrPrivate = errors.New("the private part does not match the digest in its leaf")
 

@@ -36,15 +36,18 @@ func (t *Tree) Size() int64 { return t.size }
 func (t *Tree) Clone() Tree { return Tree{t.size, slices.Clone(t.edge)} }
 
 // Add appends a leaf by its hash, and returns the entry's [Stored.Hashes].
-func (t *Tree) Add(h tlog.Hash) []byte {
+func (t *Tree) Add(h tlog.Hash) []byte { return t.add(0, h) }
+
+// add appends a subtree of 2^level leaves, and returns its root and those of the subtrees that it completes.
+func (t *Tree) add(level int, h tlog.Hash) []byte {
 	stored := slices.Clone(h[:])
-	for n := t.size; n&1 == 1; n >>= 1 {
+	for n := t.size >> level; n&1 == 1; n >>= 1 {
 		last := len(t.edge) - 1
 		h, t.edge = tlog.NodeHash(t.edge[last], h), t.edge[:last]
 		stored = append(stored, h[:]...)
 	}
 	t.edge = append(t.edge, h)
-	t.size++
+	t.size += 1 << level
 	return stored
 }
 

@@ -5,10 +5,30 @@ const (
 	KindRestore = "restore"
 	KindSeal    = "seal"
 	KindMove    = "move"
+	KindArchive = "archive"
 )
 
 // Control is the stream of key, restore, seal and move entries. Only the ledger appends to it.
 const Control = "ledger"
+
+// Archives is the stream of archive entries. Only the ledger appends to it.
+const Archives = "archives"
+
+// Archive says how far the log has been archived. Each replaces the one before.
+type Archive struct {
+	// From is the first entry that the files still hold. Retention deleted those before.
+	From int64 `json:"from"`
+	// Before is the horizon. Of earlier entries, the database has only those that gates need.
+	Before int64 `json:"before"`
+	// File is the name of the latest file, which names the one before it. It
+	// ends at To, which is past the horizon while its entries are being removed.
+	File string `json:"file"`
+	To   int64  `json:"to"`
+	// Clock is the latest time in any leaf before the horizon, in Unix nanoseconds.
+	Clock int64 `json:"clock,string"`
+	// Remains is a digest of the database's rows before the horizon.
+	Remains string `json:"remains"`
+}
 
 // Key enrols a key, and retires the one that had its purpose until then.
 type Key struct {

@@ -50,11 +50,14 @@ func HoldStream(hold string) string { return "hold/" + hold }
 
 // Claim asks for part of a budget. It is granted if Amount and the amounts
 // granted under Key in the last Window seconds (ever, if 0) sum to at most Limit.
+// Retention takes all claims under one key to have the same window.
 type Claim struct {
 	Key    string `json:"key"`
 	Amount string `json:"amount"`
 	Limit  string `json:"limit"`
 	Window int64  `json:"window,omitempty"`
+	// PerTask says that only the entry's task claims under Key, so that the budget ends with it.
+	PerTask bool `json:"per_task,omitempty"`
 }
 
 // Snapshot is the body of an entry that puts a policy in force. The private

@@ -8,28 +8,40 @@ package audit
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/archive"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
 
-// Log is a ledger at one moment, an export of one, or the proof of one action.
+// Log is a ledger at one moment, its archive files alone, an export, or the proof of one action.
 type Log interface {
 	// Size is the position after the last entry.
 	Size() int64
-	// Scan calls f with each entry from a position on, in flat memory.
+	// Extent says which entries are at hand. Gaps stand for the others.
+	Extent() evidence.Extent
+	// Scan calls f with each entry and gap from a position on, in flat memory.
 	Scan(from int64, f func(evidence.Stored) error) error
-	// Stored returns one entry, or [ledger.ErrNotFound]. It may be called during a scan.
+	// Stored returns one entry or gap, or [ledger.ErrNotFound]. It may be called during a scan.
 	Stored(seq int64) (evidence.Stored, error)
 	// Check scans the log and holds it against its checkpoint. visit gets each
 	// entry, with the damage that the entry shows by itself.
 	Check(a evidence.Audit, visit func(e evidence.Entry, damage error) error) (evidence.Summary, error)
 }
 
-// Read calls f with the file at export, if one is named, and otherwise with the ledger.
-func Read(ctx context.Context, o ledger.Options, export string, f func(Log) error) error {
-	if export != "" {
-		return readExport(ctx, export, f)
+// Read calls f with the export, proof, archive file or folder of them at from,
+// if one is named, and otherwise with the ledger.
+func Read(ctx context.Context, o ledger.Options, from string, f func(Log) error) error {
+	if info, err := os.Stat(from); err == nil && (info.IsDir() || strings.HasSuffix(from, archive.Suffix)) {
+		chain, err := archive.Open(ctx, from)
+		if err != nil {
+			return err
+		}
+		return f(chain)
+	} else if from != "" {
+		return readExport(ctx, from, f)
 	}
 	reader, err := ledger.OpenReader(ctx, o)
 	if err != nil {
@@ -38,10 +50,10 @@ func Read(ctx context.Context, o ledger.Options, export string, f func(Log) erro
 	return errors.Join(reader.View(ctx, func(v *ledger.View) error { return f(v) }), reader.Close())
 }
 
-// entryAt returns an entry, and the damage that it shows by itself.
+// entryAt returns an entry, and the damage that it shows by itself. One that is not there has no kind.
 func entryAt(log Log, seq int64) (e evidence.Entry, damage, err error) {
 	s, err := log.Stored(seq)
-	if errors.Is(err, ledger.ErrNotFound) {
+	if errors.Is(err, ledger.ErrNotFound) || s.Gap() && !log.Extent().Holds(seq) {
 		return evidence.Entry{Seq: seq}, nil, nil
 	} else if err != nil {
 		return e, nil, err

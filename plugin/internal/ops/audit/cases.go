@@ -61,8 +61,7 @@ type earlierStep struct {
 // WriteCases writes each selected call that has a task as a case, with the
 // history that the gate had seen, and with its label left null.
 func WriteCases(w io.Writer, log Log, filter Filter) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
+	enc := JSONLines(w)
 	selects := filter.selector()
 	tasks := map[string]*recordedCase{}
 	return scan(log, func(e *Event) error {

@@ -33,6 +33,9 @@ func WriteCSV(w io.Writer, log Log, filter Filter, text bool) error {
 		} else {
 			row[5] = cell(e.pinned)
 		}
+		for i := range row {
+			row[i] = inert(row[i])
+		}
 		return out.Write(row)
 	})
 	out.Flush()

@@ -104,6 +104,10 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 		if v.policy.Rollback != "" {
 			v.Note += ", rolled back: " + v.policy.Rollback
 		}
+	case record.KindArchive:
+		var body record.Archive
+		decode(&body, nil)
+		v.Note = fmt.Sprintf("the archives hold entries %d to %d", body.From, body.Before-1)
 	default:
 		var body struct{ Purpose, Cause, Reason string }
 		decode(&body, nil)
@@ -130,8 +134,9 @@ func (v *Event) bind(b record.Binding, shadow bool) {
 // scan calls f with the event of each entry whose leaf has one of needles, or
 // of every entry if there are none. Damage ends it: [Verify] is for damaged logs.
 func scan(log Log, f func(*Event) error, needles ...string) error {
+	extent := log.Extent()
 	return log.Scan(0, func(s evidence.Stored) error {
-		if len(needles) > 0 && !slices.ContainsFunc(needles, func(n string) bool { return n != "" && bytes.Contains(s.Leaf, []byte(n)) }) {
+		if s.Gap() && !extent.Holds(s.Seq) || len(needles) > 0 && !slices.ContainsFunc(needles, func(n string) bool { return n != "" && bytes.Contains(s.Leaf, []byte(n)) }) {
 			return nil
 		}
 		e, err := s.Open()

@@ -23,9 +23,11 @@ import (
 // export of one action's entries, each with its path to the checkpoint.
 const (
 	exportVersion = 1
-	wholeLog      = "groundwall-export"
-	oneAction     = "groundwall-proof"
-	maxLineBytes  = 3 * canon.MaxDocumentBytes
+	// archivedVersion is that of an export whose log has archived entries.
+	archivedVersion = 2
+	wholeLog        = "groundwall-export"
+	oneAction       = "groundwall-proof"
+	maxLineBytes    = 3 * canon.MaxDocumentBytes
 )
 
 type header struct {
@@ -35,6 +37,9 @@ type header struct {
 	Checkpoint string `json:"checkpoint"`
 	// NoText says that private parts, but for snapshots, are left out.
 	NoText bool `json:"no_text,omitempty"`
+	// Archived and From are those of its [evidence.Extent].
+	Archived int64 `json:"archived,omitempty"`
+	From     int64 `json:"from,omitempty"`
 }
 
 // line holds the leaf and the private part as strings, since their exact bytes are hashed.
@@ -49,7 +54,9 @@ type line struct {
 
 func lineOf(s evidence.Stored, text bool) line {
 	l := line{Seq: s.Seq, Leaf: string(s.Leaf), Hash: s.Hashes[:min(len(s.Hashes), tlog.HashSize)]}
-	if !text {
+	if s.Gap() {
+		l.Hash = s.Hashes
+	} else if !text {
 		e, _ := s.Open()
 		text = e.Kind == record.KindSnapshot
 	}
@@ -67,15 +74,18 @@ func (l line) stored() evidence.Stored {
 func startExport(w io.Writer, log Log, format string, text bool) (*ledger.View, *json.Encoder, error) {
 	view, ok := log.(*ledger.View)
 	if !ok {
-		return nil, nil, errors.New("this format is made from a ledger, not from an export")
+		return nil, nil, errors.New("this format is made from a ledger, not from a file")
 	}
 	checkpoint, err := view.Checkpoint()
 	if err != nil {
 		return nil, nil, err
 	}
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	return view, enc, enc.Encode(header{format, exportVersion, view.Size(), string(checkpoint.Note), !text})
+	enc := JSONLines(w)
+	h := header{Format: format, Version: exportVersion, Entries: view.Size(), Checkpoint: string(checkpoint.Note), NoText: !text}
+	if x := view.Extent(); x.Archived > 0 && format == wholeLog {
+		h.Version, h.Archived, h.From = archivedVersion, x.Archived, x.From
+	}
+	return view, enc, enc.Encode(h)
 }
 
 // WriteExport writes the whole log, so that it can be audited elsewhere.
@@ -92,8 +102,10 @@ type export struct {
 	header
 	ctx  context.Context // of readExport, for which alone the value lives
 	file *os.File
-	// marks are the offsets of every markEvery-th entry that a scan has passed.
+	// marks are the offsets of every markEvery-th line that a scan has passed.
 	marks []int64
+	// sparse has the position of each line before From. Later ones skip none.
+	sparse []int64
 }
 
 const markEvery = 64
@@ -115,7 +127,7 @@ func readExport(ctx context.Context, path string, f func(Log) error) error {
 	switch {
 	case err != nil || x.Format != wholeLog && x.Format != oneAction:
 		return fmt.Errorf("%s is not an export of a ledger, in UTF-8", path)
-	case x.Version != exportVersion:
+	case x.Version != exportVersion && x.Version != archivedVersion:
 		return fmt.Errorf("%s has format %d, and needs a newer groundwall", path, x.Version)
 	case x.Format == oneAction:
 		p, err := readProof(x)
@@ -124,14 +136,26 @@ func readExport(ctx context.Context, path string, f func(Log) error) error {
 		}
 		return f(p)
 	}
+	err = x.lines(0, func(l line) error {
+		if l.Seq >= x.From {
+			return errStop
+		}
+		x.sparse = append(x.sparse, l.Seq)
+		return nil
+	})
+	if err != nil && !errors.Is(err, errStop) {
+		return err
+	}
 	return f(x)
 }
+
+func (x *export) Extent() evidence.Extent { return evidence.Extent{Archived: x.Archived, From: x.From} }
 
 func (x *export) Size() int64 { return x.Entries }
 
 var errStop = errors.New("the scan has found what it sought")
 
-// lines reads from the last mark that is not past the entry from.
+// lines calls f with each line after the first from, reading on from the last mark before it.
 func (x *export) lines(from int64, f func(line) error) error {
 	n := min(max(from, 0)/markEvery, int64(len(x.marks)-1)) * markEvery
 	offset := x.marks[n/markEvery]
@@ -164,7 +188,8 @@ func (x *export) lines(from int64, f func(line) error) error {
 }
 
 func (x *export) Scan(from int64, f func(evidence.Stored) error) error {
-	return x.lines(from, func(l line) error { return f(l.stored()) })
+	before, _ := slices.BinarySearch(x.sparse, from)
+	return x.lines(int64(before)+max(0, from-x.From), func(l line) error { return f(l.stored()) })
 }
 
 func (x *export) Stored(seq int64) (found evidence.Stored, _ error) {
@@ -179,9 +204,9 @@ func (x *export) Stored(seq int64) (found evidence.Stored, _ error) {
 }
 
 func (x *export) Check(a evidence.Audit, visit func(evidence.Entry, error) error) (evidence.Summary, error) {
-	a.LeavesOnly = x.NoText
+	a.LeavesOnly, a.Extent = x.NoText, x.Extent()
 	checker := evidence.NewChecker(a)
-	if err := x.Scan(0, func(s evidence.Stored) error { return visit(checker.Add(s)) }); err != nil {
+	if err := x.Scan(0, func(s evidence.Stored) error { return checker.Visit(s, visit) }); err != nil {
 		return evidence.Summary{}, err
 	}
 	return checker.Finish([]byte(x.Checkpoint)), nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
@@ -91,6 +92,9 @@ func Story(log Log, action string) ([]*Event, error) {
 
 // TasksOf returns the ids of a principal's tasks. It is never nil.
 func TasksOf(log Log, principal string) ([]string, error) {
+	if view, ok := log.(*ledger.View); ok {
+		log = view.WithoutArchives() // which name no principal
+	}
 	tasks := map[string]bool{}
 	err := Events(log, Filter{Principal: principal}, func(e *Event) error { tasks[e.Task] = true; return nil })
 	return slices.AppendSeq([]string{}, maps.Keys(tasks)), err

@@ -69,7 +69,7 @@ func (b *bank) run(task gate.Opened, text string, result any) call.Verdict {
 	return v
 }
 
-func (b *bank) options() ledger.Options { return ledger.Options{State: b.Config().State} }
+func (b *bank) options() ledger.Options { return ledger.OptionsOf(b.Config()) }
 
 // read calls f with the ledger, or with the export at path.
 func (b *bank) read(path string, f func(Log)) {

@@ -41,9 +41,9 @@ func WriteOSCAL(w io.Writer, r *Report, now time.Time) error {
 		control, title, observed string
 		satisfied                bool
 	}{
-		{"ac-3", "Every action had an earlier authority that allowed it", "actions", r.Refusals() == 0 && r.Counts[Shadow] == 0},
+		{"ac-3", "Every action had an earlier authority that allowed it", "actions", r.Refusals() == 0 && r.Counts[Shadow]+r.Counts[Unchecked] == 0},
 		{"au-9", "The log is as it was signed", "log", r.Faults == 0 && len(r.Unknown) == 0},
-		{"au-10", "Every action is bound to the policy that was in force", "actions", r.Refusals() == 0},
+		{"au-10", "Every action is bound to the policy that was in force", "actions", r.Refusals()+r.Counts[Unchecked] == 0},
 	} {
 		state := "not-satisfied"
 		if c.satisfied {

@@ -16,6 +16,7 @@ import (
 // pairing holds each action against its authority, and both against the snapshots.
 type pairing struct {
 	log       Log
+	extent    evidence.Extent
 	snapshots map[string]snapshotState // by hash
 	reigns    map[string][]reign       // by bundle, oldest first
 	restored  int64
@@ -44,7 +45,7 @@ type reign struct {
 
 func newPairing(log Log) *pairing {
 	return &pairing{
-		log: log, snapshots: map[string]snapshotState{}, reigns: map[string][]reign{},
+		log: log, extent: log.Extent(), snapshots: map[string]snapshotState{}, reigns: map[string][]reign{},
 		spent: map[int64]uint64{}, ended: map[uint64]struct{}{},
 	}
 }
@@ -107,6 +108,10 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 		return is(Tampered, "the entry is not as it was written")
 	}
 
+	if !p.extent.Holds(e.Seq) {
+		return is(Unchecked, "the entries around it are not at hand")
+	}
+
 	at := cmp.Or(action.Authority, e.Seq-1)
 	grant, damage, err := p.entry(at)
 	if err != nil {
@@ -116,6 +121,8 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 	switch {
 	case damage != nil:
 		return is(Tampered, "its authority, entry %d, is not as it was written", at)
+	case p.absent(grant):
+		return is(Unchecked, "its authority, entry %d, is not at hand", at)
 	case grant.Kind != record.KindAuthority || json.Unmarshal(grant.Body, &authority) != nil || authority.Action != action.Action:
 		return is(Unpaired, "entry %d is not its authority", at)
 	case at > e.Seq:
@@ -135,9 +142,12 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 		return is(Unpaired, "an earlier action had spent its authority")
 	}
 	if authority.Approval != 0 {
-		if approved, err := p.approved(&authority, grant); err != nil {
+		switch approval, damage, err := p.entry(authority.Approval); {
+		case err != nil:
 			return f, err
-		} else if !approved {
+		case p.absent(approval):
+			return is(Unchecked, "its approval, entry %d, is not at hand", authority.Approval)
+		case damage != nil || !p.approves(approval, &authority, grant):
 			return is(Unpaired, "entry %d is not an unspent, unexpired approval of this call", authority.Approval)
 		}
 	}
@@ -155,11 +165,15 @@ func (p *pairing) judge(e evidence.Entry, damage error) (Finding, error) {
 	return is(Allow, "")
 }
 
-func (p *pairing) approved(authority *record.Authority, grant evidence.Entry) (bool, error) {
-	e, damage, err := p.entry(authority.Approval)
+// absent reports whether an entry was not found because its archive is not at hand.
+func (p *pairing) absent(e evidence.Entry) bool {
+	return e.Kind == "" && e.Seq >= 0 && e.Seq < p.extent.From
+}
+
+func (p *pairing) approves(e evidence.Entry, authority *record.Authority, grant evidence.Entry) bool {
 	var approval record.Approval
-	return err == nil && damage == nil && e.Kind == record.KindApproval && json.Unmarshal(e.Body, &approval) == nil &&
-		approval.Approved && approval.Hold == authority.Hold && grant.Time.Before(approval.Expires) && p.spend(e.Seq, grant.Seq), err
+	return e.Kind == record.KindApproval && json.Unmarshal(e.Body, &approval) == nil &&
+		approval.Approved && approval.Hold == authority.Hold && grant.Time.Before(approval.Expires) && p.spend(e.Seq, grant.Seq)
 }
 
 // sameArguments compares the arguments themselves, where neither entry was erased.

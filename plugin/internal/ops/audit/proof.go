@@ -58,6 +58,8 @@ func readProof(x *export) (*proof, error) {
 
 func (p *proof) Size() int64 { return int64(len(p.lines)) }
 
+func (*proof) Extent() evidence.Extent { return evidence.Extent{} }
+
 func (p *proof) Scan(from int64, f func(evidence.Stored) error) error {
 	for _, l := range p.lines {
 		if l.Seq >= from {

@@ -104,6 +104,24 @@ func TestCSVCellsStayText(t *testing.T) {
 	}
 }
 
+func TestNoExportCanCommandATerminal(t *testing.T) {
+	const active, harmless = "\x1b]0;owned\a\x1b[2J\r\b\x7f\u009b2J\u202e", "می\u200cخواهم 👩\u200d💻\nnext"
+	b := newBank(t)
+	task, quoted := b.open("Pay"+active+harmless, "alice"+active), string(must(canon.Encode("x"+active)))
+	b.run(task, `{"tool":`+quoted+`,"arguments":{"a":`+quoted+`}}`, nil)
+	b.run(task, `{"tool":"transfer","arguments":{"to":`+quoted+`,"amount":20}}`, nil)
+	csv, export := b.write(func(w io.Writer, log Log) error { return WriteCSV(w, log, Filter{}, true) }), b.export(true)
+	for _, path := range []string{csv, export, b.write(func(w io.Writer, log Log) error { return WriteCases(w, log, Filter{}) })} {
+		text := string(must(os.ReadFile(path)))
+		if strings.ContainsAny(text, "\x1b\a\r\b\x7f\u009b\u202e") || !strings.Contains(text, `\u009b2J`) || path == csv && !strings.Contains(text, harmless) {
+			t.Errorf("got %q", text[max(0, len(text)-2000):])
+		}
+	}
+	if r := b.audit(export, Options{}); !r.OK {
+		t.Errorf("the export no longer verifies: %+v", r)
+	}
+}
+
 func TestRecordedCallsAreCasesForScore(t *testing.T) {
 	path := busyBank(t).write(func(w io.Writer, log Log) error { return WriteCases(w, log, Filter{Principal: "alice"}) })
 	var cases []score.Case

@@ -25,13 +25,15 @@ const (
 	AuditGap         Outcome = "REFUSED_AUDIT_GAP"         // they agree, but that snapshot was not in force
 	// Shadow is for a call that shadow mode let through, and that claims no authority.
 	Shadow Outcome = "SHADOW"
+	// Unchecked is for a call whose evidence lies partly in archives that are not at hand.
+	Unchecked Outcome = "UNCHECKED"
 )
 
 // Outcomes lists them in the order of reports.
-var Outcomes = []Outcome{Allow, Shadow, Unpaired, PostHoc, MutableSource, Tampered, SnapshotMismatch, AuditGap}
+var Outcomes = []Outcome{Allow, Shadow, Unchecked, Unpaired, PostHoc, MutableSource, Tampered, SnapshotMismatch, AuditGap}
 
 // Refused reports whether the outcome fails an audit.
-func (o Outcome) Refused() bool { return o != Allow && o != Shadow }
+func (o Outcome) Refused() bool { return o != Allow && o != Shadow && o != Unchecked }
 
 // maxListed is how many refusals, and how many faults, a report lists. All are counted.
 const maxListed = 10_000
@@ -54,6 +56,8 @@ type Options struct {
 	Kept []evidence.Checkpoint
 	// Published, if any, are the bundles that every snapshot must come from.
 	Published []*snapshot.Source
+	// Partial accepts that archive files are missing, and checks the rest.
+	Partial bool
 	// All lists the actions that pass too, at the cost of memory for each.
 	All bool
 	// Progress, if not nil, is told of each entry.
@@ -91,6 +95,7 @@ func (r *Report) Refusals() (n int64) {
 
 var otherKinds = []string{
 	record.KindKey, record.KindTask, record.KindApproval, record.KindResult, record.KindErasure, record.KindSeal, record.KindMove,
+	record.KindArchive,
 }
 
 // Verify audits a log in one pass. Its memory is a bit for each entry, a
@@ -109,6 +114,7 @@ func Verify(log Log, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.cover(summary)
 	v.finish(summary)
 	if _, partial := log.(*proof); partial {
 		v.report.Limits = append(v.report.Limits, "a proof holds only some entries, so it cannot show that no later snapshot was in force, or that the certificate was spent only once")
@@ -212,6 +218,29 @@ func (v *verifier) trace(e evidence.Entry) {
 	}
 }
 
+// cover says what part of the log the audit had.
+func (v *verifier) cover(s evidence.Summary) {
+	limit := func(format string, args ...any) {
+		v.report.Limits = append(v.report.Limits, fmt.Sprintf(format, args...))
+	}
+	switch x, deleted := v.extent, s.Archive.From; {
+	case x.To > 0:
+		limit("the files hold entries %d to %d; only their ledger can show that no other file is missing", x.From, x.To-1)
+	case !s.Signed: // what the archive entry says cannot be believed
+	case x.From > deleted && !v.Partial:
+		v.damaged(evidence.Damage{Seq: -1, Part: evidence.InArchive, Problem: fmt.Sprintf(
+			"the archives of entries %d to %d are missing: name their folder with --archive, or check the rest with --partial", deleted, x.From-1)})
+	case x.From > deleted:
+		limit("the archives of entries %d to %d are not at hand, so those were not checked", deleted, x.From-1)
+	}
+	if deleted := min(v.extent.From, s.Archive.From); deleted > 0 && v.extent.To == 0 {
+		limit("retention deleted the archives of entries 0 to %d", deleted-1)
+	}
+	if s.Unmatched > 0 {
+		limit("%d of the checkpoints end among entries that are not at hand, and vouch for nothing", s.Unmatched)
+	}
+}
+
 func (v *verifier) finish(s evidence.Summary) {
 	r := v.report
 	r.Origin, r.Entries, r.Root, r.Witnessed = s.Checkpoint.Origin, s.Entries, evidence.Name(s.Checkpoint.Root), s.Witnessed
@@ -239,7 +268,7 @@ func (v *verifier) finish(s evidence.Summary) {
 	}
 	if len(v.Kept) == 0 {
 		r.Limits = append(r.Limits, "no checkpoint was given (--checkpoint), so it cannot tell if the log was cut short or rewritten whole")
-	} else if r.Faults == 0 && s.Witnessed < s.Entries {
+	} else if r.Faults == 0 && s.Witnessed < v.log.Size() {
 		r.Limits = append(r.Limits, fmt.Sprintf("the checkpoints cover %d entries, so it cannot tell if later ones were cut or rewritten", s.Witnessed))
 	}
 }

@@ -273,7 +273,7 @@ func TestVerifyingTakesFlatMemory(t *testing.T) {
 }
 
 func TestAHugePositionCostsNoMemory(t *testing.T) {
-	p := newPairing(nil)
+	p := newPairing(new(proof))
 	if at := int64(1 << 62); !p.spend(at, at+1) || p.spend(at, at+2) || !p.spend(at+1, at+2) {
 		t.Error("each entry is spent once")
 	}

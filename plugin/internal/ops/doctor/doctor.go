@@ -4,6 +4,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -59,9 +60,11 @@ func (v *visit) note(check string, status Status, detail, mend string) {
 }
 
 // judge notes a failure if there is an error, and otherwise that all is well.
+// An error that brings a hint knows better than mend.
 func (v *visit) judge(check string, err error, well, mend string) {
 	if err != nil {
-		v.note(check, Failure, err.Error(), mend)
+		detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+		v.note(check, Failure, detail, cmp.Or(hint, mend))
 	} else {
 		v.note(check, OK, well, "")
 	}
