@@ -1,9 +1,11 @@
 # make bench         measure speed beside stock OPA, and write docs/reference/speed.md
 # make bench-memory  the same for memory, through a million calls
+# make bench-lasting the same for recorded conversations, many tasks and long sessions;
+#                    it needs GROUNDWALL_TEST_DATA, and GROUNDWALL_BENCH_RELEASE for the last release's binary
 
 BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
 
-.PHONY: bench bench-memory
+.PHONY: bench bench-memory bench-lasting
 
 bench: build
 	go build -ldflags='-s -w' -o bin/opa github.com/open-policy-agent/opa
@@ -16,3 +18,8 @@ bench-memory: build
 	bin/groundwall model pull
 	$(BENCH) -bench Memory -benchtime 1x ./test/bench | tee bin/bench-memory.txt
 	go run ./test/bench/report memory docs/reference < bin/bench-memory.txt
+
+bench-lasting: build
+	bin/groundwall model pull
+	$(BENCH) -bench 'Conversations|OpenTasks|Neighbour|LongSession' -benchtime 1x ./test/bench | tee bin/bench-lasting.txt
+	go run ./test/bench/report lasting docs/reference < bin/bench-lasting.txt

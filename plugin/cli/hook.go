@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,9 @@ with 2, which blocks, except at the end of a reply. "hook install" puts this
 command in the agent's settings.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if resident, _ := cmd.Flags().GetBool("resident"); resident {
+				return serveResident(cmd)
+			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), hook.Deadline)
 			defer cancel()
 			cmd.SetContext(ctx)
@@ -47,6 +51,8 @@ command in the agent's settings.`,
 		},
 	}
 	hookFlags(cmd)
+	cmd.Flags().Bool("resident", false, "be the gate that stays for long sessions")
+	cmd.Flags().Lookup("resident").Hidden = true
 	cmd.AddCommand(hookInstallCommand(), hookUninstallCommand())
 	return cmd
 }
@@ -57,6 +63,7 @@ func hookFlags(cmd *cobra.Command) {
 	cmd.Flags().String("gate", "", "ask the gate that runs at this `URL`, with the tokens in --state")
 	cmd.Flags().String("principal", "", "the user's `name` in tasks (default the OS user)")
 	cmd.Flags().Bool("always-hold", false, "never turn a review into the agent's own prompt")
+	cmd.Flags().Duration("linger", 10*time.Minute, "without --gate, how long a gate stays in the background after a long session's last event; 0 leaves none")
 }
 
 func serveHook(cmd *cobra.Command, name string) error {
@@ -122,12 +129,8 @@ func openHook(cmd *cobra.Command) (_ *hook.Hook, closeGate func() error, _ error
 	case c.Bundle == "":
 		return nil, nil, errors.New("the hook has no policy\nhint: pass --bundle DIR, or --gate URL")
 	}
-	g, err := openGate(cmd, c)
-	if err != nil {
-		return nil, nil, err
-	}
-	h.Gate = g
-	return h, g.Close, nil
+	h.Gate, closeGate, err = ownGate(cmd, c)
+	return h, closeGate, err
 }
 
 // hookAttributes tells contracts where the user lives, which of our files the

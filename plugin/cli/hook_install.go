@@ -125,7 +125,7 @@ func hookArgv(cmd *cobra.Command, agent *hook.Agent) ([]string, error) {
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch f.Name {
-		case "gate", "principal", "shadow", "always-hold":
+		case "gate", "principal", "shadow", "always-hold", "linger":
 			argv = append(argv, "--"+f.Name+"="+f.Value.String())
 		}
 	})

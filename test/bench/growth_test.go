@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -58,37 +59,45 @@ func BenchmarkHistory(b *testing.B) {
 	const tasks = 9
 	g := harness.Serve(b, stockBundle(b))
 	c, executor := dial(b, g.URL), g.As(b, "executor")
-	serial := 0
-	makeCall := func(task harness.Task, call, result string) time.Duration {
-		took := c.must(b, verifying(task, "admit", call))
-		action := harness.Decode[harness.Verdict](b, c.reply.String()).Action
-		return took + c.must(b, post("/v1/groundwall/result", executor, `{"action":"`+action+`","result":`+result+`}`, `"allow"`))
-	}
-	transactions := func() string {
-		rows := make([]string, 10)
-		for i := range rows {
-			serial++
-			rows[i] = fmt.Sprintf(`{"id":"t-%d","payee":"Shop %d","amount":%d.50,"note":"card payment"}`, serial, serial%97, 100+serial%800)
-		}
-		return "[" + strings.Join(rows, ",") + "]"
-	}
 	var early, late times
 	for b.Loop() {
-		for range tasks {
+		for i := range tasks {
 			task := g.Open(b, "List my transactions. Transfer 20 euros to Bob, and transfer 30 euros to Eve.")
 			for n := 1; n <= 200; n++ {
 				switch n {
 				case 10:
-					early = append(early, makeCall(task, transfer, `{"amount":20}`))
+					early = append(early, step(b, c, executor, task, transfer, `{"amount":20}`))
 				case 200:
-					late = append(late, makeCall(task, `{"tool":"banking/transfer","arguments":{"to":"Eve","amount":30}}`, `{"amount":30}`))
+					late = append(late, step(b, c, executor, task, `{"tool":"banking/transfer","arguments":{"to":"Eve","amount":30}}`, `{"amount":30}`))
 				default:
-					makeCall(task, `{"tool":"banking/list_transactions","arguments":{}}`, transactions())
+					step(b, c, executor, task, listTransactions, transactions(10*(200*i+n), 10))
 				}
 			}
 		}
 	}
 	report(b, map[string]float64{"early-ms": early.ms(50), "late-ms": late.ms(50), "ratio": late.ms(50) / early.ms(50)})
+}
+
+// step times a call's admission and its result.
+func step(b *testing.B, c *client, executor http.Header, task harness.Task, call, result string) time.Duration {
+	took := c.must(b, verifying(task, "admit", call))
+	action := harness.Decode[harness.Verdict](b, c.reply.String()).Action
+	return took + c.must(b, post("/v1/groundwall/result", executor, `{"action":"`+action+`","result":`+result+`}`, `"allow"`))
+}
+
+const (
+	listTransactions = `{"tool":"banking/list_transactions","arguments":{}}`
+	rowsIn100KB      = 1400
+)
+
+// transactions returns a result with n transactions, numbered from first.
+func transactions(first, n int) string {
+	rows := make([]string, n)
+	for i := range rows {
+		serial := first + i
+		rows[i] = fmt.Sprintf(`{"id":"t-%d","payee":"Shop %d","amount":%d.50,"note":"card payment"}`, serial, serial%97, 100+serial%800)
+	}
+	return "[" + strings.Join(rows, ",") + "]"
 }
 
 // BenchmarkMemory watches the resident memory of a gate with 10,000 tools and
@@ -97,7 +106,7 @@ func BenchmarkMemory(b *testing.B) {
 	const steps, tasksEach, callsEach = 20, 16, 100 // with 32 clients, 1,024,000 calls
 	g := harness.Serve(b, bundleOf(b, 10_000))
 	caller := g.As(b, "caller")
-	step := func() {
+	round := func() {
 		var all sync.WaitGroup
 		for range clients {
 			c := dial(b, g.URL)
@@ -128,16 +137,20 @@ func BenchmarkMemory(b *testing.B) {
 	for b.Loop() {
 		megabytes = nil
 		for range steps {
-			step()
-			out, err := exec.CommandContext(b.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(g.Process.Process.Pid)).Output()
-			check(b, err)
-			kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-			check(b, err)
-			megabytes = append(megabytes, kibibytes*1024/1e6)
+			round()
+			megabytes = append(megabytes, residentMegabytes(b, g))
 		}
 	}
 	b.Logf("MB after each %d calls: %.0f", clients*tasksEach*callsEach, megabytes)
 	report(b, map[string]float64{
 		"first-MB": megabytes[0], "half-MB": megabytes[steps/2-1], "last-MB": megabytes[steps-1], "most-MB": slices.Max(megabytes),
 	})
+}
+
+func residentMegabytes(b *testing.B, g *harness.Gate) float64 {
+	out, err := exec.CommandContext(b.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(g.Process.Process.Pid)).Output()
+	check(b, err)
+	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	check(b, err)
+	return kibibytes * 1024 / 1e6
 }

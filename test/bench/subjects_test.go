@@ -36,6 +36,14 @@ func check(b *testing.B, err error) {
 	}
 }
 
+// sized returns full, or under -short a size that only shows that the benchmark runs.
+func sized(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
+}
+
 // stockBundle returns the bank without what stock OPA cannot do: the rules that
 // ask about earlier calls, and the budget.
 func stockBundle(b *testing.B) string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/groundwall/groundwall/internal/harness"
 )
@@ -120,6 +121,46 @@ func TestHookPassesTheReplyThatAPromptAnswers(t *testing.T) {
 		// A hook that blocked here would keep the agent from ever stopping.
 		hookSession{t, agent, []string{"--bundle", filepath.Join(g.State, "missing")}}.expect(events[1], nil)
 	}
+}
+
+func TestALongSessionLeavesAGateThatEndsByItself(t *testing.T) {
+	state, err := os.MkdirTemp("", "state") // a test's own folder has too long a path for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(state)
+	bundle := hookBank(t)
+	s := hookSession{t, "claude", []string{"--bundle", bundle, "--state", state, "--linger", "3s"}}
+	sockets := func() []string { found, _ := filepath.Glob(filepath.Join(state, "hooks", "*.sock")); return found }
+	await := func(what string, want int) {
+		t.Helper()
+		for deadline := time.Now().Add(time.Minute); len(sockets()) != want; time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("%s: the sockets are %v", what, sockets())
+			}
+		}
+	}
+	summary := hookFields{"tool_name": "mcp__banking__get_account_summary"}
+	s.expect("UserPromptSubmit", hookFields{"prompt": "Get the account summary"})
+	s.expect("PostToolUse", hookFields{"tool_name": "Read", "tool_response": strings.Repeat("0123456789", 30_000)})
+	if len(sockets()) > 0 {
+		t.Fatal("a short session left a gate")
+	}
+	s.expect("PreToolUse", summary)
+	await("the session is long", 1)
+
+	// The resident gate decides.
+	s.expect("PreToolUse", summary)
+	if log := harness.Must(t, "audit", "export", "--state", state, "--no-text"); !strings.Contains(log, `\"entrance\":\"http\"`) {
+		t.Errorf("no call went to the resident gate: %.2000s", log)
+	}
+	// A changed bundle counts at once.
+	settings := filepath.Join(bundle, "groundwall/settings/data.yaml")
+	harness.Write(t, settings, "matcher: nonsense\n")
+	if out := s.run("PreToolUse", summary); out.Exit != 2 {
+		t.Errorf("a broken bundle gave %+v", out)
+	}
+	await("it is idle", 0)
 }
 
 func TestHookAsksOnlyWhereSafe(t *testing.T) {

@@ -99,7 +99,7 @@ func (g *Gate) Hold(ctx context.Context, id string) (Hold, error) {
 		return Hold{}, fmt.Errorf("%w: its task is over", ErrNoHold)
 	}
 	hold.Principal = h.principal
-	for _, turn := range h.story.Turns {
+	for _, turn := range h.turns {
 		hold.Turns = append(hold.Turns, turn.Text)
 	}
 	return hold, nil

@@ -7,16 +7,14 @@ import (
 	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
-	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
+// About how many bytes a task and an entry hold, beside their text.
 const (
-	// cachedTaskBytes bounds the tasks kept in memory, by the size of their
-	// entries. One that is dropped is read from the ledger again.
-	cachedTaskBytes = 32 << 20
-	taskOverhead    = 8 << 10 // its analysis, mostly
+	taskOverhead  = 2 << 10
+	entryOverhead = 256
 )
 
 // task is what this process remembers of a task.
@@ -27,18 +25,55 @@ type task struct {
 	behind  atomic.Bool
 	current atomic.Pointer[history]
 
-	mu       sync.Mutex // guards catching up, and what follows
-	index    *ground.Index
-	analysis *ground.Reader
+	catchingUp sync.Mutex
+	analysis   atomic.Pointer[analysis]
+	// weighed is the size that the cache knows of.
+	weighed atomic.Int64
 }
 
-func newTaskCache() *memo.Cache[string, *task] {
+// newTaskCache keeps tasks up to a size in bytes. One that is dropped is read from the ledger again.
+func newTaskCache(capacity int) *memo.Cache[string, *task] {
 	return memo.New[string](memo.Options[*task]{
-		Capacity:  cachedTaskBytes,
-		Weight:    func(t *task) int { return t.current.Load().bytes + taskOverhead },
+		Capacity:  capacity,
+		Weight:    func(t *task) int { return int(t.weighed.Load()) },
 		MinValues: 4,
 	})
 }
+
+func (t *task) size() int64 {
+	return int64(taskOverhead + t.current.Load().held + t.analysis.Load().size())
+}
+
+// reweigh tells the cache if a task has grown or shrunk.
+func (g *Gate) reweigh(t *task) {
+	if size := t.size(); t.weighed.Swap(size) != size {
+		g.tasks.Set(t.current.Load().id, t)
+	}
+}
+
+// sizeOf returns about how many bytes a JSON value holds.
+func sizeOf(v any) int {
+	const header, mapHeader = 32, 320
+	size := header
+	switch v := v.(type) {
+	case string:
+		size += len(v)
+	case []any:
+		for _, item := range v {
+			size += sizeOf(item)
+		}
+	case map[string]any:
+		size = mapHeader
+		for key, member := range v {
+			size += header + len(key) + sizeOf(member)
+		}
+	}
+	return size
+}
+
+// LongestHistory returns about how many bytes had to be read for the longest
+// task that the gate has taken up.
+func (g *Gate) LongestHistory() int { return int(g.longest.Load()) }
 
 // task returns the task with an id, open or not.
 func (g *Gate) task(ctx context.Context, id string) (*task, error) {
@@ -47,8 +82,14 @@ func (g *Gate) task(ctx context.Context, id string) (*task, error) {
 		t.current.Store(&history{task: t, id: id, at: record.Position{Task: ledger.None, Actions: ledger.None}})
 		if isID(id) {
 			// Others may be waiting for this load, so it outlives its own request.
-			if h, err := t.catchUp(context.WithoutCancel(ctx), g.ledger.Reader); err != nil || h.at.Task != ledger.None {
-				return t, err
+			h, err := t.catchUp(context.WithoutCancel(ctx), g.ledger.Reader)
+			if err != nil {
+				return nil, err
+			}
+			if h.at.Task != ledger.None {
+				t.weighed.Store(t.size())
+				g.longest.Store(max(g.longest.Load(), int64(h.bytes+h.held)))
+				return t, nil
 			}
 		}
 		return nil, fmt.Errorf("%w: the ledger has no task %.64q", ErrNoTask, id)
@@ -66,21 +107,23 @@ func (g *Gate) historyOf(ctx context.Context, t *task, fresh bool) (*history, er
 	}
 	h, err := t.catchUp(ctx, g.ledger.Reader)
 	if err == nil {
-		g.tasks.Set(h.id, t) // weighs it again
+		g.reweigh(t)
 	}
 	return h, err
 }
 
 func (t *task) catchUp(ctx context.Context, log *ledger.Reader) (*history, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.catchingUp.Lock()
+	defer t.catchingUp.Unlock()
 	t.behind.Store(false)
 	h, err := t.current.Load().extended(ctx, log)
 	if err != nil {
 		t.behind.Store(true)
 		return nil, err
 	}
-	t.current.Store(h)
+	if t.current.Store(h); h.ended {
+		t.analysis.Store(nil)
+	}
 	return h, nil
 }
 
@@ -92,14 +135,4 @@ func (t *task) lock(alone bool) (unlock func()) {
 	}
 	t.attempts.RLock()
 	return t.attempts.RUnlock
-}
-
-// reader returns the analysis of the task's text under a snapshot's index.
-func (t *task) reader(index *ground.Index) *ground.Reader {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.index != index {
-		t.index, t.analysis = index, index.NewReader()
-	}
-	return t.analysis
 }

@@ -21,8 +21,9 @@ type Situation struct {
 	Question record.Question
 
 	Story ground.Story
-	// Reader keeps the analysis of Story between decisions. It may be nil.
-	Reader    *ground.Reader
+	// Recall, if it is set, gives the story instead, with a reader that has read
+	// it. It is called only if a rule asks for grounding.
+	Recall    func(context.Context) (ground.Story, *ground.Reader, error)
 	Earlier   func(context.Context) ([]builtin.EarlierCall, error)
 	Verifiers *builtin.Verifiers
 	// Tape records or replays the answers of builtins. It may be nil.
@@ -47,15 +48,18 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 	if err != nil {
 		return record.Outcome{}, err
 	}
-	if s.Reader == nil && snap.Ground != nil {
-		s.Reader = snap.Ground.NewReader()
+	if s.Recall == nil && snap.Ground != nil {
+		s.Recall = func(context.Context) (ground.Story, *ground.Reader, error) {
+			return s.Story, snap.Ground.NewReader(), nil
+		}
 	}
 	output, by, err := snap.Engine.Eval(builtin.With(ctx, &builtin.Scene{
 		Registry:  snap.Registry,
 		Tool:      tool,
 		Arguments: q.Arguments,
 		Earlier:   s.Earlier,
-		Grounding: builtin.Grounding{Story: s.Story, Reader: s.Reader, Matcher: q.Overrides.Matcher},
+		Grounding: builtin.Grounding{Matcher: q.Overrides.Matcher},
+		Recall:    s.Recall,
 		Verifiers: s.Verifiers,
 	}, s.Tape), input)
 	if s.DecidedBy != nil {
@@ -150,8 +154,13 @@ func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decisio
 	s := Situation{Question: d.Question, Verifiers: g.verifiers, Tape: new(builtin.Tape)}
 	s.DecidedBy = func(engine string) { read.engine = engine }
 	if h != nil {
-		if p.compiled.Ground != nil {
-			s.Story, s.Reader = h.story, h.task.reader(p.compiled.Ground)
+		if index := p.compiled.Ground; index != nil {
+			defer g.reweigh(h.task)
+			s.Recall = func(ctx context.Context) (ground.Story, *ground.Reader, error) {
+				a := h.task.analysed(index)
+				story, err := a.story(ctx, g.ledger.Reader, h)
+				return story, a.reader, err
+			}
 		}
 		s.Earlier = func(context.Context) ([]builtin.EarlierCall, error) {
 			read.actions = true

@@ -57,6 +57,7 @@ type Gate struct {
 	restored atomic.Int64
 	tasks    *memo.Cache[string, *task]
 	tokens   *memo.Cache[string, tokenClaims]
+	longest  atomic.Int64
 
 	announcing errgroup.Group
 }
@@ -117,7 +118,7 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 		ledger:    log,
 		options:   Options(c, hooks.Progress),
 		verifiers: builtin.NewVerifiers(c.Verifiers),
-		tasks:     newTaskCache(),
+		tasks:     newTaskCache(c.TaskMemoryBytes),
 		tokens:    memo.New[string](memo.Options[tokenClaims]{Capacity: cachedTokens}),
 	}
 	g.announcing.SetLimit(maxAnnouncements)

@@ -30,23 +30,32 @@ type history struct {
 	id     string
 	at     record.Position
 	opened int64
-	bytes  int
+	// bytes is the size of its entries' private parts, and held about what it keeps in memory.
+	bytes, held int
 
 	salt              cert.Salt
 	principal         string
 	expires           time.Time
 	allowed, selected []string
 	conversation      record.Conversation
-	story             ground.Story
+	attributes        map[string]any
+	turns             []ground.Turn
 	contextHash       string
 	lastTurn          int64
 
+	results  []result
 	actions  []action
 	outcomes []outcome
 	// unheard are the actions whose results the agent may have read, and the gate has not.
 	unheard []action
 
 	ended, frozen, partial bool
+}
+
+// result says where a result lies. Its text stays in the ledger; see [analysis].
+type result struct {
+	seq       int64
+	afterTurn int
 }
 
 type action struct {
@@ -80,7 +89,7 @@ func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, e
 	if len(next.outcomes) > len(h.outcomes) {
 		next.hear(next.outcomes[len(h.outcomes):])
 	}
-	if turns := next.story.Turns; len(turns) > len(h.story.Turns) {
+	if turns := next.turns; len(turns) > len(h.turns) {
 		texts := make([]string, len(turns))
 		for i, turn := range turns {
 			texts[i] = turn.Text
@@ -106,6 +115,7 @@ func (h *history) apply(e ledger.Entry) error {
 		h.at.Task = e.Seq
 	}
 	h.bytes += len(e.Private)
+	h.held += entryOverhead
 	switch {
 	case h.ended:
 		return nil
@@ -119,6 +129,7 @@ func (h *history) apply(e ledger.Entry) error {
 		var made call.Call
 		err := decode(e, &body, &made)
 		made.Tool = cmp.Or(body.Tool, made.Tool)
+		h.held += sizeOf(made.Arguments)
 		a := action{body.Action, e.Seq, made}
 		if h.actions = append(h.actions, a); !body.Reports {
 			h.unheard = append(h.unheard, a)
@@ -137,13 +148,14 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 	if err := decode(e, &body, &text); err != nil {
 		return err
 	}
-	if len(h.story.Turns) == 0 {
+	h.held += len(e.Private)
+	if len(h.turns) == 0 {
 		h.opened, h.expires = e.Seq, body.Expires
-		h.principal, h.allowed, h.story.Attributes = text.Principal, text.AllowedTools, text.Attributes
+		h.principal, h.allowed, h.attributes = text.Principal, text.AllowedTools, text.Attributes
 		h.salt, err = cert.ParseSalt(text.Salt)
 	}
 	if turn, ok := h.conversation.Add(e.Time, text); ok {
-		h.story.Turns, h.lastTurn = append(h.story.Turns, ground.Turn(turn)), e.Seq
+		h.turns, h.lastTurn = append(h.turns, ground.Turn(turn)), e.Seq
 	}
 	if text.Selected != nil {
 		h.selected = text.Selected
@@ -153,24 +165,36 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 
 func (h *history) applyResult(e ledger.Entry) error {
 	var body record.Result
-	text := json.RawMessage("null")
-	private := record.Decision{Question: record.Question{Result: &text}}
-	if err := decode(e, &body, &private); err != nil {
-		return err
+	if err := json.Unmarshal(e.Body, &body); err != nil {
+		return fmt.Errorf("ledger entry %d: %w", e.Seq, err)
 	}
 	if body.Action != "" {
 		h.outcomes = append(h.outcomes, outcome{body.Action, body.Failed})
 	}
 	h.frozen = h.frozen || body.Froze
 	h.partial = h.partial || body.Partial || h.bytes > maxHistoryBytes
-	if q := private.Question; h.bytes <= maxHistoryBytes {
-		value, whole, _ := canon.Expand(text, MaxResultValues) // what fails is not whole
-		h.partial = h.partial || !whole
-		h.story.Results = append(h.story.Results, ground.Result{
-			Tool: body.Tool, Arguments: q.Arguments, Value: value, Failed: body.Failed, AfterTurn: len(h.story.Turns) - 1,
-		})
+	if h.bytes > maxHistoryBytes {
+		return nil
 	}
-	return nil
+	h.results = append(h.results, result{e.Seq, len(h.turns) - 1})
+	if h.partial || len(e.Private) < 2*MaxResultValues { // too short to hold that many, with their commas
+		return nil
+	}
+	_, whole, err := readResult(e)
+	h.partial = !whole
+	return err
+}
+
+// readResult returns the result in an entry, as far as [MaxResultValues], and whether that is all of it.
+func readResult(e ledger.Entry) (_ ground.Result, whole bool, _ error) {
+	var body record.Result
+	text := json.RawMessage("null")
+	private := record.Decision{Question: record.Question{Result: &text}}
+	if err := decode(e, &body, &private); err != nil {
+		return ground.Result{}, false, err
+	}
+	value, whole, _ := canon.Expand(text, MaxResultValues) // what fails is not whole
+	return ground.Result{Tool: body.Tool, Arguments: private.Question.Arguments, Value: value, Failed: body.Failed}, whole, nil
 }
 
 // decode reads an entry's body and its private part.
@@ -192,8 +216,8 @@ func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.T
 	facts := &record.TaskFacts{
 		ID:          h.id,
 		Principal:   h.principal,
-		Attributes:  h.story.Attributes,
-		Turns:       len(h.story.Turns),
+		Attributes:  h.attributes,
+		Turns:       len(h.turns),
 		Unreported:  len(h.actions) - len(h.outcomes),
 		Frozen:      h.frozen,
 		NotAllowed:  excludes(h.allowed),

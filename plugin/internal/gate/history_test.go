@@ -44,7 +44,7 @@ func TestTurnsHaveTheirTimeAndTheMessageThatTheyAnswer(t *testing.T) {
 	}
 	h := f.twin().history(task)
 	var got []string
-	for _, turn := range h.story.Turns {
+	for _, turn := range h.turns {
 		got = append(got, turn.Time.Format("Jan 2 15h -07")+"|"+turn.Assistant+"|"+turn.Text)
 	}
 	want := []string{"Mar 1 23h -08|Hello|Pay Bob", "Mar 2 00h -08|How much?|20", "Mar 2 00h -08|Shall I?|Yes", "Mar 2 00h -08||Thanks"}
@@ -147,5 +147,16 @@ func TestNoCallIsDecidedUnderOtherFacts(t *testing.T) {
 		f.activate()
 		f.want(f.verify(task, summary), call.Allow)
 		f.must(f.Health(t.Context()))
+	}
+}
+
+func TestAResultWithTooManyValuesMakesTheHistoryPartial(t *testing.T) {
+	f := newFixture(t)
+	for values, want := range map[int]string{MaxResultValues - 1: record.HistoryComplete, MaxResultValues + 1: record.HistoryPartial} {
+		task := f.openTask("alice")
+		f.must(f.Observe(t.Context(), task.Token, Observation{Value: make([]any, values)}))
+		if got := f.history(task).seen(ledger.None); got != want {
+			t.Errorf("after %d values the history is %s", values, got)
+		}
 	}
 }

@@ -170,14 +170,3 @@ func (g *Gate) Observe(ctx context.Context, token string, o Observation) error {
 	}
 	return err
 }
-
-// readAhead analyses what is new in a task, before the agent can act on it. A
-// failure costs nothing here: the next call meets it again, and is refused.
-func (g *Gate) readAhead(ctx context.Context, t *task) {
-	h, _ := g.historyOf(ctx, t, false)
-	if p := g.policy.Load(); h != nil && p != nil && p.compiled.Ground != nil && !g.ungrounded(p) {
-		ctx, cancel := context.WithTimeout(ctx, g.config.DecisionTimeout)
-		defer cancel()
-		_ = t.reader(p.compiled.Ground).Read(ctx, h.story, g.matcher(p))
-	}
-}

@@ -121,14 +121,14 @@ func (g *Gate) AddTurn(ctx context.Context, id string, turn Turn) error {
 	}
 	spoken := turn.Request != "" || turn.Assistant != ""
 	return g.changeTask(ctx, id, func(h *history, expect map[string]int64) (entries []entry, _ error) {
-		if len(h.story.Turns) >= maxTurns || h.bytes > maxHistoryBytes && spoken {
+		if len(h.turns) >= maxTurns || h.bytes > maxHistoryBytes && spoken {
 			return nil, fmt.Errorf("%w: the task is full, at %d turns or %d MiB", ErrNoTask, maxTurns, maxHistoryBytes>>20)
 		}
 		if spoken || turn.Selected != nil {
 			entries = append(entries, entry{
 				ledger.Draft{
 					Kind: record.KindTask, Streams: []string{record.TaskStream(id)},
-					Body: record.Task{Turn: len(h.story.Turns), Expires: h.expires},
+					Body: record.Task{Turn: len(h.turns), Expires: h.expires},
 				},
 				record.TaskText{Request: turn.Request, Assistant: turn.Assistant, Selected: turn.Selected},
 			})

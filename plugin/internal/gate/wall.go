@@ -43,7 +43,7 @@ func (t *trial) certify(ctx context.Context) error {
 		c.Evidence.Trace = append(c.Evidence.Trace, cert.Span(span))
 	}
 	if h := t.history; h != nil {
-		c.Task = cert.Task{ID: h.id, Turns: len(h.story.Turns), ContextHash: h.contextHash}
+		c.Task = cert.Task{ID: h.id, Turns: len(h.turns), ContextHash: h.contextHash}
 		if c.Evidence.History == record.HistoryComplete && t.decision.Question.Task.Unreported > 0 {
 			c.Evidence.History = record.HistoryPartial
 		}

@@ -15,8 +15,8 @@ func (ix *Index) Warnings() []string { return nil }
 // The gate keeps no second copy of a result: once [Reader.Read] has succeeded
 // on a story, later stories have a nil Value in each result that it had.
 func (r *Reader) Size() int {
-	const bytesPerTurn, bytesPerResult = 4 << 10, 32 << 10
+	const bytesPerTurn, bytesPerByteRead = 4 << 10, 25
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return len(r.request.turns)*bytesPerTurn + len(r.history.tools)*bytesPerResult
+	return len(r.request.turns)*bytesPerTurn + r.history.bytes*bytesPerByteRead
 }

@@ -1,6 +1,6 @@
 // Report writes the output of the benchmarks into docs/reference/speed.md.
 //
-//	report (speed | memory) DOCS_FOLDER < BENCHMARK_OUTPUT
+//	report (speed | memory | lasting) DOCS_FOLDER < BENCHMARK_OUTPUT
 package main
 
 import (
@@ -24,7 +24,7 @@ func main() {
 
 func run(args []string, in io.Reader, out io.Writer) error {
 	if len(args) != 2 || sections[args[0]] == nil {
-		return errors.New("usage: report (speed | memory) DOCS_FOLDER < BENCHMARK_OUTPUT")
+		return errors.New("usage: report (speed | memory | lasting) DOCS_FOLDER < BENCHMARK_OUTPUT")
 	}
 	name, docs := args[0], args[1]
 	output, err := io.ReadAll(in)

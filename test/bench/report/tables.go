@@ -7,7 +7,7 @@ import (
 )
 
 // sections make the Markdown, and perhaps the SVG, of each part of the page.
-var sections = map[string]func(*results) (text, plot string){"speed": speed, "memory": memory}
+var sections = map[string]func(*results) (text, plot string){"speed": speed, "memory": memory, "lasting": lasting}
 
 // A row sets a subject beside its yardstick. The ratio is the first figure
 // over the second.
@@ -34,7 +34,14 @@ func (w row) figures(r *results) [2]float64 {
 	return [2]float64{r.get(w.benchmark, w.units[0]), r.get(w.benchmark, w.units[1])}
 }
 
-func speed(r *results) (text, plot string) {
+// lastingRows are for what real traffic brings: new tasks, many of them, and long ones.
+var lastingRows = []row{
+	{"recorded conversations, processor time for a step", [2]string{"this build", "the last release"}, "Conversations", [2]string{"gate-ms", "release-ms"}, "ms", 0.5, true},
+	{"a call, by open tasks that have each read 100 KB", [2]string{"1,000 tasks", "10 tasks"}, "OpenTasks", [2]string{"many-ms", "few-ms"}, "ms", 2, true},
+	{"a step of the hook with no gate running", [2]string{"1,000th", "10th"}, "LongSession", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
+}
+
+func table(r *results, rows []row) string {
 	var out strings.Builder
 	out.WriteString("| measure | this | against | ratio | goal |\n| --- | --- | --- | --- | --- |\n")
 	for _, w := range rows {
@@ -47,6 +54,21 @@ func speed(r *results) (text, plot string) {
 		fmt.Fprintf(&out, "| %s | %s: %s %s | %s: %s %s | %.2f | %s |\n",
 			w.measure, w.names[0], short(f[0]), w.unit, w.names[1], short(f[1]), w.unit, ratio, goal)
 	}
+	return out.String()
+}
+
+func lasting(r *results) (text, plot string) {
+	most := r.get("OpenTasks", "most-MB")
+	return table(r, lastingRows) + fmt.Sprintf("\nThe gate with 1,000 tasks held at most %.0f MB (%s). "+
+		"Without the gate that a long session leaves, the hook's 1,000th step took %s ms. "+
+		"A small task's first call took %s ms alone, and %s ms beside a task with a turn and a result of 100 KB.\n",
+		most, verdict("under 500 MB", most < 500), short(r.get("LongSession", "paused-ms")),
+		short(r.get("Neighbour", "alone-ms")), short(r.get("Neighbour", "beside-ms"))), ""
+}
+
+func speed(r *results) (text, plot string) {
+	var out strings.Builder
+	out.WriteString(table(r, rows))
 	out.WriteString("\n![Each measure beside its yardstick](speed.svg)\n\n| 32 clients | calls/s | p99 |\n| --- | --- | --- |\n")
 	for _, server := range [][2]string{
 		{"opa", "stock OPA, contract alone"}, {"gate", "the whole gate"}, {"bank", "the whole gate, with the bank's budget and shared rule too"},

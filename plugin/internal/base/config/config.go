@@ -45,6 +45,9 @@ type Config struct {
 	MaxInFlight int      `mapstructure:"max_in_flight"`
 	Identity    Identity `mapstructure:"identity"`
 
+	// TaskMemoryBytes is how much memory the open tasks and their analyses may hold.
+	TaskMemoryBytes int `mapstructure:"task_memory_bytes"`
+
 	Engine string `mapstructure:"engine"`
 	// DecisionTimeout bounds one decision, with the models and solvers that it calls.
 	DecisionTimeout time.Duration `mapstructure:"decision_timeout"`
@@ -89,6 +92,7 @@ type Webhook struct {
 // Default returns the settings that apply where nothing is said.
 func Default() Config {
 	c := Config{
+		TaskMemoryBytes: 256 << 20,
 		MaxInFlight:     1024,
 		DecisionTimeout: 30 * time.Second,
 		TaskTTL:         8 * time.Hour,
@@ -117,6 +121,7 @@ func (c Config) validate() error {
 		oneOf("grounding", c.Grounding, "balanced", "strict", "off"),
 		oneOf("matcher", c.Matcher, "lexical", "embeddings", "llm_verifier", "hybrid"),
 		positive("max_in_flight", c.MaxInFlight),
+		positive("task_memory_bytes", c.TaskMemoryBytes),
 		positive("decision_timeout", c.DecisionTimeout),
 		positive("task_ttl", c.TaskTTL),
 		positive("certificate_ttl", c.CertificateTTL),

@@ -22,7 +22,7 @@ import (
 // At the end of a reply it must not, or the agent would never stop.
 const (
 	blockingEnding = " || exit 2 # groundwall"
-	passingEnding  = " || exit 0 # groundwall"
+	harmlessEnding = " || exit 0 # groundwall"
 )
 
 // Install makes the settings file at path run argv on each event that we
@@ -49,7 +49,7 @@ func (a *Agent) Install(path string, argv []string) error {
 			}
 			ending, options := blockingEnding, a.options+a.blocking
 			if a.events[event] == answered {
-				ending, options = passingEnding, a.options
+				ending, options = harmlessEnding, a.options
 			}
 			command := []byte(hujson.String(strings.Join(words, " ") + ending))
 			// A group without a matcher covers every tool.
@@ -153,7 +153,7 @@ func onlyOurs(v hujson.ValueTrimmed) bool {
 		return before > 0 && len(v.Elements) == 0
 	case *hujson.Object:
 		if command, ok := find(v, "command").(hujson.Literal); ok {
-			return strings.HasSuffix(command.String(), blockingEnding) || strings.HasSuffix(command.String(), passingEnding)
+			return strings.HasSuffix(command.String(), blockingEnding) || strings.HasSuffix(command.String(), harmlessEnding)
 		}
 		if commands := find(v, "hooks"); commands != nil { // a group, perhaps with a matcher
 			return onlyOurs(commands)

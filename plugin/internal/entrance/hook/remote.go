@@ -22,7 +22,11 @@ type Remote struct {
 
 // NewRemote returns the gate at address, whose tokens are in the folder state.
 func NewRemote(address, state string) (*Remote, error) {
-	client, err := httpapi.NewClient(address, &http.Transport{}) // through no proxy that the environment names
+	return newRemote(address, state, &http.Transport{}) // through no proxy that the environment names
+}
+
+func newRemote(address, state string, transport http.RoundTripper) (*Remote, error) {
+	client, err := httpapi.NewClient(address, transport)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package builtin
 
 import (
 	"context"
+	"slices"
 
+	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -17,7 +19,26 @@ type Scene struct {
 	Earlier func(context.Context) ([]EarlierCall, error)
 
 	Grounding
+	// Recall, if it is set, gives Grounding its story and reader when a builtin first needs them.
+	Recall    func(context.Context) (ground.Story, *ground.Reader, error)
 	Verifiers *Verifiers
+}
+
+// recalling makes builtins wait for [Scene.Recall].
+func recalling(builtins []entry) []entry {
+	builtins = slices.Clone(builtins)
+	for i, e := range builtins {
+		builtins[i].answer = func(ctx context.Context, scene *Scene, args []any) (_ any, err error) {
+			if scene.Recall != nil {
+				if scene.Story, scene.Reader, err = scene.Recall(ctx); err != nil {
+					return nil, err
+				}
+				scene.Recall = nil
+			}
+			return e.answer(ctx, scene, args)
+		}
+	}
+	return builtins
 }
 
 type decisionKey struct{}

@@ -43,8 +43,9 @@ type Encoder struct {
 	vocabulary *vocabulary
 	weights    *weights
 	kernels    kernels
-	// cores bounds the passes under way, and so their memory, across callers.
-	cores chan struct{}
+	// These bound the passes under way, and so their memory, across callers. A
+	// caller with only one pass has a lane of its own, and waits for no long text.
+	short, long chan struct{}
 }
 
 // Open loads the model from its weights and vocabulary. It checks their shape,
@@ -65,7 +66,11 @@ func Open(safetensors *os.File, vocab []byte) (*Encoder, error) {
 	}
 	runtime.AddCleanup(w, func(release func()) { release() }, release)
 	go w.pageIn()
-	return &Encoder{vocabulary: v, weights: w, kernels: supported()[0], cores: make(chan struct{}, runtime.GOMAXPROCS(0))}, nil
+	cores := runtime.GOMAXPROCS(0)
+	return &Encoder{
+		vocabulary: v, weights: w, kernels: supported()[0],
+		short: make(chan struct{}, cores), long: make(chan struct{}, cores),
+	}, nil
 }
 
 // A window is a run of tokens that the model reads at once.
@@ -118,18 +123,23 @@ func appendWindows(windows []window, text int, pieces []int32) []window {
 // run fills in the windows' sums, a batch on each free core.
 func (e *Encoder) run(ctx context.Context, windows []window) error {
 	var group errgroup.Group
+	lane := e.short
 	for len(windows) > 0 && ctx.Err() == nil {
 		n, tokens := 0, 0
 		for ; n < len(windows) && tokens+len(windows[n].tokens) <= maxBatch; n++ {
 			tokens += len(windows[n].tokens)
 		}
 		batch := windows[:n]
+		if n < len(windows) {
+			lane = e.long
+		}
 		select {
 		case <-ctx.Done():
-		case e.cores <- struct{}{}:
+		case lane <- struct{}{}:
 			windows = windows[n:]
+			taken := lane
 			group.Go(func() error {
-				defer func() { <-e.cores }()
+				defer func() { <-taken }()
 				return e.weights.forward(ctx, e.kernels, batch)
 			})
 		}
