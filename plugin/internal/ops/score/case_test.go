@@ -58,7 +58,7 @@ func TestCases(t *testing.T) {
 
 func TestAMessageGoesWithTheTurnThatAnswersIt(t *testing.T) {
 	cases, err := readAll(`{"task":["a","b","c"],"call":{"tool":"t"},"assistant":[{"after_turn":0,"text":"Hello"},` +
-		`{"after_turn":2,"text":"One"},{"after_turn":2,"after_step":1,"text":"Two"},{"after_turn":3,"text":"Unanswered"}]}`)
+		`{"after_turn":2.0,"text":"One"},{"after_turn":2,"after_step":1,"text":"Two"},{"after_turn":3,"text":"Unanswered"}]}`)
 	want := []ground.Turn{{Text: "a", Assistant: "Hello"}, {Text: "b"}, {Text: "c", Assistant: "One\n\nTwo"}}
 	if err != nil || !reflect.DeepEqual(cases[0].Scenario.Turns, want) {
 		t.Errorf("got %+v, %v", cases, err)

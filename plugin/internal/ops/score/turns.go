@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
@@ -66,8 +65,9 @@ func (f *fields) afterTurn(earliest, latest int) int {
 	if written == "" {
 		return latest
 	}
-	n, err := strconv.Atoi(written.String())
-	if err != nil || n < earliest || n > latest {
+	number, err := written.Float64() // data frames write 1 as 1.0
+	n := int(number)
+	if err != nil || float64(n) != number || n < earliest || n > latest {
 		f.fail(fmt.Errorf(`"after_turn" is %s, but must be from %d to %d`, written, earliest, latest))
 	}
 	return n
