@@ -18,7 +18,7 @@ const (
 	headerTimeout  = 10 * time.Second
 	readTimeout    = time.Minute
 	idleTimeout    = 2 * time.Minute
-	maxHeaderBytes = 64 << 10
+	maxHeaderBytes = 64<<10 - 4096 // net/http adds that much
 
 	// proxyIdleTimeout is above Envoy's, so that it never reuses a connection as we close it.
 	proxyIdleTimeout = 2 * time.Hour

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
@@ -48,7 +49,7 @@ func ReadPins(v any) (*Pins, error) {
 	if !ok || file["version"] == nil {
 		return nil, errors.New("not a file that groundwall pin wrote")
 	}
-	if version := fmt.Sprint(file["version"]); version != pinsVersion.String() {
+	if version, _ := canon.Encode(file["version"]); strings.Trim(string(version), `"`) != pinsVersion.String() {
 		return nil, fmt.Errorf("pins of format %s need a newer groundwall", version)
 	}
 	pins := &Pins{Tools: make(map[string]Pin, len(tools))}

@@ -159,3 +159,11 @@ func TestCheckArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditorMayRespellTheVersionOfPins(t *testing.T) {
+	for version, opens := range map[string]bool{"1": true, "1.0": true, "'1'": true, "2": false} {
+		if _, err := ReadPins(yamlObject(t, "{tools: {}, version: "+version+"}")); (err == nil) != opens {
+			t.Errorf("version %s: %v", version, err)
+		}
+	}
+}

@@ -41,6 +41,12 @@ type Access struct {
 // MaxPath is the longest path that is analysed, in bytes.
 const MaxPath = 4096
 
+// MaxAccesses is the most paths that are analysed for one call.
+const MaxAccesses = 50_000
+
+// ErrTooMany means that a call reaches more than [MaxAccesses] paths.
+var ErrTooMany = fmt.Errorf("the call reaches more than %d paths", MaxAccesses)
+
 // At returns the access to pattern, seen from the folder that dir matches.
 func At(op Op, dir, pattern string) (Access, error) {
 	if !strings.HasPrefix(pattern, "/") {

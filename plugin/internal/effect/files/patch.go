@@ -16,6 +16,9 @@ func (b Base) Patch(text string) ([]Access, error) {
 	if len(names) == 0 {
 		return nil, errors.New("the patch names no file")
 	}
+	if len(names) > MaxAccesses {
+		return nil, ErrTooMany
+	}
 	accesses := make([]Access, len(names))
 	for i, name := range names {
 		if accesses[i], err = b.Name(Write, name); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/registry/rest"
@@ -25,6 +27,8 @@ func (r *Routes) judgeREST(ctx context.Context, s *server, router *rest.Router, 
 	switch {
 	case req.unreadable != nil:
 		ask.Unreadable = req.unreadable
+	case len(req.body) > canon.MaxCallBytes:
+		ask.Call.Arguments, ask.Unreadable = nil, entrance.TooLarge(canon.MaxCallBytes)
 	case errors.Is(err, rest.ErrNoOperation):
 		// The path may hold users' data, so it stays out of the tool's name.
 		ask = gate.Request{Call: call.Call{Tool: fmt.Sprintf("%s/(%.16s of an unknown path)", s.name, req.method), Arguments: map[string]any{}}}

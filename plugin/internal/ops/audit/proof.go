@@ -11,7 +11,8 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
-const maxProofEntries = 4096
+// maxProofEntries has room for the most turns of a task, and the messages that they answer.
+const maxProofEntries = 25_000
 
 // WriteProof writes the entries of one action, each with the proof that the
 // ledger's checkpoint covers it. It shows nothing of other actions or tasks.
@@ -19,6 +20,9 @@ func WriteProof(w io.Writer, log Log, action string, text bool) error {
 	story, err := Story(log, action)
 	if err != nil {
 		return err
+	}
+	if len(story) > maxProofEntries {
+		return fmt.Errorf("the action rests on %d entries, and a proof has at most %d: export the whole log", len(story), maxProofEntries)
 	}
 	view, enc, err := startExport(w, log, oneAction, text)
 	if err != nil {

@@ -20,7 +20,8 @@ const maxLine = 64 << 20
 func Cases(name string, r io.Reader) iter.Seq2[Case, error] {
 	return func(yield func(Case, error) bool) {
 		lines := bufio.NewScanner(canon.TextReader(r))
-		lines.Buffer(nil, maxLine)
+		lines.Buffer(nil, maxLine+len("\n"))
+		lines.Split(splitLines())
 		line, found := 1, false
 		for ; lines.Scan(); line++ {
 			// Files that were joined have a byte order mark at each seam.
@@ -46,6 +47,20 @@ func Cases(name string, r io.Reader) iter.Seq2[Case, error] {
 		case !found:
 			yield(Case{}, fmt.Errorf("%s has no cases", name))
 		}
+	}
+}
+
+// splitLines is [bufio.ScanLines], which would search a long line from its
+// start again for every piece that is read.
+func splitLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
 	}
 }
 

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,16 +43,18 @@ var pathBuiltins = []entry{
 		description: "Returns where accesses really lead on the gate's own machine.",
 		signature:   types.NewFunction(types.Args(accessList), types.Named("facts", anyObject)),
 		purity:      volatile,
-		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+		answer: func(ctx context.Context, _ *Scene, args []any) (any, error) {
 			var accesses []files.Access
 			if err := canon.Bind(args[0], &accesses); err != nil {
 				return nil, err
 			}
 			facts := newPathFacts()
 			for _, access := range accesses {
-				facts.add(files.Follow(access))
+				if ctx.Err() != nil || !facts.add(files.Follow(access)) {
+					break
+				}
 			}
-			return facts, nil
+			return facts, ctx.Err()
 		},
 	},
 }
@@ -63,12 +66,18 @@ type pathFacts struct {
 
 func newPathFacts() *pathFacts { return &pathFacts{[]files.Access{}, []string{}} }
 
-func (f *pathFacts) add(accesses []files.Access, err error) {
+// add reports whether there is room for more.
+func (f *pathFacts) add(accesses []files.Access, err error) bool {
 	if err != nil {
 		f.Unknown = append(f.Unknown, fmt.Sprintf("%.240s", err))
 	} else {
 		f.Accesses = append(f.Accesses, accesses...)
 	}
+	if len(f.Accesses)+len(f.Unknown) > files.MaxAccesses {
+		f.Accesses, f.Unknown = []files.Access{}, []string{files.ErrTooMany.Error()}
+		return false
+	}
+	return true
 }
 
 func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
@@ -89,21 +98,23 @@ func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
 	if !ok {
 		facts.add(nil, errors.New("a path is not text"))
 	}
+	one := func(read func(files.Op, string) (files.Access, error)) func(string) ([]files.Access, error) {
+		return func(name string) ([]files.Access, error) {
+			access, err := read(options.Op, name)
+			access.Tree = options.Tree
+			return []files.Access{access}, err
+		}
+	}
+	read := map[string]func(string) ([]files.Access, error){
+		"path": one(options.Name), "glob": one(options.Glob), "patch": options.Patch,
+	}[cmp.Or(options.Syntax, "path")]
 	for _, name := range names {
-		read := options.Name
-		switch options.Syntax {
-		case "", "path":
-		case "glob":
-			read = options.Glob
-		case "patch":
-			facts.add(options.Patch(name))
-			continue
-		default:
+		if read == nil {
 			return nil, fmt.Errorf("the syntax is path, glob or patch, not %q", options.Syntax)
 		}
-		access, err := read(options.Op, name)
-		access.Tree = options.Tree
-		facts.add([]files.Access{access}, err)
+		if !facts.add(read(name)) {
+			break
+		}
 	}
 	return facts, nil
 }

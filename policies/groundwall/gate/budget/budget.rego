@@ -76,5 +76,5 @@ _is_amount(value) if {
 
 _is_amount(value) if {
 	is_string(value)
-	regex.match(`^(0|[1-9][0-9]{0,29})(\.[0-9]{1,30})?$`, value)
+	regex.match(`^(0|[1-9][0-9]{0,59})(\.[0-9]{1,60})?$`, value)
 }
