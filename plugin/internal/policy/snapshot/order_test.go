@@ -105,7 +105,7 @@ deny contains "capped" if input.arguments.amount > min([input.task.attributes.ca
 			tool, _ := snap.Registry.Lookup("transfer")
 			facts, _ := tool.Facts()
 			return func(attributes string) string {
-				out, err := snap.Engine.Eval(t.Context(), []byte(`{"question":"call","name":"transfer","history":"complete","overrides":{"grounding":"off"},
+				out, _, err := snap.Engine.Eval(t.Context(), []byte(`{"question":"call","name":"transfer","history":"complete","overrides":{"grounding":"off"},
 					"arguments":{"amount":4000},"tool":`+string(facts)+`,"task":{"id":"t","principal":"p","attributes":`+attributes+`}}`))
 				if err != nil {
 					return err.Error()
