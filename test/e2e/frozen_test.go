@@ -67,3 +67,34 @@ func frozenOpens(t *testing.T, folder string) {
 	ledgerWant(t, "a new call", g.Ask(t, "admit", g.Open(t, "Get the account summary"), read("call.json")), "")
 	audit("--state", "state")
 }
+
+// The folder has a ledger with two archive files, and its export. Its six actions
+// include two of the three refunds that a budget allows, both archived.
+func TestFrozenArchivesStillOpen(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/frozen/archived-1")); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	verify := func(flag, source, actions string) {
+		t.Helper()
+		out := harness.Must(t, "audit", "verify", flag, source, "--jwks", "first-keys.json", "--checkpoint", "checkpoint")
+		if !strings.Contains(out, "0 faults; actions: "+actions+" ALLOW\n") {
+			t.Errorf("%s: %s", source, out)
+		}
+	}
+	verify("--from", "state/archive/000000000000-000000000014-662d5eeafa87ea62.archive.gz", "3")
+	verify("--from", "state/archive/000000000014-000000000027-cd4e9c9eb38c51c5.archive.gz", "2")
+	verify("--from", "state/archive", "5")
+	verify("--from", "export.jsonl", "6")
+	verify("--state", "state", "6")
+
+	g := harness.Serve(t, "bundle", "--state", "state", "--bundle-name", "shop")
+	ledgerWant(t, "the third refund", g.Ask(t, "admit", harness.Task{}, ledgerRefund), "")
+	ledgerWant(t, "the fourth", g.Ask(t, "admit", harness.Task{}, ledgerRefund), "BUDGET")
+	for _, setting := range []string{"RETENTION_ENTRIES", "CERTIFICATE_TTL", "APPROVAL_TTL"} {
+		t.Setenv("GROUNDWALL_"+setting, "1s")
+	}
+	harness.Must(t, "ledger", "retain", "--state", "state")
+	verify("--state", "state", "7")
+}

@@ -89,3 +89,47 @@ func BenchmarkMillion(b *testing.B) {
 		b.ReportMetric(rate, "checked/s")
 	})
 }
+
+// BenchmarkRetain erases and archives entries of the size of a verdict's, and
+// sets the wait of a call beside that against its wait before.
+func BenchmarkRetain(b *testing.B) {
+	onBoth(b, func(b *testing.B, at place) {
+		const tasks, perTask = 4000, 10
+		o, clock := retaining(at(b))
+		l := open(b, o)
+		for i := range tasks / 50 {
+			var drafts []Draft
+			for j := range 50 {
+				turn := clock.turn(fmt.Sprint(i, "-", j), "words", time.Hour)
+				verdict := Draft{Kind: record.KindAuthority, Time: noon, Task: turn.Task, Body: strings.Repeat("b", 450), Private: []byte(strings.Repeat("p", 700))}
+				drafts = append(append(drafts, turn), slices.Repeat([]Draft{verdict}, perTask-1)...)
+			}
+			add(b, l, drafts...)
+		}
+		clock.pass(32 * day)
+		waits := func(more func(n int) bool) (median, p99 float64) {
+			var all []float64
+			for ; more(len(all)); time.Sleep(2 * time.Millisecond) {
+				start := time.Now()
+				add(b, l, Draft{Kind: record.KindAuthority, Time: clock.now()})
+				all = append(all, time.Since(start).Seconds()*1000)
+			}
+			slices.Sort(all)
+			return all[len(all)/2], all[len(all)*99/100]
+		}
+		median, p99 := waits(func(n int) bool { return n < 500 })
+		var done atomic.Bool
+		start := time.Now()
+		go func() {
+			defer done.Store(true)
+			if _, err := l.Retain(b.Context()); err != nil {
+				b.Error(err)
+			}
+		}()
+		besideMedian, besideP99 := waits(func(int) bool { return !done.Load() })
+		b.ReportMetric(tasks*perTask/time.Since(start).Seconds(), "entries/s")
+		b.ReportMetric(besideMedian/median, "median-ratio")
+		b.ReportMetric(besideP99/p99, "p99-ratio")
+		b.ReportMetric(besideP99, "p99-ms")
+	})
+}

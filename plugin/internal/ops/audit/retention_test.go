@@ -255,3 +255,39 @@ func TestAuditsWithSomeArchives(t *testing.T) {
 	forged := harness.Write(t, aside, strings.Replace(text, `"archived":`, `"archived":1`, 1))
 	expect("a forged horizon", forged, Options{Partial: true}, false, "map[ALLOW:32]", "as archived")
 }
+
+// The long run gives the figures in docs/reference/retention.md.
+func TestEachStageOfRetentionTakesLessRoom(t *testing.T) {
+	const days, together = 4, 10
+	tasks := together * 3
+	if harness.Long() {
+		tasks = together * 40
+	}
+	for name, url := range map[string]string{"SQLite": "", "PostgreSQL": harness.Postgres(t).URL} {
+		s := newSeason(t, false, url)
+		// growth returns what each call adds, once a first day has set the pace.
+		growth := func(keep config.Retention) (database, archives int64) {
+			var before, filed int64
+			for today := range 1 + days {
+				for range tasks / together {
+					s.work(together)
+				}
+				s.clock.Add(int64(3 * day))
+				s.retain(keep)
+				s.restart() // which empties SQLite's write-ahead log
+				must(0, s.Resume(t.Context(), "bank"))
+				if database, archives = s.disk(); today == 0 {
+					before, filed = database, archives
+				}
+			}
+			return (database - before) / int64(days*3*tasks), (archives - filed) / int64(days*3*tasks)
+		}
+		_, archived := growth(config.Retention{Entries: day})
+		erased, _ := growth(config.Retention{Text: day})
+		whole, _ := growth(config.Retention{Text: 1000 * day})
+		t.Logf("on %s each call takes %d bytes with its text, %d without, and %d in an archive", name, whole, erased, archived)
+		if erased >= whole || archived >= erased/2 || archived == 0 {
+			t.Error("a later stage does not take less")
+		}
+	}
+}
