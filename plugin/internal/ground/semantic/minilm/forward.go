@@ -22,6 +22,7 @@ type pass struct {
 	query, context, update [Width * lanes]float32
 	hidden                 [inner * lanes]float32
 	scores                 [(maxBatch + tileRows) * lanes]float32
+	narrow                 narrowPanel
 
 	tokens int
 	owner  [maxBatch]int32     // each token's window
@@ -44,8 +45,8 @@ func (w *weights) forward(ctx context.Context, k kernels, windows []window) erro
 		}
 		l := &w.layers[i]
 		for n := range panels {
-			k.linear(p.keys[n*lanes:], span, l.key, p.state[n][:], p.used(n))
-			k.linear(p.values[n*lanes:], span, l.value, p.state[n][:], p.used(n))
+			k.linear(p.keys[n*lanes:], span, &l.key, p.state[n][:], p.used(n), &p.narrow)
+			k.linear(p.values[n*lanes:], span, &l.value, p.state[n][:], p.used(n), &p.narrow)
 		}
 		for n := range panels {
 			p.attend(l, k, n)
@@ -100,7 +101,7 @@ func (p *pass) attend(l *layer, k kernels, n int) {
 	first, end := int(p.starts[askers[0]]), int(p.starts[askers[lanes-1]+1])
 	scores := p.scores[:(end-first)*lanes]
 
-	k.linear(p.query[:], lanes, l.query, state, used)
+	k.linear(p.query[:], lanes, &l.query, state, used, &p.narrow)
 	for f := 0; f < Width; f += headWidth {
 		query := p.query[f*lanes:][:headWidth*lanes]
 		for t := first; t < end; t += tileRows {
@@ -111,16 +112,16 @@ func (p *pass) attend(l *layer, k kernels, n int) {
 			k.tile(p.context[row*lanes:], lanes, matrix{p.values[row*span+first:], span, 1}, scores, noBias[:], used)
 		}
 	}
-	k.linear(p.update[:], lanes, l.mix, p.context[:], used)
+	k.linear(p.update[:], lanes, &l.mix, p.context[:], used, &p.narrow)
 	k.addNorm(state, p.update[:], l.attentionNorm)
 }
 
 // feed applies a layer's feed-forward network to panel n.
 func (p *pass) feed(l *layer, k kernels, n int) {
 	used := p.used(n)
-	k.linear(p.hidden[:], lanes, l.up, p.state[n][:], used)
+	k.linear(p.hidden[:], lanes, &l.up, p.state[n][:], used, &p.narrow)
 	k.gelu(p.hidden[:])
-	k.linear(p.update[:], lanes, l.down, p.hidden[:], used)
+	k.linear(p.update[:], lanes, &l.down, p.hidden[:], used, &p.narrow)
 	k.addNorm(p.state[n][:], p.update[:], l.outputNorm)
 }
 

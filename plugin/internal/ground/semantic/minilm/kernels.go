@@ -4,7 +4,7 @@ import "math"
 
 // Activations are held in panels: one row for each feature, with the values
 // of 32 tokens side by side. A vector register then holds one feature of
-// several tokens. So weights are read as stored, one at a time, with no
+// several tokens. So weights are read row by row, with no
 // packing; no sum runs across a register; and a token's result is the same in
 // whichever lane it falls.
 const (
@@ -25,12 +25,20 @@ type matrix struct {
 	down, across int
 }
 
-// kernels are the four loops in which the model spends its time.
+// A linear sets the rows of out, stride apart, to f applied to a panel. It may
+// pass over all but the first used lanes.
+type linear func(out []float32, stride int, f *dense, panel []float32, used int, scratch *narrowPanel)
+
+// A tile does the same for tileRows rows, with a × panel + bias.
+type tile func(out []float32, stride int, a matrix, panel, bias []float32, used int)
+
+// kernels are the loops in which the model spends its time.
 type kernels struct {
-	name string
-	// tile sets tileRows rows of out, stride apart, to a × panel + bias. It
-	// may pass over all but the first used lanes.
-	tile func(out []float32, stride int, a matrix, panel, bias []float32, used int)
+	name   string
+	linear linear
+	// narrow, if it is set, gives weights that spare linear from converting the stored ones.
+	narrow func(affine) narrowed
+	tile   tile
 	// softmax turns each lane of a panel of raw scores into weights. A row
 	// gets none unless its owner is the lane's asker.
 	softmax func(panel []float32, owners, askers []int32)
@@ -40,16 +48,35 @@ type kernels struct {
 	gelu func(panel []float32)
 }
 
-// linear sets the rows of out, stride apart, to f applied to a panel.
-func (k kernels) linear(out []float32, stride int, f affine, panel []float32, used int) {
-	inputs := len(panel) / lanes
-	for row := 0; row < len(f.bias); row += tileRows {
-		k.tile(out[row*stride:], stride, matrix{f.weight[row*inputs:], inputs, 1}, panel, f.bias[row:], used)
+// A pair is two neighbouring features as integers, each a multiple of some unit.
+type pair [2]int16
+
+// narrowed is a matrix of pairs, with a unit for each row.
+type narrowed struct {
+	pairs []pair
+	units []float32
+}
+
+// A narrowPanel is a panel of pairs, with a unit for each lane, and room for the weights that it is multiplied by.
+type narrowPanel struct {
+	pairs    [inner / 2 * lanes]pair
+	units    [lanes]float32
+	rowPairs [tileRows * inner / 2]pair
+	rowUnits [tileRows]float32
+}
+
+// byTiles makes a linear kernel of a tile.
+func byTiles(tile tile) linear {
+	return func(out []float32, stride int, f *dense, panel []float32, used int, _ *narrowPanel) {
+		inputs := len(panel) / lanes
+		for row := 0; row < len(f.bias); row += tileRows {
+			tile(out[row*stride:], stride, matrix{f.weight[row*inputs:], inputs, 1}, panel, f.bias[row:], used)
+		}
 	}
 }
 
 // portable runs anywhere, and is what the vector kernels are tested against.
-var portable = kernels{name: "portable", tile: tileGo, softmax: softmaxGo, addNorm: addNormGo, gelu: geluGo}
+var portable = kernels{name: "portable", linear: byTiles(tileGo), tile: tileGo, softmax: softmaxGo, addNorm: addNormGo, gelu: geluGo}
 
 func tileGo(out []float32, stride int, a matrix, panel, bias []float32, used int) {
 	for row := 0; row < tileRows; row += 2 {

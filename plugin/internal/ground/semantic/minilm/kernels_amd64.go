@@ -9,7 +9,7 @@ func supported() []kernels {
 	switch {
 	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return []kernels{portable}
-	case !cpu.X86.HasAVX512F:
+	case !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512VNNI:
 		return []kernels{avx2, portable}
 	default:
 		return []kernels{avx512, avx2, portable}
@@ -17,11 +17,17 @@ func supported() []kernels {
 }
 
 // The two sets do the same operations in the same order, so their results are
-// equal to the bit. Only the tile gains enough from wider registers to be
+// equal to the bit. Only the products gain enough from wider registers to be
 // written twice.
 var (
-	avx2   = kernels{name: "avx2", tile: tileByQuarters, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
-	avx512 = kernels{name: "avx512", tile: tileAVX512, softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2}
+	avx2 = kernels{
+		name: "avx2", linear: narrowLinear(dot{4, 16, dot4x16}, dot{8, 8, dot8x8}), narrow: narrowWeights, tile: tileByQuarters,
+		softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2,
+	}
+	avx512 = kernels{
+		name: "avx512", linear: narrowLinear(dot{8, 32, dot8x32}, dot{8, 16, dot8x16}), narrow: narrowWeights, tile: tileAVX512,
+		softmax: softmaxAVX2, addNorm: addNormAVX2, gelu: geluAVX2,
+	}
 )
 
 func tileAVX512(out []float32, stride int, a matrix, panel, bias []float32, used int) {

@@ -51,6 +51,43 @@ var exercises = map[string]func(k kernels, r *rand.Rand) []float32{
 	},
 }
 
+// Rounding to integers errs by a share of the lengths of a row and a lane. No
+// sum may overflow, even where a lane is one spike, or a row's very image.
+func TestLinearMatchesPortable(t *testing.T) {
+	for seed := range uint64(20) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		inputs, used := []int{Width, inner}[seed%2], 1+r.IntN(lanes)
+		f := &dense{affine: affine{noise(r, 2*tileRows*inputs, 1), noise(r, 2*tileRows, 1)}}
+		clear(f.weight[inputs+1 : 3*inputs]) // a spike, and a row of zeros
+		panel := noise(r, inputs*lanes, math.Pow(10, 4*r.Float64()-2))
+		for i := range inputs {
+			panel[i*lanes], panel[i*lanes+1], panel[i*lanes+2] = -f.weight[i], f.weight[inputs+i], 0
+		}
+		run := func(k kernels) []float32 {
+			out := make([]float32, len(f.bias)*lanes)
+			k.linear(out, lanes, f, panel, used, new(narrowPanel))
+			return out
+		}
+		all := supported()
+		want, fastest := run(portable), run(all[0])
+		for _, k := range all[:len(all)-1] {
+			if k.narrow != nil { // weights that are kept give the same bits
+				f.kept.Store(new(k.narrow(f.affine)))
+			}
+			for i, got := range run(k) {
+				row, lane := i/lanes, i%lanes
+				var rowSquares, laneSquares float64
+				for j, w := range f.weight[row*inputs:][:inputs] {
+					rowSquares, laneSquares = rowSquares+float64(w*w), laneSquares+float64(panel[j*lanes+lane]*panel[j*lanes+lane])
+				}
+				if lane < used && (got != fastest[i] || !(math.Abs(float64(got-want[i])) <= 1e-6+1e-4*math.Sqrt(rowSquares*laneSquares))) {
+					t.Fatalf("%s, seed %d: row %d of lane %d is %g, and %g on %s; want %g", k.name, seed, row, lane, got, fastest[i], all[0].name, want[i])
+				}
+			}
+		}
+	}
+}
+
 func TestKernelsMatchPortable(t *testing.T) {
 	all := supported()
 	vector := all[:len(all)-1]

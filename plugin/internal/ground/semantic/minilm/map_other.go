@@ -17,3 +17,5 @@ func mapFile(f *os.File) (content []byte, release func(), err error) {
 	_, err = io.ReadFull(io.NewSectionReader(f, 0, info.Size()), content)
 	return content, func() {}, err
 }
+
+func pageOut([]byte) {}

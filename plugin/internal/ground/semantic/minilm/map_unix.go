@@ -17,3 +17,6 @@ func mapFile(f *os.File) (content []byte, release func(), err error) {
 	content, err = unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
 	return content, func() { _ = unix.Munmap(content) }, err
 }
+
+// pageOut takes a mapped file out of resident memory, until its pages are read again.
+func pageOut(content []byte) { _ = unix.Madvise(content, unix.MADV_DONTNEED) }

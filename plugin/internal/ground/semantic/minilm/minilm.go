@@ -1,9 +1,9 @@
 // Package minilm runs the sentence encoder all-MiniLM-L6-v2 in-process.
 //
 // Start at [Open] and [Encoder.Encode]. The weights are mapped from their
-// safetensors file and used where they lie, so processes share one copy and
-// only the pages in use are resident. The arithmetic is in kernels.go, with
-// vector versions chosen at run time.
+// safetensors file, so only the pages in use are resident. The arithmetic is in
+// kernels.go, with vector versions chosen at run time. Those of amd64 multiply
+// 16-bit integers.
 package minilm
 
 import (
@@ -12,6 +12,8 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -36,6 +38,9 @@ const (
 	// maxBatch is the most tokens in one pass. A pass keeps about 5 KB for
 	// each, and a cancelled caller waits for one layer of it at most.
 	maxBatch = 512
+	// A command that reads one request is done sooner if it converts the weights
+	// as it goes. Past this many panels, a copy that is kept costs less.
+	narrowAfter = 6
 )
 
 // An Encoder turns texts into vectors. It is safe for concurrent use.
@@ -43,6 +48,8 @@ type Encoder struct {
 	vocabulary *vocabulary
 	weights    *weights
 	kernels    kernels
+	panels     atomic.Int64 // that it has been given
+	narrow     func()
 	// These bound the passes under way, and so their memory, across callers. A
 	// caller with only one pass has a lane of its own, and waits for no long text.
 	short, long chan struct{}
@@ -66,9 +73,9 @@ func Open(safetensors *os.File, vocab []byte) (*Encoder, error) {
 	}
 	runtime.AddCleanup(w, func(release func()) { release() }, release)
 	go w.pageIn()
-	cores := runtime.GOMAXPROCS(0)
+	k, cores := supported()[0], runtime.GOMAXPROCS(0)
 	return &Encoder{
-		vocabulary: v, weights: w, kernels: supported()[0],
+		vocabulary: v, weights: w, kernels: k, narrow: sync.OnceFunc(func() { w.narrow(k, file) }),
 		short: make(chan struct{}, cores), long: make(chan struct{}, cores),
 	}, nil
 }
@@ -130,6 +137,9 @@ func (e *Encoder) run(ctx context.Context, windows []window) error {
 			tokens += len(windows[n].tokens)
 		}
 		batch := windows[:n]
+		if e.panels.Add(int64(tokens+lanes-1)/lanes) > narrowAfter {
+			e.narrow()
+		}
 		if n < len(windows) {
 			lane = e.long
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/groundwall/groundwall/internal/harness"
 )
@@ -121,6 +122,41 @@ func TestCompanyChangesNoBit(t *testing.T) {
 		if !slices.Equal(v, encode(t, e, ref.texts[i])[0]) {
 			t.Errorf("%q differs when encoded alone", ref.texts[i])
 		}
+	}
+}
+
+// Nor must it depend on how long the process has run.
+func TestKeepingTheWeightsChangesNoBit(t *testing.T) {
+	const text = "Transfer 20 euros to Bob"
+	e := open(t)
+	first := encode(t, e, text)[0]
+	encode(t, e, strings.Repeat("move ", narrowAfter*lanes))
+	if kept := e.weights.layers[0].up.kept.Load() != nil; kept != (e.kernels.narrow != nil) {
+		t.Errorf("the %s kernels keep weights: %v", e.kernels.name, kept)
+	}
+	if !slices.Equal(first, encode(t, e, text)[0]) {
+		t.Error("the vector has changed")
+	}
+}
+
+func TestAShortTextWaitsForNoLongOne(t *testing.T) {
+	e := open(t)
+	for range cap(e.long) { // long texts have every core
+		e.long <- struct{}{}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	long := make(chan error)
+	go func() {
+		_, err := e.Encode(ctx, []string{strings.Repeat("move ", maxBatch)})
+		long <- err
+	}()
+	if _, err := e.Encode(ctx, []string{"Transfer 20 euros to Bob"}); err != nil {
+		t.Errorf("the short text: %v", err)
+	}
+	cancel()
+	if err := <-long; !errors.Is(err, context.Canceled) {
+		t.Errorf("one more long text did not wait its turn: %v", err)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -19,8 +20,14 @@ type weights struct {
 }
 
 type layer struct {
-	query, key, value, mix, attentionNorm affine
-	up, down, outputNorm                  affine
+	query, key, value, mix, up, down dense
+	attentionNorm, outputNorm        affine
+}
+
+// A dense is a linear map, with its weights as integers too once those are worth keeping.
+type dense struct {
+	affine
+	kept atomic.Pointer[narrowed]
 }
 
 // An affine is a linear map (weight is outputs by inputs) or the gain and
@@ -41,13 +48,13 @@ func parseWeights(file []byte) (*weights, error) {
 	for i := range w.layers {
 		name := fmt.Sprintf("encoder.layer.%d.", i)
 		w.layers[i] = layer{
-			query:         t.affine(name+"attention.self.query", Width, Width),
-			key:           t.affine(name+"attention.self.key", Width, Width),
-			value:         t.affine(name+"attention.self.value", Width, Width),
-			mix:           t.affine(name+"attention.output.dense", Width, Width),
+			query:         dense{affine: t.affine(name+"attention.self.query", Width, Width)},
+			key:           dense{affine: t.affine(name+"attention.self.key", Width, Width)},
+			value:         dense{affine: t.affine(name+"attention.self.value", Width, Width)},
+			mix:           dense{affine: t.affine(name+"attention.output.dense", Width, Width)},
 			attentionNorm: t.affine(name+"attention.output.LayerNorm", Width),
-			up:            t.affine(name+"intermediate.dense", inner, Width),
-			down:          t.affine(name+"output.dense", Width, inner),
+			up:            dense{affine: t.affine(name+"intermediate.dense", inner, Width)},
+			down:          dense{affine: t.affine(name+"output.dense", Width, inner)},
 			outputNorm:    t.affine(name+"output.LayerNorm", Width),
 		}
 	}
@@ -57,18 +64,36 @@ func parseWeights(file []byte) (*weights, error) {
 	return w, nil
 }
 
+func (w *weights) linearMaps() (all []*dense) {
+	for i := range w.layers {
+		l := &w.layers[i]
+		all = append(all, &l.key, &l.value, &l.query, &l.mix, &l.up, &l.down)
+	}
+	return all
+}
+
 // pageIn reads a little of every page that each pass needs, so that the first
 // one does not stop for them. The sum only keeps the compiler from dropping the reads.
 func (w *weights) pageIn() (sum float32) {
 	defer runtime.KeepAlive(w)
-	for _, l := range w.layers {
-		for _, f := range []affine{l.key, l.value, l.query, l.mix, l.up, l.down} {
-			for page := range slices.Chunk(f.weight, os.Getpagesize()/4) {
-				sum += page[0]
-			}
+	for _, f := range w.linearMaps() {
+		for page := range slices.Chunk(f.weight, os.Getpagesize()/4) {
+			sum += page[0]
 		}
 	}
 	return sum
+}
+
+// narrow has each linear map keep its weights as k multiplies them, in place of the file's pages.
+func (w *weights) narrow(k kernels, file []byte) {
+	defer runtime.KeepAlive(w)
+	if k.narrow == nil {
+		return
+	}
+	for _, f := range w.linearMaps() {
+		f.kept.Store(new(k.narrow(f.affine)))
+	}
+	pageOut(file)
 }
 
 // tensors is a safetensors file: the length of a JSON header in 8 bytes, the
