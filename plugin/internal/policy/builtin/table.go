@@ -60,7 +60,17 @@ func init() {
 	}
 }
 
-func (e entry) call(ctx context.Context, operands []*ast.Term) (*ast.Term, error) {
+// JSON returns one of our builtins, or nil, for a caller that would rather have its answer as text.
+func JSON(name string) func(context.Context, []*ast.Term) ([]byte, error) {
+	for i := range table {
+		if table[i].name == name {
+			return table[i].text
+		}
+	}
+	return nil
+}
+
+func (e *entry) text(ctx context.Context, operands []*ast.Term) ([]byte, error) {
 	args := make([]any, len(operands))
 	for i, operand := range operands {
 		var err error
@@ -68,7 +78,11 @@ func (e entry) call(ctx context.Context, operands []*ast.Term) (*ast.Term, error
 			return nil, err
 		}
 	}
-	answer, err := e.run(ctx, args)
+	return e.run(ctx, args)
+}
+
+func (e *entry) call(ctx context.Context, operands []*ast.Term) (*ast.Term, error) {
+	answer, err := e.text(ctx, operands)
 	if err != nil {
 		return nil, err
 	}

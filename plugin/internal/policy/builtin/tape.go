@@ -117,7 +117,7 @@ func (t *Tape) play(builtin string, p purity, args any, ask func() ([]byte, erro
 }
 
 // run answers a call of e as JSON.
-func (e entry) run(ctx context.Context, args []any) ([]byte, error) {
+func (e *entry) run(ctx context.Context, args []any) ([]byte, error) {
 	scene, tape := from(ctx)
 	ask := func() ([]byte, error) {
 		v, err := e.answer(ctx, scene, args)

@@ -15,6 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/topdown/builtins"
 
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/policy/engine/guest"
 )
 
@@ -27,8 +28,20 @@ type host struct {
 	builtin topdown.BuiltinContext
 }
 
-// call implements guest.Builtin.
-func (h *host) call(name string, arguments []*ast.Term) (*ast.Term, error) {
+// call implements guest.Builtin. Ours answer in JSON, which the guest reads as it is.
+func (h *host) call(name string, arguments []*ast.Term) (answer guest.Answer, err error) {
+	ours := builtin.JSON(name)
+	if ours == nil {
+		answer.Term, err = h.callOPA(name, arguments)
+		return answer, err
+	}
+	if answer.JSON, err = ours(h.ctx, arguments); err != nil || answer.JSON == nil || h.Cancelled() {
+		return guest.Answer{}, guest.ErrDeferred
+	}
+	return answer, nil
+}
+
+func (h *host) callOPA(name string, arguments []*ast.Term) (*ast.Term, error) {
 	declared, run := ast.BuiltinMap[name], topdown.GetBuiltin(name)
 	if declared == nil || run == nil || declared.Relation || h.Cancelled() {
 		return nil, guest.ErrDeferred

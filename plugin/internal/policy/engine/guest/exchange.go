@@ -34,8 +34,14 @@ func (h *Heap) Result(limit int) (out []byte, err error) {
 	return h.appendJSON(make([]byte, 0, 512), h.item(bindings, 1), limit), nil
 }
 
-// A Builtin computes one call. A nil result is undefined.
-type Builtin func(name string, arguments []*ast.Term) (*ast.Term, error)
+// A Builtin computes one call.
+type Builtin func(name string, arguments []*ast.Term) (Answer, error)
+
+// An Answer is a builtin's result in either form. Its zero value is undefined.
+type Answer struct {
+	Term *ast.Term
+	JSON []byte
+}
 
 // Serve answers the guest's call of its import "host". After an error, the
 // evaluation must be trapped.
@@ -61,10 +67,13 @@ func (h *Heap) Serve(builtin Builtin) (err error) {
 		if err != nil {
 			return err
 		}
-		h.put(atResult, 0)
-		if result != nil {
-			h.put(atResult, h.write(result.Value))
+		var v Value
+		if result.JSON != nil {
+			v = h.writeJSON(result.JSON)
+		} else if result.Term != nil {
+			v = h.write(result.Term.Value)
 		}
+		h.put(atResult, v)
 		return nil
 	}
 }
