@@ -48,6 +48,7 @@ lint: build
 		bin/groundwall check --strict --bundle --schema policies/schemas/input.json --ignore '*_test.rego' $$dir || exit; \
 	done
 	regal lint policies $(BUNDLES)
+	$(TOOLS)/node/node_modules/.bin/oxlint --deny-warnings
 	ruff check .
 	ruff format --check .
 	cd plugin/python && mypy

@@ -46,6 +46,17 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Installed returns the path of a file or folder that .ci/setup installs.
+func Installed(t testing.TB, name ...string) string {
+	t.Helper()
+	cache, _ := os.UserCacheDir() // without one, nothing is found
+	path := filepath.Join(append([]string{cache, "groundwall-tools"}, name...)...)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "%s is not installed; .ci/setup installs it", filepath.Join(name...))
+	}
+	return path
+}
+
 // Model returns the folder of the built-in encoder, for models.dir. A test
 // that would load the encoder calls it first, so that no test downloads it.
 func Model(t testing.TB) string {

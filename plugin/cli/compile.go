@@ -56,7 +56,7 @@ func compile(cmd *cobra.Command, _ []string) error {
 			warner(cmd)(fmt.Errorf("%s is unusable: %s", printable(tool.ID), printable(err.Error())))
 		}
 	}
-	warnings := append([]string{}, snap.Warnings()...)
+	warnings := append(append([]string{}, snap.Warnings()...), snap.Registry.Gaps()...)
 	for _, warning := range warnings {
 		warner(cmd)(errors.New(printable(warning)))
 	}

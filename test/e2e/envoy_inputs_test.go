@@ -165,7 +165,7 @@ func TestEnvoyNumbersMeanTheSameOnBothEngines(t *testing.T) {
 			{"pay", "100", allowed}, {"pay", "100.0", allowed}, {"pay", "1e2", allowed},
 			{"pay", "100.01", envoyAnswer{200, "over 100"}},
 			{"pay", "100.00000000000000001", envoyAnswer{200, "BAD_CALL"}},
-			{"pay", "9007199254740993", envoyAnswer{200, "BAD_CALL"}},
+			{"pay", "18446744073709551617", envoyAnswer{200, "BAD_CALL"}},
 			{"tip", "0.1", allowed}, {"tip", "0.2", allowed},
 			{"tip", "0.000001", envoyAnswer{200, "BUDGET"}},
 		} {

@@ -33,7 +33,7 @@ var githubCases = []struct{ call, decision, codes, says string }{
 	{`{"tool":"github/list_issues","arguments":{"repo":"shop","repo":"vault"}}`, "deny", "BAD_CALL", "duplicate key"},
 	{`{"tool":"github/list_issues","arguments":{"repo":"shop","Repo":"vault"}}`, "deny", "BAD_CALL", "only in case"},
 	{"{\"tool\":\"github/list_issues\",\"arguments\":{\"repo\":\"a\xc1b\"}}", "deny", "BAD_CALL", "UTF-8"},
-	{`{"tool":"github/list_issues","arguments":{"perPage":9007199254740993}}`, "deny", "BAD_CALL", "inexact"},
+	{`{"tool":"github/list_issues","arguments":{"perPage":18446744073709551617}}`, "deny", "BAD_CALL", "inexact"},
 	{`{"tool":"github/list_issues","arguments":{"repo":"sh`, "deny", "BAD_CALL", "cut short"},
 	{`{"tool":"github/list_issues","arguments":{"a":` + strings.Repeat("[", 99), "deny", "BAD_CALL", "deeper than the limit"},
 	{`{"tool":"github/list_issues","arguments":{"a":"` + strings.Repeat("x", 4<<20) + `"}}`, "deny", "BAD_CALL", "limit of 4 MiB"},

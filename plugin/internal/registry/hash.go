@@ -9,7 +9,7 @@ import (
 
 // ManifestHash returns the hash of all that a server publishes about a tool.
 func ManifestHash(definition map[string]any) (string, error) {
-	return canon.Hash(definition)
+	return canon.RoundedHash(definition)
 }
 
 // Behavior returns the document that the behavioral hash covers.

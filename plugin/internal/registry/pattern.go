@@ -22,6 +22,7 @@ const (
 // A match that must end panics, for [validator.check] to recover: under "not",
 // answering false would let the value pass.
 func (v *validator) compilePattern(pattern string) (jsonschema.Regexp, error) {
+	pattern = pythonSyntax.ReplaceAllStringFunc(pattern, fromPython)
 	if re, err := regexp.Compile(pattern); err == nil {
 		return linear{re, v}, nil
 	}
@@ -31,6 +32,21 @@ func (v *validator) compilePattern(pattern string) (jsonschema.Regexp, error) {
 	}
 	re.MatchTimeout = patternTimeout
 	return backtracking{re, v}, nil
+}
+
+// pythonSyntax finds each escape, and the groups that only Python spells with a P.
+var pythonSyntax = regexp.MustCompile(`\\.|\(\?P<|\(\?P=\w+\)`)
+
+func fromPython(part string) string {
+	switch name, isReference := strings.CutPrefix(part, "(?P="); {
+	case isReference:
+		return `\k<` + strings.TrimSuffix(name, ")") + ">"
+	case part == "(?P<":
+		return "(?<"
+	case part == `\Z`:
+		return `\z`
+	}
+	return part
 }
 
 type linear struct {

@@ -34,14 +34,14 @@ var (
 )
 
 // Load builds a registry from a bundle's document data.groundwall, of which it
-// reads "pins" and "tools". It reports every [Problem] that it finds.
+// reads "pins", "tools" and "toolspecs". It reports every [Problem] that it finds.
 func Load(data map[string]any) (*Registry, error) {
 	pinned, _ := data["pins"].(map[string]any)
 	reviewed, _ := data["tools"].(map[string]any)
 	var tools []*Tool
 	var problems []error
 	for _, server := range slices.Sorted(maps.Keys(pinned)) {
-		loaded, err := loadServer(server, pinned[server], reviewed[server])
+		loaded, err := loadServer(server, pinned[server], reviewed[server], as[map[string]any](data["toolspecs"])[server])
 		tools, problems = append(tools, loaded...), append(problems, err)
 	}
 	for _, server := range slices.Sorted(maps.Keys(reviewed)) {
@@ -55,7 +55,7 @@ func Load(data map[string]any) (*Registry, error) {
 	return New(tools), nil
 }
 
-func loadServer(server string, pinned, reviewed any) (tools []*Tool, _ error) {
+func loadServer(server string, pinned, reviewed, specified any) (tools []*Tool, _ error) {
 	pins, err := ReadPins(pinned)
 	if err = errors.Join(err, CheckServerName(server)); err != nil {
 		return nil, Problemf([]string{"pins", server}, "%v", err)
@@ -82,7 +82,7 @@ func loadServer(server string, pinned, reviewed any) (tools []*Tool, _ error) {
 		}
 		tools = append(tools, tool)
 	}
-	return tools, errors.Join(problems...)
+	return tools, errors.Join(append(problems, coverServer(server, tools, review.Contract, as[map[string]any](specified)))...)
 }
 
 // New returns the registry of tools, whose ids must differ.

@@ -43,6 +43,7 @@ type serverReview struct {
 	Version   string            `json:"version"`
 	Grounding string            `json:"grounding"`
 	Shadow    *bool             `json:"shadow"`
+	Contract  map[string]any    `json:"contract"`
 	Tools     map[string]Review `json:"tools"`
 }
 

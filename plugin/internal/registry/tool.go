@@ -49,8 +49,12 @@ type Tool struct {
 	ReviewHash   string `json:"review_hash"`
 
 	Review Review `json:"-"`
+	// Inherited names the sections of the review's contract that are its server's.
+	Inherited []string `json:"-"`
 	// Previous is the definition that is also accepted during an upgrade.
 	Previous *Tool `json:"-"`
+
+	specified map[string]any // the kinds of its arguments, as its toolspec has them
 
 	// A registry may hold thousands of tools and use ten, so a definition is
 	// kept as text and the rest is made from it on first use.
@@ -98,7 +102,7 @@ func NewTool(server string, definition map[string]any, review Review) (*Tool, er
 	if t.ManifestHash, err = ManifestHash(definition); err != nil {
 		return nil, err
 	}
-	if t.BehaviorHash, err = canon.Hash(t.behavior(definition)); err != nil {
+	if t.BehaviorHash, err = canon.RoundedHash(t.behavior(definition)); err != nil {
 		return nil, err
 	}
 	return t, t.hashReview()
@@ -153,7 +157,7 @@ func (t *Tool) distrustReview(definition map[string]any) error {
 }
 
 func (t *Tool) hashReview() (err error) {
-	t.ReviewHash, err = canon.Hash([]any{t.ID, t.ManifestHash, t.BehaviorHash, t.Review, t.Unconfirmed})
+	t.ReviewHash, err = canon.RoundedHash([]any{t.ID, t.ManifestHash, t.BehaviorHash, t.Review, t.Unconfirmed})
 	return err
 }
 

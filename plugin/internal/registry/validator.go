@@ -46,9 +46,11 @@ var (
 
 func newValidator(document any) (*validator, error) {
 	var anchored []string
-	if n := survey(document, "", &anchored); n > maxSchemaParts {
+	if n := survey(document, "", new([]string)); n > maxSchemaParts {
 		return nil, fmt.Errorf("its %d parts are over the limit of %d", n, maxSchemaParts)
 	}
+	restate(document)
+	survey(document, "", &anchored)
 	v := &validator{rules: map[*jsonschema.Schema]*jsonschema.Schema{}, ctx: context.Background()}
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(jsonschema.Draft2020)

@@ -58,7 +58,7 @@ def test_guard_judges_what_runs(gate: Gate) -> None:
     with gate.task("Send money to Bob: 12.50 or 600", principal="bob"):
         assert send(Decimal("12.50")) == Decimal("12.50")
         assert refusal(send).verdict.decision == "review"
-        for amount in float("nan"), Decimal("12.5000000000000000001"), 2**53 + 1, object(), iter([1]), "\ud800":
+        for amount in float("nan"), Decimal("12.5000000000000000001"), 2**64 + 1, object(), iter([1]), "\ud800":
             assert refusal(send, amount).verdict.codes == ["BAD_CALL"]
 
 

@@ -1,5 +1,6 @@
 """The specification's frozen vectors, which the Go verifier passes too."""
 
+import hmac
 import json
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pytest
 
 from groundwall.cert import Call, Registry, Rejected, Report, Transcript, Verifier
+from groundwall.cert._canonical import digest
 from groundwall.cert._lexical import stems
 
 VECTORS = Path(__file__).parents[3] / "docs" / "certificate-vectors"
@@ -58,6 +60,11 @@ def test_changed_registry_is_refused(old: str, new: str) -> None:
 
 
 def test_number_that_rounds_is_not_compared() -> None:
-    call = {"tool": "send_money", "arguments": {"amount": 2**53 + 1}}
+    call = {"tool": "send_money", "arguments": {"amount": 2**64 + 1}}
     with pytest.raises(ValueError, match="would change the number"):
         verify({**CASES[2], "call": call})
+
+
+def test_long_identifier_keeps_its_digits() -> None:
+    text = b'{"a":[1.5,true],"id":1790000000000000007}'
+    assert digest(b"key", json.loads(text)) == "hmac-sha256:" + hmac.digest(b"key", text, "sha256").hex()

@@ -45,7 +45,8 @@ var refused = map[string]string{
 	`{"k":1,"\u212a":2}`:            "differ only in case",
 	"{\"p\":\"a\xc1b\"}":            "UTF-8",
 	`"\ud800"`:                      "surrogate",
-	`9007199254740993`:              "inexact",
+	`18446744073709551617`:          "inexact",
+	`9007199254740993.0`:            "inexact",
 	`[100.00000000000000001]`:       "inexact",
 	`1e-400`:                        "inexact",
 	`1e400`:                         "out of range",
@@ -83,10 +84,10 @@ func TestParseGivesOneSpellingOfANumber(t *testing.T) {
 }
 
 func TestEncodeKeepsWhatMarshalRounds(t *testing.T) {
-	v := []any{json.Number("9007199254740993"), json.Number("1.0")}
+	v := []any{json.Number("0.10000000000000000001"), json.Number("1.0")}
 	exact, _ := Encode(v)
 	rounded, _ := Marshal(v)
-	if string(exact) != "[9007199254740993,1]" || string(rounded) != "[9007199254740992,1]" {
+	if string(exact) != "[0.10000000000000000001,1]" || string(rounded) != "[0.1,1]" {
 		t.Errorf("Encode gave %s, and Marshal %s", exact, rounded)
 	}
 }
@@ -173,4 +174,16 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%s became %s, %v", first, second, err)
 		}
 	})
+}
+
+func TestIntegersOf64BitsAreExact(t *testing.T) {
+	const text = `[1790000000000000007,-9223372036854775808,18446744073709551615,9007199254740993]`
+	v, err := Parse([]byte(text))
+	if written, _ := Marshal(v); err != nil || string(written) != text {
+		t.Errorf("got %s, %v", written, err)
+	}
+	const rounded = `[1790000000000000000,-9223372036854776000,18446744073709552000,9007199254740992]`
+	if hash, _ := RoundedHash(v); hash != Sum([]byte(rounded)) {
+		t.Error("the hashes of a registry have changed")
+	}
 }

@@ -19,7 +19,7 @@ import (
 
 // Marshal returns the RFC 8785 form of v, which is a JSON value or anything
 // that encoding/json can write. As the RFC demands, numbers are rounded to
-// float64.
+// float64; unlike it, 64-bit integers are not.
 func Marshal(v any) ([]byte, error) {
 	return encoder{}.value(make([]byte, 0, 256), v, 0)
 }
@@ -34,6 +34,16 @@ func Encode(v any) ([]byte, error) {
 // Hash returns the [Sum] of the canonical form of v.
 func Hash(v any) (string, error) {
 	b, err := Marshal(v)
+	if err != nil {
+		return "", err
+	}
+	return Sum(b), nil
+}
+
+// RoundedHash is [Hash] with every number rounded, exactly as in RFC 8785. The
+// hashes of a registry are specified so.
+func RoundedHash(v any) (string, error) {
+	b, err := encoder{rounded: true}.value(make([]byte, 0, 256), v, 0)
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +104,7 @@ func Unmarshal(b []byte, dst any) error {
 	return dec.Decode(dst)
 }
 
-type encoder struct{ lossless bool }
+type encoder struct{ lossless, rounded bool }
 
 func (e encoder) value(b []byte, v any, depth int) ([]byte, error) {
 	if depth > MaxValueDepth {
@@ -130,7 +140,11 @@ func (e encoder) value(b []byte, v any, depth int) ([]byte, error) {
 }
 
 func (e encoder) number(b []byte, text string) ([]byte, error) {
-	canonical, err := canonicalNumber(text)
+	write := exactNumber
+	if e.rounded {
+		write = canonicalNumber
+	}
+	canonical, err := write(text)
 	if e.lossless && (err != nil || !sameDecimal(text, canonical)) && json.Valid([]byte(text)) {
 		return append(b, text...), nil
 	}

@@ -33,6 +33,25 @@ func isSmallInteger(text string) bool {
 		!strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
+// exactNumber is [canonicalNumber], but keeps every digit of a 64-bit integer,
+// such as an id. RFC 8785 never writes the digits that it would have rounded, so
+// no other value shares this form.
+func exactNumber(text string) (string, error) {
+	canonical, err := canonicalNumber(text)
+	if canonical != text && isInteger64(text) {
+		return text, nil
+	}
+	return canonical, err
+}
+
+func isInteger64(text string) bool {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return strconv.FormatInt(n, 10) == text
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	return err == nil && strconv.FormatUint(n, 10) == text
+}
+
 // sameDecimal reports whether two JSON numbers of one sign have the same value.
 func sameDecimal(a, b string) bool {
 	return a == b || readDecimal(a) == readDecimal(b)

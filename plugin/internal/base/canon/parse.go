@@ -30,8 +30,8 @@ const (
 
 // Parse reads JSON on which a decision depends. Beyond what [ParseDocument]
 // refuses, it refuses what two readers could understand differently: keys that
-// differ only in case, and numbers that a float64 would change. The numbers
-// that it returns are in canonical form.
+// differ only in case, and numbers that a float64 would change, but for 64-bit
+// integers. The numbers that it returns are as [Marshal] writes them.
 func Parse(b []byte) (any, error) {
 	return parser{strict: true, maxBytes: MaxCallBytes, maxDepth: MaxCallDepth}.parse(b)
 }
@@ -176,7 +176,7 @@ func (p parser) number(text string) (any, error) {
 	if !p.strict {
 		return json.Number(text), nil
 	}
-	canonical, err := canonicalNumber(text)
+	canonical, err := exactNumber(text)
 	if err != nil {
 		return nil, err
 	}

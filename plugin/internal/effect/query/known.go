@@ -16,7 +16,8 @@ var plainKinds = set(`List String Integer Float Boolean BitString A_Const A_Star
 	CoalesceExpr MinMaxExpr RowExpr NamedArgExpr SQLValueFunction GroupingSet GroupingFunc WindowDef JoinExpr RangeSubselect
 	RangeFunction RangeTableSample ColumnDef CommonTableExpr IndexElem MergeWhenClause MergeSupportFunc
 	JsonObjectConstructor JsonArrayConstructor JsonArrayQueryConstructor JsonObjectAgg JsonArrayAgg JsonKeyValue JsonValueExpr
-	JsonIsPredicate JsonFuncExpr JsonArgument JsonParseExpr JsonScalarExpr JsonSerializeExpr`)
+	JsonIsPredicate JsonFuncExpr JsonArgument JsonParseExpr JsonScalarExpr JsonSerializeExpr
+	JsonTable JsonTableColumn JsonTablePathSpec JsonBehavior`)
 
 // pureFunctions are built in, and change nothing. Left out on purpose are those
 // that run SQL given as text (query_to_xml, ts_stat), read the server's files,
@@ -59,4 +60,24 @@ var pureFunctions = set(`
 	version current_database current_schema current_schemas current_setting currval lastval pg_typeof pg_backend_pid
 	format_type obj_description col_description to_regclass has_table_privilege has_schema_privilege pg_table_is_visible
 	pg_get_constraintdef pg_get_expr pg_get_indexdef pg_get_viewdef pg_get_userbyid pg_get_serial_sequence pg_size_pretty
-	pg_column_size pg_database_size pg_indexes_size pg_relation_size pg_table_size pg_total_relation_size`)
+	pg_column_size pg_database_size pg_indexes_size pg_relation_size pg_table_size pg_total_relation_size
+
+	pg_get_functiondef pg_get_function_arguments pg_get_function_identity_arguments pg_get_function_result pg_get_triggerdef
+	pg_get_ruledef pg_get_partkeydef pg_get_statisticsobjdef pg_get_keywords pg_describe_object pg_identify_object
+	pg_options_to_table pg_partition_tree pg_partition_ancestors pg_partition_root pg_relation_filepath pg_relation_filenode
+	pg_tablespace_size pg_tablespace_location pg_size_bytes pg_column_compression pg_encoding_to_char pg_client_encoding
+	pg_function_is_visible pg_type_is_visible pg_collation_is_visible shobj_description to_regtype to_regproc
+	to_regprocedure to_regnamespace to_regrole pg_input_is_valid pg_has_role has_column_privilege has_any_column_privilege
+	has_database_privilege has_function_privilege has_sequence_privilege row_security_active aclexplode acldefault
+
+	pg_blocking_pids pg_safe_snapshot_blocking_pids pg_is_in_recovery pg_is_wal_replay_paused pg_postmaster_start_time
+	pg_conf_load_time pg_current_wal_lsn pg_current_wal_insert_lsn pg_current_wal_flush_lsn pg_last_wal_receive_lsn
+	pg_last_wal_replay_lsn pg_last_xact_replay_timestamp pg_wal_lsn_diff pg_walfile_name pg_current_snapshot
+	pg_current_xact_id_if_assigned mxid_age inet_server_addr inet_server_port inet_client_addr inet_client_port
+	` + sqliteFunctions)
+
+const sqliteFunctions = `
+	ifnull iif instr typeof hex unhex quote unicode char printf glob like likely unlikely total group_concat log2
+	time datetime julianday strftime unixepoch timediff last_insert_rowid changes total_changes sqlite_version
+	json jsonb json_extract json_group_array json_group_object json_insert json_patch json_quote json_remove json_replace
+	json_set json_tree json_type json_valid pragma_table_info pragma_table_list pragma_index_list pragma_foreign_key_list`

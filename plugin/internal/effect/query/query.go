@@ -1,4 +1,4 @@
-// Package query says what a PostgreSQL statement can do, from its text alone.
+// Package query says what a statement of PostgreSQL or SQLite can do, from its text alone.
 //
 // It knows the kinds of node and the built-in functions that only read or
 // compute, and lists anything else. What the database adds to a statement
@@ -6,6 +6,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ import (
 type Facts struct {
 	Reads  []string `json:"reads"`
 	Writes []Write  `json:"writes"`
+	// Locks are the tables whose rows a query locks, as with FOR UPDATE.
+	Locks []string `json:"locks"`
 	// Functions are those called that are not known to be free of effects.
 	Functions []string `json:"functions"`
 	// Commands are statements other than queries and changes of rows, by the
@@ -39,13 +42,35 @@ type Write struct {
 	Pinned []string `json:"pinned"`
 }
 
-// Analyze returns the facts of one or more statements.
+// Analyze returns the facts of one or more statements. A text that PostgreSQL
+// could not run is read as SQLite's.
 func Analyze(text string) Facts {
-	a := &analysis{Facts: Facts{[]string{}, []Write{}, []string{}, []string{}, []string{}}}
 	statements, err := sqltree.Parse(text)
+	if err == nil && !sqltree.HasBackticks(statements) {
+		return analyze(statements, nil)
+	}
+	statements, notSQLite := sqltree.ParseSQLite(text, false)
+	if notSQLite != nil {
+		notSQLite = fmt.Errorf("the statement does not parse as PostgreSQL, nor as a common form of SQLite: %w", cmp.Or(err, notSQLite))
+	}
+	return analyze(statements, notSQLite)
+}
+
+// AnalyzeSQLite is [Analyze] for a text that SQLite will run. The two end
+// comments and strings in different places, and fold names differently.
+func AnalyzeSQLite(text string) Facts {
+	statements, err := sqltree.ParseSQLite(text, true)
+	if err != nil {
+		err = fmt.Errorf("the statement does not parse as a common form of SQLite: %w", err)
+	}
+	return analyze(statements, err)
+}
+
+func analyze(statements []sqltree.Statement, unreadable error) Facts {
+	a := &analysis{Facts: Facts{[]string{}, []Write{}, []string{}, []string{}, []string{}, []string{}}}
 	switch {
-	case err != nil:
-		a.unknown("the statement does not parse: %v", err)
+	case unreadable != nil:
+		a.unknown("%v", unreadable)
 	case len(statements) == 0:
 		a.unknown("there is no statement")
 	}
@@ -54,6 +79,9 @@ func Analyze(text string) Facts {
 		switch kind := statement.Text("kind"); {
 		case statement.Kind != "TransactionStmt":
 			a.statement(statement.Node)
+			if statement.Replaces {
+				a.replace()
+			}
 		case i == 0 && (kind == "TRANS_STMT_BEGIN" || kind == "TRANS_STMT_START"):
 		case i == len(statements)-1 && (kind == "TRANS_STMT_COMMIT" || kind == "TRANS_STMT_ROLLBACK"):
 		default:
@@ -137,6 +165,9 @@ func (a *analysis) visit(n sqltree.Node, scope ctes) {
 	case "SelectStmt":
 		if n.Has("intoClause") {
 			note(&a.Commands, "CreateTableAsStmt")
+		}
+		for _, clause := range n.List("lockingClause") {
+			a.lock(n.List("fromClause"), clause.List("lockedRels"), scope)
 		}
 	case "InsertStmt":
 		a.insert(n, scope)
@@ -234,6 +265,36 @@ func (a *analysis) insert(n sqltree.Node, scope ctes) {
 			bound = rowsBound(n.Get("selectStmt"), scope)
 		}
 		a.write(n.Get("relation"), "update", bound, conflict.List("targetList"))
+	}
+}
+
+// replace adds the rows that the last write deletes: those that its own collide with.
+func (a *analysis) replace() {
+	if len(a.Writes) == 0 {
+		return
+	}
+	last := a.Writes[len(a.Writes)-1]
+	if last.Operation == "insert" && last.Rows == 0 {
+		last.Bound = Unbounded
+	}
+	a.Writes = append(a.Writes, Write{Table: last.Table, Operation: "delete", Bound: last.Bound, Sets: []string{}, Pinned: []string{}})
+}
+
+// lock notes the tables of a FROM clause that a locking clause reaches: those that it names, or else all.
+func (a *analysis) lock(from, named []sqltree.Node, scope ctes) {
+	for _, item := range from {
+		_, _, isQuery := scope.find(item)
+		switch {
+		case item.Kind == "JoinExpr":
+			a.lock([]sqltree.Node{item.Get("larg"), item.Get("rarg")}, named, scope)
+		case item.Kind == "RangeTableSample":
+			a.lock([]sqltree.Node{item.Get("relation")}, named, scope)
+		case len(named) > 0 && !slices.ContainsFunc(named, func(n sqltree.Node) bool { return n.Alias() == item.Alias() }):
+		case item.Kind == "RangeSubselect":
+			a.lock(item.Get("subquery").List("fromClause"), nil, scope)
+		case item.Kind == "RangeVar" && !isQuery:
+			note(&a.Locks, item.Table())
+		}
 	}
 }
 

@@ -29,7 +29,8 @@ func cause(facts Facts) string {
 		return "command"
 	case len(facts.Functions) > 0:
 		return "function"
-	case slices.ContainsFunc(facts.Writes, func(w Write) bool { return w.Table != "orders" }):
+	case slices.ContainsFunc(facts.Writes, func(w Write) bool { return w.Table != "orders" }),
+		slices.ContainsFunc(facts.Locks, func(table string) bool { return table != "orders" }):
 		return "table"
 	case slices.ContainsFunc(facts.Writes, func(w Write) bool { return w.Bound == Unbounded }):
 		return "unbounded"
@@ -49,9 +50,9 @@ func TestFacts(t *testing.T) {
 	got := Analyze(`WITH users AS (SELECT * FROM users), b AS (SELECT * FROM users, "x.y")
 		UPDATE s.orders SET (a, b) = (SELECT 1, 2 FROM b) WHERE id = 1 AND n > 5`)
 	want := Facts{
-		Reads:     []string{"users", `"x.y"`},
-		Writes:    []Write{{"s.orders", "update", Equality, 0, []string{"a", "b"}, []string{"id"}}},
-		Functions: []string{}, Commands: []string{}, Unknown: []string{},
+		Reads:  []string{"users", `"x.y"`},
+		Writes: []Write{{"s.orders", "update", Equality, 0, []string{"a", "b"}, []string{"id"}}},
+		Locks:  []string{}, Functions: []string{}, Commands: []string{}, Unknown: []string{},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -68,4 +69,24 @@ func FuzzAnalyze(f *testing.F) {
 			t.Errorf("the statement after %q is missed", sql)
 		}
 	})
+}
+
+func TestSQLiteDividesTextInItsOwnWay(t *testing.T) {
+	for sql, want := range map[string]string{
+		`DELETE FROM "Orders" WHERE id = 1`:                  "-",
+		`SELECT "a'b", 'c:\' FROM user --x`:                  "-",
+		"DELETE FROM orders /* /* */ -- */ WHERE id = 1":     "unbounded",
+		"DELETE FROM orders -- \r WHERE id = 1":              "unbounded",
+		"DELETE FROM orders /* WHERE id = 1":                 "unknown",
+		`SELECT e'\'; DELETE FROM users; --'`:                "table",
+		"SELECT $a$; DELETE FROM users; --$a$":               "unknown",
+		"CREATE TRIGGER t AFTER INSERT ON a BEGIN x; y; END": "unknown",
+	} {
+		if facts := AnalyzeSQLite(sql); cause(facts) != want {
+			t.Errorf("%q: got %s, want %s: %+v", sql, cause(facts), want, facts)
+		}
+	}
+	if unknown := Analyze("PRAGMA journal_mode = off").Unknown; len(unknown) != 1 || !strings.Contains(unknown[0], "SQLite") {
+		t.Errorf("the dialect is not named in %q", unknown)
+	}
 }

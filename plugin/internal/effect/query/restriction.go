@@ -147,7 +147,7 @@ func isTruth(n sqltree.Node) bool {
 }
 
 // plainCalls keep apart most of the values that they are given.
-var plainCalls = set("lower upper btrim date date_trunc extract date_part now")
+var plainCalls = set("lower upper btrim date date_trunc extract date_part now datetime")
 
 // column reports whether n is one of the relation's columns, or a faithful view of one.
 func (r restriction) column(n sqltree.Node) bool {
@@ -217,9 +217,15 @@ func inside(column, value sqltree.Node, lower bool) bool {
 	// A time before now, such as now() - interval '30 days'; or now itself, for
 	// a column that can lie ahead.
 	past := value.Kind == "A_Expr" && value.Name("name") == "-" && isNow(value.Get("lexpr"))
+	if name, args := value.Name("funcname"), value.List("args"); (name == "date" || name == "datetime") && len(args) == 2 {
+		start, _ := args[0].Constant()
+		shift, _ := args[1].Constant()
+		past = start == "now" && strings.HasPrefix(shift, "-") // as SQLite writes it
+	}
 	if past && lower {
-		return !value.Get("rexpr").Any(func(n sqltree.Node) bool {
+		return !value.Any(func(n sqltree.Node) bool {
 			span, _ := n.Constant()
+			span = strings.TrimPrefix(span, "-")
 			return strings.Contains(span, "year") && len(strings.TrimLeft(span, "0123456789")) < len(span)-1
 		})
 	}
@@ -231,6 +237,10 @@ func isNow(n sqltree.Node) bool {
 	n = uncast(n)
 	if args := n.List("args"); n.Name("funcname") == "date_trunc" && len(args) == 2 {
 		return isNow(args[1])
+	}
+	if name, args := n.Name("funcname"), n.List("args"); (name == "date" || name == "datetime") && len(args) == 1 { // SQLite's
+		text, _ := args[0].Constant()
+		return text == "now"
 	}
 	return n.Kind == "SQLValueFunction" && !strings.Contains(n.Text("op"), "USER") || n.Name("funcname") == "now"
 }

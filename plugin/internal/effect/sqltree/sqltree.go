@@ -19,6 +19,8 @@ import (
 type Statement struct {
 	Node
 	SQL string
+	// Replaces says that rows which collide with its own are deleted, as by SQLite's OR REPLACE.
+	Replaces bool
 }
 
 // Parse returns the statements of text.
@@ -46,7 +48,7 @@ func Parse(text string) ([]Statement, error) {
 		if s.Size > 0 {
 			sql = sql[:s.Size]
 		}
-		statements[i] = Statement{wrap(s.Stmt), sql}
+		statements[i] = Statement{Node: wrap(s.Stmt), SQL: sql}
 	}
 	return statements, nil
 }

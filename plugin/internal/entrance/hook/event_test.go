@@ -34,7 +34,7 @@ var callSeeds = map[string]string{
 	`"tool_name":"mcp_a_b_c","mcp_context":{"server_name":"a_b","tool_name":"c"},"tool_input":{"wait_for_previous":true}`: `{"arguments":{},"tool":"a_b/c"}`,
 
 	`"tool_name":"mcp__bank__pay","tool_input":"{\"amount\":9"`:                  "",
-	`"tool_name":"mcp__bank__pay","tool_input":{"amount":9007199254740993}`:      "",
+	`"tool_name":"mcp__bank__pay","tool_input":{"amount":1.00000000000000001}`:   "",
 	`"tool_name":"Bash","tool_input":{"command":"ls","Command":"rm"}`:            "",
 	`"tool_name":"Bash","tool_input":{"command":"\ud83d"}`:                       "",
 	`"tool_name":"Bash","tool_input":["ls"]`:                                     "",

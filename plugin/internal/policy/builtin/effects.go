@@ -37,6 +37,15 @@ var parserBuiltins = []entry{
 		},
 	},
 	{
+		name:        "groundwall.sqlite",
+		description: "Returns what SQLite statements can do.",
+		signature:   types.NewFunction(types.Args(types.Named("sql", types.A)), types.Named("facts", anyObject)),
+		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+			text, _ := args[0].(string)
+			return query.AnalyzeSQLite(text), nil
+		},
+	},
+	{
 		name:        "groundwall.url",
 		description: "Returns where a URL leads, and whether it is on the lists allow and block.",
 		signature:   types.NewFunction(types.Args(types.Named("url", types.A), types.Named("lists", anyObject)), types.Named("facts", anyObject)),

@@ -28,7 +28,9 @@ func checkContract(tool *registry.Tool) error {
 	}
 	c := &contractCheck{tool: tool, schema: tool.InputSchema()}
 	for _, key := range argumentKeys {
-		c.each(key, c.argument)
+		if !c.inherits(key) { // then the names are from the schema itself
+			c.each(key, c.argument)
+		}
 	}
 	for _, key := range []string{"files.directory", "api.token.from"} {
 		c.each(key, func(entry any) error { return c.argument(object(entry)["argument"]) })
@@ -76,9 +78,17 @@ func (c *contractCheck) value(key string) any {
 
 func (c *contractCheck) report(err error, key string, below ...string) {
 	if err != nil {
-		at := slices.Concat([]string{"tools", c.tool.Server, "tools", c.tool.Name, "contract"}, strings.Split(key, "."), below)
-		c.problems = append(c.problems, registry.Problemf(at, "%s: %v", key, err))
+		at := []string{"tools", c.tool.Server, "tools", c.tool.Name, "contract"}
+		if c.inherits(key) {
+			at = []string{"tools", c.tool.Server, "contract"}
+		}
+		c.problems = append(c.problems, registry.Problemf(slices.Concat(at, strings.Split(key, "."), below), "%s: %v", key, err))
 	}
+}
+
+func (c *contractCheck) inherits(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	return slices.Contains(c.tool.Inherited, section)
 }
 
 // each checks the value of a key, or each of its values if it is a list.
@@ -114,6 +124,10 @@ func (c *contractCheck) argument(entry any) error {
 	}
 	schema := c.schema
 	for i, name := range strings.Split(path, ".") {
+		if name == "*" && schema["type"] == "array" && strings.Count(path, "*") == 1 && strings.Contains(path, ".*.") {
+			schema = object(schema, "items")
+			continue
+		}
 		properties := propertiesOf(schema)
 		if len(properties) == 0 && (i > 0 && schema["type"] != "array" && schema["type"] != "string" || schema["$ref"] != nil) {
 			return nil

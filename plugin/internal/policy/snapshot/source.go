@@ -56,9 +56,12 @@ func (s *Source) Registry() (*registry.Registry, error) {
 	if err != nil {
 		return nil, s.locate(err)
 	}
-	problems := []error{checkBudgets(data, tools)}
+	problems, seen := []error{checkBudgets(data, tools)}, map[string]bool{}
 	for _, tool := range tools.Tools() {
-		problems = append(problems, checkContract(tool))
+		// The tools that share their server's contract would each repeat its faults.
+		if err := checkContract(tool); err != nil && (tool.Inherited == nil || !seen[tool.Server+err.Error()]) {
+			problems, seen[tool.Server+err.Error()] = append(problems, err), true
+		}
 	}
 	return tools, s.locate(errors.Join(problems...))
 }

@@ -107,6 +107,9 @@ func (in *inputs) addParameter(place string, p object) error {
 	if explode, stated := p["explode"].(bool); explode || !stated && style == "form" {
 		binding["explode"] = true
 	}
+	if place == "path" && p["x-multi-segment"] == true { // GitHub's mark
+		binding["slashes"] = true
+	}
 	schema := p["schema"]
 	if content, ok := p["content"].(object); ok && len(content) > 0 {
 		mediaType := slices.Min(slices.Collect(maps.Keys(content)))

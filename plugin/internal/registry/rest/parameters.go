@@ -19,6 +19,8 @@ type parameter struct {
 	In       string `json:"in"`
 	Style    string `json:"style"`
 	Explode  bool   `json:"explode"`
+	// Slashes says that a variable of the path may span several segments.
+	Slashes bool `json:"slashes"`
 }
 
 // readParameters reads the arguments outside the body. The query may hold
@@ -29,7 +31,7 @@ func (op *operation) readParameters(variables map[string]string, rawQuery string
 		return nil, fmt.Errorf("query: %w", err)
 	}
 	for _, name := range op.Credentials {
-		if !slices.ContainsFunc(op.Parameters, func(p parameter) bool { return p.In == "query" && p.Name == name }) {
+		if !op.declares(name) {
 			delete(query, name)
 		}
 	}
@@ -40,6 +42,9 @@ func (op *operation) readParameters(variables map[string]string, rawQuery string
 		if p.In == "query" && (p.Style == "deepObject" || p.Style == "form" && p.Explode && s.admits("object")) {
 			spread = append(spread, p)
 			continue
+		}
+		if listed := p.Name + "[]"; p.In == "query" && s.admits("array") && !query.Has(p.Name) && query.Has(listed) && !op.declares(listed) {
+			p.Name, p.Explode = listed, true
 		}
 		texts := p.take(variables, query, header)
 		if len(texts) == 0 {
@@ -55,6 +60,10 @@ func (op *operation) readParameters(variables map[string]string, rawQuery string
 		}
 	}
 	return arguments, nil
+}
+
+func (op *operation) declares(name string) bool {
+	return slices.ContainsFunc(op.Parameters, func(p parameter) bool { return p.In == "query" && p.Name == name })
 }
 
 // take returns each occurrence of p, and removes it from the query.
@@ -130,11 +139,9 @@ func (p parameter) read(s shape, texts []string) (any, error) {
 func (op *operation) readMember(spread []parameter, key string, texts []string, arguments object) error {
 	for _, p := range spread {
 		s, _ := op.arguments.member(p.Argument)
-		if p.Style == "deepObject" {
-			if strings.HasPrefix(key, p.Name+"[") {
-				return setField(arguments, op.arguments, p.Argument, key[len(p.Name):], texts)
-			}
-		} else if _, ok := s.member(key); ok {
+		if strings.HasPrefix(key, p.Name+"[") { // SDKs write any object so, whatever its style
+			return setField(arguments, op.arguments, p.Argument, key[len(p.Name):], texts)
+		} else if _, ok := s.member(key); ok && p.Style != "deepObject" {
 			return setField(arguments, op.arguments, p.Argument, "["+key+"]", texts)
 		}
 	}

@@ -22,9 +22,10 @@ type segment struct {
 	pattern   *regexp.Regexp // ignores case
 	exact     *regexp.Regexp
 	variables []string
+	slashes   bool // it is one variable, which may span several segments or, at the end, none
 }
 
-func parseTemplate(path string) (template, error) {
+func parseTemplate(path string, parameters []parameter) (template, error) {
 	var t template
 	for text := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
 		s := segment{literal: variable.ReplaceAllString(text, "")}
@@ -37,6 +38,9 @@ func parseTemplate(path string) (template, error) {
 				parts[i] = regexp.QuoteMeta(part)
 			}
 			source := "^" + strings.Join(parts, "(.+)") + "$"
+			if slices.ContainsFunc(parameters, func(p parameter) bool { return p.Slashes && text == "{"+p.Name+"}" }) {
+				source, s.slashes = "^(.*)$", true
+			}
 			var err error
 			if s.exact, err = regexp.Compile(source); err != nil {
 				return nil, err
@@ -46,6 +50,17 @@ func parseTemplate(path string) (template, error) {
 		t = append(t, s)
 	}
 	return t, nil
+}
+
+// spanning returns p with the segments that t has no room for joined into its
+// last variable that takes slashes, if it has one.
+func (t template) spanning(p path) (_ path, ok bool) {
+	for i, s := range slices.Backward(t) {
+		if extra := len(p.raw) - len(t); s.slashes && (extra > 0 || extra == -1 && i == len(t)-1) {
+			return p.joined(i, i+extra+1), true
+		}
+	}
+	return p, false
 }
 
 // resembles reports whether some server could route the path to t. Many ignore
@@ -81,8 +96,12 @@ func (t template) bind(p path) (map[string]string, error) {
 	return values, nil
 }
 
-// compare orders templates of one length, the more concrete first.
+// compare orders templates, the more concrete first. The longer counts as that,
+// since it leaves less of a path to a variable.
 func (t template) compare(other template) int {
+	if len(t) != len(other) {
+		return len(other) - len(t)
+	}
 	return slices.CompareFunc(t, other, func(a, b segment) int {
 		switch {
 		case a.pattern == nil && b.pattern == nil:
@@ -99,23 +118,40 @@ func (t template) compare(other template) int {
 // A path is the segments of a request's path.
 type path struct{ raw, decoded []string }
 
-// parsePath refuses a path that servers normalize in different ways.
-func parsePath(text string) (path, error) {
+// joined returns p with its segments from i up to end as one.
+func (p path) joined(i, end int) path {
+	join := func(segments []string) []string {
+		return slices.Concat(segments[:i], []string{strings.Join(segments[i:end], "/")}, segments[end:])
+	}
+	return path{join(p.raw), join(p.decoded)}
+}
+
+// divided returns p as a server reads it that decodes a path before it routes.
+func (p path) divided() path {
+	segments := strings.Split(strings.Join(p.decoded, "/"), "/")
+	return path{segments, segments}
+}
+
+// parsePath refuses a path that servers normalize in different ways. A segment
+// may hold an escaped slash only if slashes is set.
+func parsePath(text string, slashes bool) (path, error) {
 	if !strings.HasPrefix(text, "/") {
 		return path{}, errors.New("the path does not start with a slash")
 	}
 	p := path{raw: strings.Split(text[1:], "/")}
-	for i, raw := range p.raw {
+	for _, raw := range p.raw {
 		decoded, err := url.PathUnescape(raw)
 		switch {
 		case err != nil:
 			return path{}, fmt.Errorf("path: %w", err)
-		case decoded == "." || decoded == ".." || decoded == "" && i < len(p.raw)-1:
-			return path{}, errors.New("the path has an empty or dot segment")
-		case strings.ContainsAny(decoded, `/\`) || strings.Contains(raw, ";") || strings.ContainsFunc(decoded, unicode.IsControl):
+		case !slashes && strings.Contains(decoded, "/") || strings.Contains(decoded, `\`) || strings.Contains(raw, ";") || strings.ContainsFunc(decoded, unicode.IsControl):
 			return path{}, fmt.Errorf("path segment %q holds a separator or a control character", raw)
 		}
 		p.decoded = append(p.decoded, decoded)
+	}
+	segments := p.divided().decoded
+	if slices.Contains(segments, ".") || slices.Contains(segments, "..") || slices.Contains(segments[:len(segments)-1], "") {
+		return path{}, errors.New("the path has an empty or dot segment")
 	}
 	return p, nil
 }

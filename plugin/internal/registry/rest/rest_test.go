@@ -17,6 +17,11 @@ func shop(t testing.TB) (*Router, map[string]*registry.Tool, []error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return service(t, text)
+}
+
+func service(t testing.TB, text []byte) (*Router, map[string]*registry.Tool, []error) {
+	t.Helper()
 	document, err := canon.ParseFile(text)
 	if err != nil {
 		t.Fatal(err)
@@ -139,7 +144,7 @@ var unreadable = map[string]string{
 	"GET /v1/orders?_method=PUT":   "no such parameter",
 	"GET /v1/orders?limit=1;x=2":   "semicolon",
 
-	"GET /v1/orders?limit=9007199254740993":          "9007199254740993",
+	"GET /v1/orders?limit=18446744073709551617":      "18446744073709551617",
 	"GET /v1/orders?total[a]=1&total[A]=2":           "case",
 	"GET /v1/orders?total[a]=1&total[a][b]=2":        "brackets",
 	"GET /v1/orders\nCookie: currency=A; currency=B": "more than once",

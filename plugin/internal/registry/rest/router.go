@@ -31,12 +31,9 @@ var overrides = []string{"X-Http-Method-Override", "X-Http-Method", "X-Method-Ov
 // A Router reads requests as calls of one service's operations. It is safe for
 // concurrent use.
 type Router struct {
-	routes map[routeKey][]*operation // the more concrete first
-}
-
-type routeKey struct {
-	method   string
-	segments int
+	routes map[string][]*operation // by method, the more concrete first
+	// slashes says that some variable of the service takes them, so that it tells %2F from a separator.
+	slashes bool
 }
 
 // operation is the "operation" key of a definition.
@@ -64,16 +61,16 @@ func NewRouter(definitions []map[string]any) (*Router, error) {
 		op := &operation{tool: firstText(definition["name"]), arguments: shapeOf(schema, schema)}
 		err := canon.Bind(definition["operation"], op)
 		if err == nil {
-			op.template, err = parseTemplate(op.Path)
+			op.template, err = parseTemplate(op.Path, op.Parameters)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("operation of %s: %w", op.tool, err)
 		}
 		if r == nil {
-			r = &Router{routes: map[routeKey][]*operation{}}
+			r = &Router{routes: map[string][]*operation{}}
 		}
-		key := routeKey{op.Method, len(op.template)}
-		r.routes[key] = append(r.routes[key], op)
+		r.routes[op.Method] = append(r.routes[op.Method], op)
+		r.slashes = r.slashes || slices.ContainsFunc(op.template, func(s segment) bool { return s.slashes })
 	}
 	if r != nil {
 		for _, ops := range r.routes {
@@ -95,15 +92,20 @@ func (r *Router) Read(req Request) (tool string, arguments map[string]any, err e
 		}
 	}
 	text, query, _ := strings.Cut(req.Target, "?")
-	p, err := parsePath(text)
+	p, err := parsePath(text, r.slashes)
 	if err != nil {
 		return "", nil, err
 	}
-	op, err := r.find(req.Method, p)
+	op, fitted, err := r.find(req.Method, p)
 	if err != nil {
 		return "", nil, err
 	}
-	variables, err := op.template.bind(p)
+	if divided := p.divided(); len(divided.raw) > len(p.raw) {
+		if other, _, err := r.find(req.Method, divided); !errors.Is(err, ErrNoOperation) && (err != nil || other != op && !other.template.resembles(p)) {
+			return op.tool, nil, errors.New("with its escaped slashes read as separators, the path fits another operation")
+		}
+	}
+	variables, err := op.template.bind(fitted)
 	if err != nil {
 		return op.tool, nil, err
 	}
@@ -124,19 +126,20 @@ func (r *Router) Read(req Request) (tool string, arguments map[string]any, err e
 	return op.tool, arguments, nil
 }
 
-func (r *Router) find(method string, p path) (*operation, error) {
-	var best *operation
-	for _, op := range r.routes[routeKey{method, len(p.raw)}] {
+// find returns the operation that a path fits best, and the path in its segments.
+func (r *Router) find(method string, p path) (best *operation, fitted path, _ error) {
+	for _, op := range r.routes[method] {
+		candidate, spans := op.template.spanning(p)
 		switch {
-		case !op.template.resembles(p):
-		case best == nil:
-			best = op
+		case !op.template.resembles(candidate):
+		case best == nil, !spans && len(best.template) > len(p.raw): // an empty variable is the last resort
+			best, fitted = op, candidate
 		case best.template.compare(op.template) == 0:
-			return nil, fmt.Errorf("the path fits both %s and %s", best.tool, op.tool)
+			return nil, path{}, fmt.Errorf("the path fits both %s and %s", best.tool, op.tool)
 		}
 	}
 	if best == nil {
-		return nil, ErrNoOperation
+		return nil, path{}, ErrNoOperation
 	}
-	return best, nil
+	return best, fitted, nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // maxReferences bounds a chain of references, and so ends a circle of them.
@@ -114,7 +116,11 @@ func (s *schemas) convertObject(schema object) object {
 	}
 	s.dropReadOnly(schema, out)
 	if s.legacy {
-		return modernize(schema, out)
+		out = modernize(schema, out)
+	}
+	// Documents of 3.1 still use it, and those of 3.0 leave null out of an enum.
+	if enum := list(out["enum"]); schema["nullable"] == true && (!s.legacy || enum != nil && !slices.Contains(enum, nil)) {
+		out["nullable"] = true
 	}
 	return out
 }
@@ -155,15 +161,7 @@ func (s *schemas) dropReadOnly(schema, out object) {
 
 // modernize restates the keywords that OpenAPI 3.0 spells in its own way.
 func modernize(schema, out object) object {
-	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
-		if on, ok := out[exclusive].(bool); ok {
-			delete(out, exclusive)
-			if on && out[bound] != nil {
-				out[exclusive] = out[bound]
-				delete(out, bound)
-			}
-		}
-	}
+	registry.ExclusiveBounds(out)
 	if schema["nullable"] != true {
 		return out
 	}

@@ -32,7 +32,21 @@ def derive(task_salt: str, label: str) -> bytes:
 
 def digest(key: bytes, value: Any) -> str:
     """Digest a call or a task, where rounding would let two values share a digest."""
-    return "hmac-sha256:" + hmac.digest(key, rfc8785.dumps(_doubles(value, exact=True)), "sha256").hex()
+    return "hmac-sha256:" + hmac.digest(key, _exact(value), "sha256").hex()
+
+
+def _exact(value: Any) -> bytes:
+    """Write canonical JSON in which a 64-bit integer keeps all its digits."""
+    if isinstance(value, Mapping):
+        if not all(isinstance(name, str) for name in value):
+            raise ValueError("the keys of a JSON object are strings")
+        names = sorted(value, key=lambda name: name.encode("utf-16be"))
+        return b"{" + b",".join(rfc8785.dumps(name) + b":" + _exact(value[name]) for name in names) + b"}"
+    if isinstance(value, list | tuple):
+        return b"[" + b",".join(map(_exact, value)) + b"]"
+    if isinstance(value, int) and not isinstance(value, bool) and -(2**63) <= value < 2**64:
+        return b"%d" % value
+    return rfc8785.dumps(_doubles(value, exact=True))
 
 
 def _doubles(value: Any, *, exact: bool) -> Any:

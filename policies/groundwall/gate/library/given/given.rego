@@ -13,8 +13,14 @@ field(value, path) := object.get(value, split(path, "."), null) if {
 } else := null
 
 # METADATA
-# description: One of the call's arguments, or null.
-argument(path) := field(input.arguments, path)
+# description: One of the call's arguments, or null. "files.*.path" is that field of every item of a list.
+argument(path) := field(input.arguments, path) if {
+	not contains(path, ".*.")
+} else := [value |
+	[items, below] := split(path, ".*.")
+	some item in list(field(input.arguments, items))
+	some value in list(field(item, below))
+]
 
 # METADATA
 # description: A list as it is, nothing for null, and any other value as a list of one.

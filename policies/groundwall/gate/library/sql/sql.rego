@@ -12,7 +12,9 @@ text := given.argument(_contract.statement)
 
 # METADATA
 # description: What the statement can do.
-facts := groundwall.sql(text)
+facts := groundwall.sqlite(text) if {
+	_contract.dialect == "sqlite"
+} else := groundwall.sql(text)
 
 # METADATA
 # description: What the statement's own text breaks.
@@ -39,6 +41,11 @@ violations contains given.violation("read", "the statement may not read %s", [ta
 violations contains given.violation("write", "the statement may not write %s", [write.table]) if {
 	some write in facts.writes
 	not _listed(write.table, _writable)
+}
+
+violations contains given.violation("write", "the statement locks rows of %s, which it may not write", [table]) if {
+	some table in facts.locks
+	not _listed(table, _writable)
 }
 
 violations contains undeclared(write.table) if {

@@ -12,8 +12,10 @@ lists := {"allow": given.texts(_contract, "allow"), "block": given.texts(_contra
 
 _targets := [groundwall.url(url, lists) | some url in _urls]
 
-# An absent URL is analysed too, and refused.
-_urls := urls if {
+# Of several arguments, any may be absent. The only one is analysed even so, and refused.
+_urls := [url | some name in _contract.url; some url in given.list(given.argument(name))] if {
+	is_array(_contract.url)
+} else := urls if {
 	urls := given.argument(_contract.url)
 	is_array(urls)
 	count(urls) > 0
