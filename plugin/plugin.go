@@ -23,6 +23,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/metrics"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
@@ -52,7 +53,7 @@ func (Factory) Validate(_ *plugins.Manager, raw []byte) (any, error) {
 // New returns a plugin that is not started. Its settings are those that
 // [Factory.Validate] returned.
 func (Factory) New(m *plugins.Manager, settings any) plugins.Plugin {
-	p := &opaPlugin{manager: m, config: settings.(config.Config), metrics: newMetrics()}
+	p := &opaPlugin{manager: m, config: settings.(config.Config), metrics: metrics.New()}
 	m.UpdatePluginStatus(Name, &plugins.Status{State: plugins.StateNotReady})
 	m.ExtraMiddleware(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +80,7 @@ func (Factory) New(m *plugins.Manager, settings any) plugins.Plugin {
 type opaPlugin struct {
 	manager *plugins.Manager
 	config  config.Config
-	metrics *metrics
+	metrics *metrics.Set
 
 	gate   atomic.Pointer[gate.Gate]
 	api    atomic.Pointer[httpapi.API]
@@ -106,7 +107,7 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	p.gate.Store(g)
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	p.stops = append(p.stops, p.metrics.register(p.manager.PrometheusRegister()), func(context.Context) error {
+	p.stops = append(p.stops, p.metrics.Register(p.manager.PrometheusRegister()), func(context.Context) error {
 		cancel()
 		p.background.Wait()
 		return g.Close()
@@ -131,7 +132,7 @@ func (p *opaPlugin) start(ctx context.Context) error {
 		return nil
 	}
 	mux := api.Mux()
-	mux.Handle("GET /metrics", api.Guard(auth.Auditor, p.metrics.handler()))
+	mux.Handle("GET /metrics", api.Guard(auth.Auditor, p.metrics.Handler()))
 	server, err := entrance.Listener{Addr: p.config.Addr, TLS: p.config.TLS, Failed: p.warn}.Serve(ctx, mux)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ type status struct {
 
 // activated reports how an activation went.
 func (p *opaPlugin) activated(ctx context.Context, err error) {
-	p.metrics.activated(err)
+	p.metrics.Activated(err)
 	if err != nil {
 		p.status.refused.Store(&err)
 		p.manager.Logger().Error("Groundwall refused the bundle, and the last good one, if any, stays in force: %v", err)

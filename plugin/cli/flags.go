@@ -44,14 +44,21 @@ func settingFlags(cmd *cobra.Command, names ...string) {
 }
 
 // settings returns the settings of a running command.
-func settings(cmd *cobra.Command) (config.Config, error) {
-	file, _ := cmd.Flags().GetString("config")
-	return config.Load(config.Sources{Flags: cmd.Flags(), File: file})
+func settings(cmd *cobra.Command) (config.Config, error) { return settingsOf(cmd, config.Sources{}) }
+
+func settingsOf(cmd *cobra.Command, from config.Sources) (config.Config, error) {
+	from.Flags = cmd.Flags()
+	from.File, _ = cmd.Flags().GetString("config")
+	return config.Load(from)
 }
 
 // bundleSettings is [settings] for a command that needs a policy folder.
 func bundleSettings(cmd *cobra.Command) (config.Config, error) {
-	c, err := settings(cmd)
+	return bundleSettingsOf(cmd, config.Sources{})
+}
+
+func bundleSettingsOf(cmd *cobra.Command, from config.Sources) (config.Config, error) {
+	c, err := settingsOf(cmd, from)
 	if err == nil && c.Bundle == "" {
 		err = errors.New("no policy folder is named\nhint: pass --bundle DIR; groundwall init DIR makes one")
 	}

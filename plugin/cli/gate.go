@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/metrics"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
@@ -20,8 +21,14 @@ func openLedgerGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
 // openGate opens a gate on the policy folder c.Bundle, and keeps up with that
 // folder until the command ends. The caller closes it.
 func openGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
+	return openCountedGate(cmd, c, metrics.New())
+}
+
+// openCountedGate is [openGate] for a command that serves its metrics.
+func openCountedGate(cmd *cobra.Command, c config.Config, counts *metrics.Set) (*gate.Gate, error) {
 	go snapshot.Warm()
-	g, err := openLedgerGate(cmd, c)
+	decided := func(_ context.Context, e gate.Event) { counts.Decided(e) }
+	g, err := gate.Open(cmd.Context(), c, gate.Hooks{Warn: warner(cmd), Progress: cmd.ErrOrStderr(), Decided: decided})
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +36,9 @@ func openGate(cmd *cobra.Command, c config.Config) (*gate.Gate, error) {
 	if err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
+	counts.Activated(nil)
 	go follow(cmd.Context(), func(err error) {
-		if err != nil {
+		if counts.Activated(err); err != nil {
 			warner(cmd)(fmt.Errorf("the changed bundle is refused, and the last good one stays in force: %w", err))
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/oauth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/ops/pin"
 	"github.com/groundwall/groundwall/plugin/internal/registry/toollist"
@@ -20,9 +21,11 @@ func init() { commands = append(commands, pinCommand) }
 
 func pinCommand() *cobra.Command {
 	var (
-		options pin.Options
-		headers []string
-		check   bool
+		options       pin.Options
+		headers       []string
+		check, review bool
+		scope         pin.Scope
+		signIn        oauth.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "pin --bundle DIR [--server NAME] (FILE | URL | -- COMMAND...)",
@@ -40,7 +43,10 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 			if err != nil {
 				return err
 			}
-			list, err := listTools(cmd, args, headers)
+			if signIn.State = c.State; !check { // which runs where nobody is
+				signIn.Visit = visitor(cmd, cmp.Or(options.Server, "the server"))
+			}
+			list, err := listTools(cmd, args, headers, signIn)
 			if err != nil {
 				return err
 			}
@@ -52,7 +58,7 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 				cmd.PrintErrln("warning:", printable(note))
 			}
 			if !check {
-				if err := plan.Write(); err != nil {
+				if err := writePlan(cmd, plan, review || scope.Folders != nil || scope.Sites != nil, scope); err != nil {
 					return err
 				}
 			}
@@ -70,11 +76,34 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 	flags.BoolVar(&check, "check", false, "write nothing; show what differs from the pins, and exit with 1 if anything does")
 	flags.BoolVar(&options.KeepPrevious, "keep-previous", false, "accept the former definitions too, until the next pin without this flag")
 	flags.StringArrayVar(&headers, "header", nil, "send this `header` to the URL; ${NAME} in it is read from the environment")
+	flags.BoolVar(&review, "review", false, "also write the review that ships for this server")
+	flags.StringArrayVar(&scope.Folders, "folder", nil, "write that review, and keep the server within this `folder`")
+	flags.StringArrayVar(&scope.Sites, "site", nil, "write that review, and keep the server to this `site`")
+	signInFlags(cmd, &signIn.Client)
 	return cmd
 }
 
+// writePlan pins the tools, and writes or offers the review that ships for them.
+func writePlan(cmd *cobra.Command, plan *pin.Plan, review bool, scope pin.Scope) error {
+	if review {
+		if err := plan.Accept(scope); err != nil {
+			return err
+		}
+	}
+	if err := plan.Write(); err != nil || plan.Offer == nil {
+		return err
+	}
+	if review {
+		cmd.PrintErrf("wrote the review of the %s server to groundwall/tools/%s/data.yaml\n", plan.Offer.Name, plan.Servers[0])
+		return nil
+	}
+	how := map[string]string{"folder": ", or --folder DIR to confine it too", "site": ", or --site HOST to confine it too"}[plan.Offer.Needs]
+	cmd.PrintErrf("hint: these are the tools of the %s server, of which a review ships with groundwall; to take it, pin again with --review%s\n", plan.Offer.Name, how)
+	return nil
+}
+
 // listTools reads the tools of the source that args name.
-func listTools(cmd *cobra.Command, args, headers []string) (*toollist.List, error) {
+func listTools(cmd *cobra.Command, args, headers []string, signIn oauth.Options) (*toollist.List, error) {
 	header, err := upstream.Headers(headers)
 	if err != nil {
 		return nil, err
@@ -85,7 +114,7 @@ func listTools(cmd *cobra.Command, args, headers []string) (*toollist.List, erro
 	case len(args) != 1:
 		return nil, errors.New("pin takes one file, one URL, or a command after --")
 	case strings.Contains(args[0], "://"):
-		return pin.Fetch(cmd.Context(), upstream.Endpoint{URL: args[0], Header: header})
+		return pin.Fetch(cmd.Context(), oauth.SignIn(upstream.Endpoint{URL: args[0], Header: header}, signIn))
 	}
 	text, err := readInput(cmd, args[0])
 	if err != nil {

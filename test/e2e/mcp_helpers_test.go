@@ -26,6 +26,7 @@ type mcpTarget struct {
 	Command []string
 	Legacy  bool // skip server/discover, and use the handshake
 	Approve bool // offer elicitation, and say yes
+	SignIn  bool // with the SDK's own OAuth, as a user who agrees; the Go client cannot
 }
 
 // An mcpStep is a tool call, or with no Tool a listing.
@@ -34,6 +35,8 @@ type mcpStep struct {
 	Arguments map[string]any
 	Meta      map[string]any
 	Cancel    bool // at the first progress notification
+	// Before is a URL that the Python or TypeScript client gets first.
+	Before string
 }
 
 // An mcpOutcome is what a step gave. The Text of a listing is the tools' names.
@@ -44,13 +47,24 @@ type mcpOutcome struct {
 	Cancelled bool
 }
 
-// mcpSampled is how both clients answer a sampling request.
+// mcpSampled is how the clients answer a sampling request.
 const mcpSampled = "sampled by the client"
 
 // mcpClients take steps in one session, and fail the test on any protocol error.
-var mcpClients = map[string]func(*testing.T, mcpTarget, ...mcpStep) []mcpOutcome{"go": mcpGo, "python": mcpPython}
+var mcpClients = map[string]func(*testing.T, mcpTarget, ...mcpStep) []mcpOutcome{"go": mcpGo, "python": mcpPython, "typescript": mcpTypeScript}
 
 func mcpPython(t *testing.T, target mcpTarget, steps ...mcpStep) []mcpOutcome {
+	t.Helper()
+	return mcpScripted(t, target, steps, harness.Program(t, "python"), harness.Root("test/e2e/testdata/mcp/client.py"))
+}
+
+func mcpTypeScript(t *testing.T, target mcpTarget, steps ...mcpStep) []mcpOutcome {
+	t.Helper()
+	t.Setenv("NODE_PATH", harness.Installed(t, "node", "node_modules"))
+	return mcpScripted(t, target, steps, harness.Program(t, "node"), harness.Root("test/e2e/testdata/mcp/client.cjs"))
+}
+
+func mcpScripted(t *testing.T, target mcpTarget, steps []mcpStep, program, client string) []mcpOutcome {
 	t.Helper()
 	script, err := json.Marshal(struct {
 		mcpTarget
@@ -63,14 +77,14 @@ func mcpPython(t *testing.T, target mcpTarget, steps ...mcpStep) []mcpOutcome {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, harness.Program(t, "python"), harness.Root("test/e2e/testdata/mcp/client.py"))
+	cmd := exec.CommandContext(ctx, program, client)
 	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(script), &stderr, 30*time.Second
 	out, err := cmd.Output()
 	if strings.Contains(stderr.String(), "ModuleNotFoundError") {
 		harness.Missing(t, "the Python MCP SDK is not installed; .ci/setup installs it")
 	}
 	if err != nil {
-		t.Fatalf("the Python client: %v\n%s", err, &stderr)
+		t.Fatalf("%s: %v\n%s", client, err, &stderr)
 	}
 	return harness.Decode[[]mcpOutcome](t, string(out))
 }

@@ -30,6 +30,10 @@ type Proxy struct {
 	// CallTimeout is how long a server may leave a request without a response or
 	// progress. At zero there is no limit.
 	CallTimeout time.Duration `mapstructure:"call_timeout"`
+	// StartTimeout is how long a client of several servers waits for one to start, or to give a list.
+	StartTimeout time.Duration `mapstructure:"start_timeout"`
+	// MetricsAddr serves /metrics for a proxy on stdio.
+	MetricsAddr string `mapstructure:"metrics_addr"`
 	// ShutdownGrace is how long running calls get to finish.
 	ShutdownGrace time.Duration `mapstructure:"shutdown_grace"`
 }
@@ -41,6 +45,7 @@ func defaultProxy() Proxy {
 		MaxMessageBytes: 32 << 20,
 		MaxSessions:     64,
 		CallTimeout:     5 * time.Minute,
+		StartTimeout:    15 * time.Second,
 		ShutdownGrace:   25 * time.Second,
 	}
 }
@@ -50,6 +55,7 @@ func (p Proxy) validate() error {
 		positive("proxy.cache_bytes", p.CacheBytes),
 		positive("proxy.max_message_bytes", p.MaxMessageBytes),
 		positive("proxy.max_sessions", p.MaxSessions),
+		positive("proxy.start_timeout", p.StartTimeout),
 		positive("proxy.shutdown_grace", p.ShutdownGrace),
 	}
 	if p.Poll < 0 || p.CacheTTL < 0 || p.CallTimeout < 0 {

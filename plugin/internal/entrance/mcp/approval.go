@@ -31,6 +31,17 @@ func asksForms(capabilities wire.Object) bool {
 	return modes != nil && (len(modes) == 0 || modes.Has("form"))
 }
 
+// Meet notes the capabilities that the client gave in initialize.
+func (s *Session) Meet(capabilities wire.Object) {
+	s.locked(func() { s.elicits = asksForms(capabilities) })
+}
+
+// Asks reports whether a request to the client is a question of ours, and not the server's.
+func (s *Session) Asks(id json.RawMessage) (ours bool) {
+	s.locked(func() { ours = s.asked[wire.Key(id)] != nil })
+	return ours
+}
+
 func (x *Exchange) canAsk(m *wire.Message) (able bool) {
 	switch {
 	case !x.guard.opt.Elicit:

@@ -119,7 +119,7 @@ func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request,
 	}
 	if result, ok := x.guard.opt.Cache.get(a.cacheKey); ok {
 		a.cacheKey = "" // a hit does not prolong the entry's life
-		x.reply(http.StatusOK, x.guard.conclude(ctx, a, wire.Success(m.ID, result)))
+		x.reply(http.StatusOK, wire.Success(m.ID, x.guard.asAsked(m, x.guard.conclude(ctx, a, wire.Success(m.ID, result)).Result)))
 		return
 	}
 	x.run(m, a)
@@ -142,5 +142,5 @@ func (x *Exchange) run(m *wire.Message, a *action) {
 }
 
 func (x *Exchange) refuse(m *wire.Message) {
-	x.reply(http.StatusOK, wire.Success(m.ID, toolError(x.refusal(*x.Verdict))))
+	x.reply(http.StatusOK, wire.Success(m.ID, x.guard.asAsked(m, toolError(x.refusal(*x.Verdict)))))
 }

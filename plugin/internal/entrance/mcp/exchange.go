@@ -87,10 +87,12 @@ func (x *Exchange) handle(ctx context.Context, m *wire.Message) {
 	case m.Method == methodCall:
 		x.call(ctx, clean)
 		return
+	case x.answerOwnTask(m):
+		return
 	case m.Method == upstream.Cancelled:
 		x.session.cancel(m.Params.Get("requestId"))
 	case m.Method == "initialize":
-		x.session.locked(func() { x.session.elicits = asksForms(m.Params.Object("capabilities")) })
+		x.session.Meet(m.Params.Object("capabilities"))
 	case m.IsResponse() && x.session.answered(m):
 		x.Reply, x.Status = []byte{}, http.StatusAccepted
 		return

@@ -42,6 +42,8 @@ type Options struct {
 	Blind bool
 	// Token is that of the task for messages that name none.
 	Token string
+	// Spell, if not nil, gives the name under which the client has any server's tool.
+	Spell func(server, tool string) string
 	// Elicit lets the client's user approve a held call. The transport must
 	// then handle [Exchange.Question].
 	Elicit bool
@@ -57,6 +59,7 @@ type Guard struct {
 	sessions *memo.Cache[string, *Session]
 	repeats  *memo.Cache[string, repeat]
 	tasks    *memo.Cache[taskKey, *lateResult]
+	ownTasks *memo.Cache[string, ownTask]
 	hidden   *memo.Cache[string, bool] // the definitions that were logged, by hash
 }
 
@@ -69,6 +72,7 @@ func NewGuard(opt Options) *Guard {
 		sessions: memory[string, *Session](sessionMemory),
 		repeats:  memory[string, repeat](repeatMemory),
 		tasks:    memory[taskKey, *lateResult](taskMemory),
+		ownTasks: memo.New[string](memo.Options[ownTask]{Capacity: maxOwnTasks, TTL: ownTaskMemory}),
 		hidden:   memory[string, bool](sessionMemory),
 	}
 }

@@ -57,6 +57,26 @@ func (g *Guard) Request(ctx context.Context, in Incoming) *Exchange {
 	return x
 }
 
+// Unwrap reads an HTTP request for a transport that passes only messages to the
+// guards of several servers. It judges nothing but what cannot be read, and
+// moves the task's token from its header into the message.
+func (g *Guard) Unwrap(ctx context.Context, in Incoming) *Exchange {
+	x := g.NewSession().exchange(Source{})
+	m, err := x.readHTTP(in)
+	key := wire.MetaKey(wire.HeaderTask)
+	if err == nil && m != nil && m.IsRequest() && x.token != "" {
+		if err = x.takeToken(m.Meta().Text(key)); err == nil {
+			m = m.With("params", m.Params.With("_meta", m.Meta().With(key, x.token)))
+		}
+	}
+	if err != nil {
+		x.refuseUnreadable(ctx, err)
+	} else if m != nil {
+		x.forward(m)
+	}
+	return x
+}
+
 // readHTTP returns the message in a request, or nil if its method has no body.
 func (x *Exchange) readHTTP(in Incoming) (*wire.Message, error) {
 	for _, token := range in.Header.Values(wire.HeaderTask) {

@@ -10,7 +10,8 @@ import (
 )
 
 // checkList shows a page of tools to the watch, and hides from the client those
-// that are not pinned as they stand. The cursor stays, even on an emptied page.
+// that are not pinned as they stand, or cannot be called. The cursor stays, even
+// on an emptied page.
 func (g *Guard) checkList(ctx context.Context, r *request, m *wire.Message) *wire.Message {
 	definitions, err := upstream.PageTools(m.Result)
 	tools := identify(definitions)
@@ -30,13 +31,16 @@ func (g *Guard) checkList(ctx context.Context, r *request, m *wire.Message) *wir
 	shown := make([]json.RawMessage, 0, len(tools))
 	for i, tool := range tools {
 		pin := g.pinned(snap.Registry, tool.name)
-		if pin.Accepting(tool.hash) != nil || g.opt.Gate.Shadowed(snap, g.opt.Server, tool.name) {
+		accepted := pin.Accepting(tool.hash)
+		if accepted != nil && accepted.Unusable() == nil || g.opt.Gate.Shadowed(snap, g.opt.Server, tool.name) {
 			shown = append(shown, definitions[i])
 			continue
 		}
 		why := "it differs from its pin"
 		if pin == nil {
 			why = "it is not pinned"
+		} else if accepted != nil {
+			why = accepted.Unusable().Error()
 		}
 		id := fmt.Sprintf("%.200s", g.id(tool.name))
 		if logged, _ := g.hidden.Get(id + tool.hash); !logged {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // Refusal returns the text in which a model reads why its call did not run.
@@ -17,7 +18,9 @@ func Refusal(v call.Verdict) string { return v.Message() }
 func (x *Exchange) refusal(v call.Verdict) string {
 	v.Suggestions = slices.Clone(v.Suggestions)
 	for i, id := range v.Suggestions {
-		v.Suggestions[i] = strings.TrimPrefix(id, x.guard.id(""))
+		if v.Suggestions[i] = strings.TrimPrefix(id, x.guard.id("")); x.guard.opt.Spell != nil {
+			v.Suggestions[i] = x.guard.opt.Spell(registry.Split(id))
+		}
 	}
 	switch {
 	case !v.Has(call.NoTask) || x.taskToken() != "":

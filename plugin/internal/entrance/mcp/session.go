@@ -103,6 +103,18 @@ func (s *Session) Waiting() (n int) {
 	return n
 }
 
+// Busy reports whether the server has a call that it may still answer in time.
+func (s *Session) Busy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.pending {
+		if !r.abandoned && r.action != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // Fail answers every waiting request with an error, when the server is gone.
 func (s *Session) Fail(cause error) (responses []*wire.Message) {
 	s.mu.Lock()

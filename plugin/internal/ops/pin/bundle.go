@@ -76,8 +76,8 @@ func readValue(path string) (any, error) {
 	return canon.ParseFile(text)
 }
 
-// Write pins the list. It touches only generated files, and replaces each
-// atomically, once all of them are safely on disk.
+// Write pins the list. It touches only generated files and a review that was
+// accepted, and replaces each atomically, once all of them are safely on disk.
 func (p *Plan) Write() error {
 	if p.Listed == 0 {
 		return errors.New("the list has no tools, so nothing was pinned")
@@ -85,6 +85,9 @@ func (p *Plan) Write() error {
 	files := map[string][]byte{}
 	if entries, _ := os.ReadDir(string(p.bundle)); len(entries) == 0 {
 		files[p.bundle.path(".manifest")] = []byte(manifest)
+	}
+	if p.review != nil {
+		files[p.bundle.path("groundwall", "tools", p.Servers[0], "data.yaml")] = p.review
 	}
 	for server, pins := range p.pins {
 		text, err := pins.Marshal()

@@ -54,7 +54,10 @@ type Plan struct {
 	Drift bool `json:"drift"`
 	// Listed is the number of tools in the list.
 	Listed int `json:"listed"`
+	// Offer is the shipped review that fits a server which has none yet, or nil.
+	Offer *Shipped `json:"shipped_review,omitempty"`
 
+	review []byte // the offer, once it is accepted
 	bundle bundle
 	pins   map[string]*registry.Pins
 }
@@ -77,6 +80,9 @@ func Compare(dir string, l *toollist.List, o Options) (*Plan, error) {
 		if err := p.compareServer(server, o.KeepPrevious, l.Partial); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.findOffer(); err != nil {
+		return nil, err
 	}
 	p.Drift = slices.ContainsFunc(p.Tools, func(c Change) bool { return c.Status != Unchanged && c.Status != Previous })
 	return p, nil

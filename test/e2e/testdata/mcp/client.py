@@ -8,11 +8,14 @@ import json
 import os
 import sys
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import anyio
 import httpx2
 from mcp import Client, StdioServerParameters, types
+from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
 Json = dict[str, Any]
 
@@ -26,7 +29,47 @@ async def approve(_context: Any, _params: Any) -> types.ElicitResult:
     return types.ElicitResult(action="accept", content={"approve": True})
 
 
+class User:
+    """Agrees on every sign-in page, and keeps what the SDK stores."""
+
+    redirect = "http://127.0.0.1:1/callback"
+    tokens: Any = None
+    registration: Any = None
+    answer: dict[str, str]
+
+    async def visit(self, page: str) -> None:
+        async with httpx2.AsyncClient(trust_env=False) as browser:
+            while not page.startswith(self.redirect):
+                page = (await browser.get(page)).headers["location"]
+        self.answer = dict(parse_qsl(urlsplit(page).query))
+
+    async def come_back(self) -> AuthorizationCodeResult:
+        return AuthorizationCodeResult(**self.answer)
+
+    async def get_tokens(self) -> Any:
+        return self.tokens
+
+    async def set_tokens(self, tokens: Any) -> None:
+        self.tokens = tokens
+
+    async def get_client_info(self) -> Any:
+        return self.registration
+
+    async def set_client_info(self, client_info: Any) -> None:
+        self.registration = client_info
+
+
+def sign_in(url: str) -> OAuthClientProvider:
+    user = User()
+    metadata = OAuthClientMetadata.model_validate(
+        {"redirect_uris": [user.redirect], "token_endpoint_auth_method": "none"}
+    )
+    return OAuthClientProvider(url, metadata, user, user.visit, user.come_back)
+
+
 async def take(client: Client, step: Json) -> Json:
+    if step["Before"]:
+        httpx2.get(step["Before"], trust_env=False).raise_for_status()
     if not step["Tool"]:
         return {"Text": " ".join(tool.name for tool in (await client.list_tools()).tools)}
 
@@ -47,7 +90,8 @@ async def take(client: Client, step: Json) -> Json:
 
 async def main() -> None:
     script = json.load(sys.stdin)
-    async with httpx2.AsyncClient(headers=script["Header"], timeout=120, trust_env=False) as http:
+    auth = sign_in(script["URL"]) if script["SignIn"] else None
+    async with httpx2.AsyncClient(headers=script["Header"], auth=auth, timeout=120, trust_env=False) as http:
         server: Any
         if script["URL"]:
             server = streamable_http_client(script["URL"], http_client=http, max_sse_event_size=16 << 20)

@@ -5,22 +5,20 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/oauth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
 const (
-	maxViews     = 4096
-	viewMemory   = time.Hour
-	maxWellKnown = 1 << 20
+	maxViews   = 4096
+	viewMemory = time.Hour
 )
 
 // A backend is the server behind the listener, at a URL or bridged from stdio.
@@ -30,11 +28,13 @@ type backend struct {
 	life     context.Context // ends when shutdown begins
 	endpoint upstream.Endpoint
 	bridge   *upstream.Bridge // nil for a URL
+	signIn   *oauth.Relay
 	views    *memo.Cache[string, *view]
 }
 
 func newBackend(life context.Context, opt Options) *backend {
 	b := &backend{Options: opt, life: life, endpoint: opt.Server}
+	b.signIn = oauth.NewRelay(opt.Server.URL, opt.Settings.Origins)
 	b.views = memo.New[string](memo.Options[*view]{Capacity: maxViews, TTL: viewMemory})
 	if opt.Server.URL == "" {
 		b.bridge = upstream.NewBridge(opt.Server, opt.Settings.MaxSessions, func(session string) { b.view(session).watch.Changed() })
@@ -120,35 +120,4 @@ func endToEnd(h http.Header) http.Header {
 		kept.Del(name)
 	}
 	return kept
-}
-
-// wellKnown passes on the public documents from which a client learns how to
-// sign in to the server.
-func (b *backend) wellKnown(w http.ResponseWriter, req *http.Request) {
-	name := path.Clean(req.URL.Path)
-	server, err := url.Parse(b.Server.URL)
-	if err != nil || b.bridge != nil || req.Method != http.MethodGet || !strings.HasPrefix(name, "/.well-known/oauth-") {
-		http.NotFound(w, req)
-		return
-	}
-	ctx, cancel := context.WithTimeout(req.Context(), clientTimeout)
-	defer cancel()
-	target := url.URL{Scheme: server.Scheme, Host: server.Host, Path: name}
-	next, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-	if err != nil {
-		http.NotFound(w, req)
-		return
-	}
-	resp, err := upstream.Endpoint{}.Do(next) // without the operator's credentials
-	if err != nil {
-		refuse(w, http.StatusBadGateway, err)
-		return
-	}
-	defer resp.Body.Close()
-	document, err := canon.ReadAll(resp.Body, maxWellKnown)
-	if err != nil {
-		refuse(w, http.StatusBadGateway, err)
-		return
-	}
-	reply(w, resp.StatusCode, document)
 }

@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/oauth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
@@ -19,7 +21,7 @@ type Listener struct {
 	Addr string
 	// MaxInFlight is how many requests and open streams there may be at once.
 	MaxInFlight int
-	// Routes answers /health and whatever is under /v1/groundwall/.
+	// Routes answers /health, /metrics and whatever is under /v1/groundwall/.
 	Routes http.Handler
 }
 
@@ -28,12 +30,18 @@ type Listener struct {
 // on. Once they are done, stop ends the server's processes.
 func Handler(life context.Context, opt Options, l Listener) (_ http.Handler, stop func()) {
 	r := relay{newBackend(life, opt)}
-	mux := http.NewServeMux()
-	mux.Handle("/", shed(entrance.NewLimit(l.MaxInFlight), r))
-	mux.HandleFunc("/.well-known/", r.wellKnown)
-	mux.Handle("/health", l.Routes)
-	mux.Handle("/v1/groundwall/", l.Routes)
-	return checkOrigin(opt.Settings.Origins, isLoopback(l.Addr), mux), r.close
+	return l.handler(opt.Settings, r, r.signIn), r.close
+}
+
+func (l Listener) handler(settings config.Proxy, protocol, signIn http.Handler) http.Handler {
+	mux, limit := http.NewServeMux(), entrance.NewLimit(l.MaxInFlight)
+	mux.Handle("/", shed(limit, protocol))
+	mux.Handle("/.well-known/", shed(limit, signIn))
+	mux.Handle(oauth.RelayPath, shed(limit, signIn))
+	for _, path := range []string{"/health", "/metrics", "/v1/groundwall/"} {
+		mux.Handle(path, l.Routes)
+	}
+	return checkOrigin(settings.Origins, isLoopback(l.Addr), mux)
 }
 
 // checkOrigin keeps web pages from using the proxy through a visitor's browser.

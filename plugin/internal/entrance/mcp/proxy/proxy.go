@@ -1,6 +1,6 @@
 // Package proxy stands between an MCP client and a server, with a [mcp.Guard]
 // in the middle. The client speaks stdio ([Stdio]) or Streamable HTTP ([Handler]),
-// and so may the server, in any pairing.
+// and so may the server, in any pairing. A [Team] puts several servers behind one proxy.
 package proxy
 
 import (

@@ -25,7 +25,7 @@ type relay struct{ *backend }
 func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx, out := req.Context(), &output{w: w, control: http.NewResponseController(w)}
 	in := mcp.Incoming{Method: req.Method, Header: req.Header, Source: r.source(req.Header)}
-	in.Body, in.Unreadable = r.readBody(req)
+	in.Body, in.Unreadable = readBody(req, r.Settings.MaxMessageBytes)
 	x := r.Guard.Request(ctx, in)
 	defer x.Close()
 
@@ -46,6 +46,7 @@ func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		denied.Status == http.StatusNotFound && req.Header.Get(wire.HeaderSession) != "") {
 		if denied.Challenge != "" {
 			w.Header().Set("WWW-Authenticate", denied.Challenge)
+			r.signIn.Redirect(w.Header(), req)
 		}
 		out.message(denied.Status, x.Fail(denied).Raw, false)
 		return
@@ -53,10 +54,10 @@ func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	out.message(x.Status, x.Reply, false)
 }
 
-func (r relay) readBody(req *http.Request) ([]byte, error) {
-	body, err := entrance.ReadBody(req, r.Settings.MaxMessageBytes)
+func readBody(req *http.Request, limit int) ([]byte, error) {
+	body, err := entrance.ReadBody(req, limit)
 	if errors.Is(err, entrance.ErrTooLarge) {
-		err = wire.TooLarge(r.Settings.MaxMessageBytes)
+		err = wire.TooLarge(limit)
 	}
 	return body, err
 }
@@ -90,6 +91,7 @@ func (r relay) forward(out *output, req *http.Request, x *mcp.Exchange) {
 	}
 
 	header := endToEnd(resp.Header)
+	r.signIn.Redirect(header, req)
 	filter := x.Response(resp.StatusCode, header)
 	write := func(b []byte) { out.message(http.StatusOK, b, false) } // a JSON reply, after our question
 	if !out.streaming || wire.MediaType(header) == wire.TypeStream {

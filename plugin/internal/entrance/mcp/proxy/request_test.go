@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/groundwall/groundwall/internal/harness"
+	"github.com/groundwall/groundwall/plugin/cert"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
@@ -227,6 +229,46 @@ func TestOurMessagesFitThePublishedSchemas(t *testing.T) {
 			fits(question, m.Raw)
 		} else {
 			fits(question, m.Result.Bytes())
+		}
+	}
+}
+
+func TestRefusalReachesAClientThatAskedForAnMCPTask(t *testing.T) {
+	for _, front := range []string{"stdio", "http"} {
+		r := start(t, setup{front: front, back: "stdio"})
+		for name, why := range map[string]string{"wipe": "nothing is ever wiped", "sell": "selling needs a person"} {
+			task := r.request("tools/call", invoke(name, `{}`)+`,"task":{"ttl":60000}`).Result.Object("task")
+			id := `"taskId":` + string(task.Get("taskId"))
+			if state := r.request("tasks/get", id).Result; state.Text("status") != "completed" || !strings.Contains(state.Text("statusMessage"), why) {
+				t.Errorf("the task is %s", state.Bytes())
+			}
+			wantRefused(t, r.request("tasks/result", id), why)
+		}
+		if all := r.server.everything(); strings.Contains(all, "tasks/") {
+			t.Errorf("the server got %s", all)
+		}
+	}
+}
+
+func TestUnusableToolIsHidden(t *testing.T) {
+	r := start(t, setup{front: "stdio", back: "http"})
+	tools := []string{definition("ask", ""), `{"name":"broken","inputSchema":{"$ref":"other.json"}}`}
+	r.server.do(func() { r.server.tools = tools })
+	r.activate(t, tools, review)
+	if got := r.list(); got != "ask" || !r.logged("its input schema is not valid") {
+		t.Errorf("the list has %q", got)
+	}
+}
+
+func TestLargeIDIsBoundExactly(t *testing.T) {
+	r := start(t, setup{front: "stdio", back: "http"})
+	wantRan(t, r.call("read", `{"id":1790000000000000007}`), `{"id":1790000000000000007}`)
+	meta := r.server.received("tools/call")[0].Meta()
+	claims := string(must(base64.RawURLEncoding.DecodeString(strings.Split(meta.Text("groundwall/certificate"), ".")[1])))
+	salt := must(cert.ParseSalt(meta.Text("groundwall/arguments-salt")))
+	for id, want := range map[json.Number]bool{"1790000000000000007": true, "1790000000000000008": false, "1790000000000000000": false} {
+		if got := strings.Contains(claims, must(cert.ArgumentsDigest(salt, map[string]any{"id": id}))); got != want {
+			t.Errorf("the certificate fits %s: %v", id, got)
 		}
 	}
 }

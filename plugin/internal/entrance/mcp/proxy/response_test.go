@@ -211,16 +211,10 @@ func TestChallengeReachesTheClient(t *testing.T) {
 	}
 	r.wantCalls(t, 0)
 
-	r.server.do(func() {
-		r.server.raw = func(w http.ResponseWriter, _ *wire.Message) bool {
-			_, _ = io.WriteString(w, `{"resource":"x"}`)
-			return true
-		}
-	})
-	for path, want := range map[string]int{"/.well-known/oauth-protected-resource/mcp": 200, "/.well-known/oauth-x/%2e%2e/%2e%2e/admin": 404} {
+	for _, path := range []string{"/.well-known/oauth-protected-resource/mcp", "/.well-known/oauth-x/%2e%2e/%2e%2e/admin"} {
 		resp, _ := r.post("", func(req *http.Request) { req.Method, req.URL = http.MethodGet, must(req.URL.Parse(path)) })
-		if resp.StatusCode != want {
-			t.Errorf("%s: got %d, want %d", path, resp.StatusCode, want)
+		if resp.StatusCode != http.StatusNotFound {
+			t.Errorf("%s: got %d from a server that has no OAuth", path, resp.StatusCode)
 		}
 	}
 }

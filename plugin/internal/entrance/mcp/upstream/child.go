@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -28,9 +29,10 @@ type child struct {
 }
 
 func startChild(e Endpoint, receive func(*wire.Message), end func(error)) (*child, error) {
-	cmd := exec.CommandContext(context.Background(), e.Command[0], e.Command[1:]...)
+	cmd := exec.CommandContext(context.Background(), e.program(), e.Command[1:]...)
 	// Our own settings may hold the task and the ledger's password.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GROUNDWALL_") })
+	cmd.Env, cmd.Dir = append(cmd.Env, e.Env...), e.Dir
 	stdout, sink := io.Pipe()
 	cmd.Stdout, cmd.Stderr = sink, e.stderr()
 	cmd.WaitDelay = stopGrace // for a grandchild that keeps the pipes open
@@ -66,11 +68,28 @@ func startChild(e Endpoint, receive func(*wire.Message), end func(error)) (*chil
 	return c, nil
 }
 
+// program looks for the command on the PATH that it is given, if it is given one.
+func (e Endpoint) program() string {
+	name := e.Command[0]
+	for _, variable := range e.Env {
+		folders, isPath := strings.CutPrefix(variable, "PATH=")
+		if !isPath || name != filepath.Base(name) {
+			continue
+		}
+		for _, folder := range filepath.SplitList(folders) {
+			if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(found) {
+				return found
+			}
+		}
+	}
+	return name
+}
+
 // stray deals with output that is no message: a banner, a log line, or a
 // request that we cannot pass on and so must answer.
 func (c *child) stray(stderr io.Writer, line *wire.Frame, fault *wire.Fault) {
 	if fault.ID != nil {
-		go func() { _ = c.send(wire.Failure(fault.ID, fault.Code, fault.Error())) }()
+		go func() { _ = c.Send(wire.Failure(fault.ID, fault.Code, fault.Error())) }()
 	}
 	if line.Over() {
 		_, _ = fmt.Fprintf(stderr, "groundwall: dropped a line from the MCP server: %v\n", fault)
@@ -79,7 +98,7 @@ func (c *child) stray(stderr io.Writer, line *wire.Frame, fault *wire.Fault) {
 	_, _ = fmt.Fprintf(stderr, "%s\n", line.Bytes())
 }
 
-func (c *child) send(m *wire.Message) error {
+func (c *child) Send(m *wire.Message) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, err := c.stdin.Write(m.Line()); err != nil {
@@ -92,9 +111,9 @@ func (c *child) send(m *wire.Message) error {
 	return nil
 }
 
-// close stops the server as the protocol asks: end of input, then a request to
+// Close stops the server as the protocol asks: end of input, then a request to
 // terminate, then force.
-func (c *child) close() {
+func (c *child) Close() {
 	_ = c.stdin.Close()
 	for _, force := range []bool{false, true} {
 		select {

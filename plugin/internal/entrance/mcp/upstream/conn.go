@@ -15,17 +15,17 @@ import (
 
 var errClosed = errors.New("the connection to the MCP server is closed")
 
-// A link is one transport to a server.
-type link interface {
-	// send returns once m is on its way. Every request that it accepts is
+// A Link is one transport to a server.
+type Link interface {
+	// Send returns once m is on its way. Every request that it accepts is
 	// answered, by the server or with an error, unless the connection ends.
-	send(m *wire.Message) error
-	close()
+	Send(m *wire.Message) error
+	Close()
 }
 
 // A Conn is a connection to a server. It is safe for concurrent use.
 type Conn struct {
-	link    link
+	link    Link
 	deliver func(*wire.Message)
 	alive   context.Context
 	end     context.CancelCauseFunc
@@ -51,16 +51,24 @@ func Dial(e Endpoint, deliver func(*wire.Message)) (*Conn, error) {
 	}
 	c := &Conn{deliver: deliver, prefix: "groundwall-" + rand.Text()[:12] + "-", own: map[string]ownRequest{}}
 	c.alive, c.end = context.WithCancelCause(context.Background())
-	if e.URL != "" {
-		c.link = newRemote(c.alive, e, c.receive, c.end)
-		return c, nil
+	link, receive := &c.link, c.receive
+	if e.Handshake {
+		h := &handshaker{alive: c.alive, deliver: c.receive, sent: map[string]*translated{}, asked: map[string]chan *wire.Message{}}
+		c.link, link, receive = h, &h.Link, h.receive
 	}
-	child, err := startChild(e, c.receive, c.end)
+	var err error
+	switch {
+	case e.Local != nil:
+		*link = e.Local(receive)
+	case e.URL != "":
+		*link = newRemote(c.alive, e, receive, c.end)
+	default:
+		*link, err = startChild(e, receive, c.end)
+	}
 	if err != nil {
 		c.end(err)
 		return nil, err
 	}
-	c.link = child
 	return c, nil
 }
 
@@ -69,7 +77,7 @@ func (c *Conn) Send(m *wire.Message) error {
 	if err := c.Err(); err != nil {
 		return err
 	}
-	return c.link.send(m)
+	return c.link.Send(m)
 }
 
 // Call makes a request of our own and returns its result.
@@ -187,6 +195,6 @@ func (c *Conn) Err() error { return context.Cause(c.alive) }
 func (c *Conn) Close() {
 	c.closing.Do(func() {
 		c.end(errClosed)
-		c.link.close()
+		c.link.Close()
 	})
 }

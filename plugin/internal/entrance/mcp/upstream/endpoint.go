@@ -20,21 +20,30 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
-// An Endpoint says how to reach a server. Either URL or Command is set.
+// An Endpoint says how to reach a server. One of URL, Command and Local is set.
 type Endpoint struct {
 	URL       string
 	Header    http.Header       // sent with every request to URL
 	Transport http.RoundTripper // nil for the default
 
 	Command []string
+	Env     []string // NAME=value, beside the variables that it inherits
+	Dir     string
 	Stderr  io.Writer // takes the command's standard error and stray output, concurrently; nil discards
+
+	// Local starts a server inside this process, which sends through receive.
+	Local func(receive func(*wire.Message)) Link
+
+	// Handshake says that the server is greeted with initialize. One that
+	// speaks only the stateless revision is then translated.
+	Handshake bool
 
 	Limit int // the largest message in bytes; 0 for [wire.DefaultLimit]
 }
 
 // Check returns an error unless e names a command or an HTTP URL.
 func (e Endpoint) Check() error {
-	if (e.URL == "") == (len(e.Command) == 0) {
+	if (e.URL == "") == (len(e.Command) == 0) && e.Local == nil {
 		return errors.New("an MCP server is either a URL or a command")
 	}
 	if e.URL == "" {
@@ -65,7 +74,7 @@ func (e Endpoint) Do(req *http.Request) (*http.Response, error) {
 	for name, values := range e.Header {
 		req.Header[name] = values
 	}
-	client := http.Client{Transport: cmp.Or(e.Transport, transport), CheckRedirect: sameOrigin}
+	client := http.Client{Transport: cmp.Or(e.Transport, Transport), CheckRedirect: sameOrigin}
 	resp, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("cannot reach the MCP server: %w", failure.Err)
@@ -73,7 +82,8 @@ func (e Endpoint) Do(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-var transport = func() http.RoundTripper {
+// Transport is the default of [Endpoint.Transport].
+var Transport = func() http.RoundTripper {
 	standard, ok := http.DefaultTransport.(*http.Transport)
 	if !ok {
 		return http.DefaultTransport

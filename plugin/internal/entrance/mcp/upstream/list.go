@@ -12,13 +12,15 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
-// MaxTools is the most tools that one server may list.
-const MaxTools = 20_000
+// The limits of one server's list.
+const (
+	MaxTools     = 20_000
+	MaxPages     = 2_000
+	MaxListBytes = 64 << 20
+)
 
 const (
-	maxPages     = 2_000
-	maxListBytes = 64 << 20
-	maxRelists   = 3
+	maxRelists = 3
 
 	listTimeout = 2 * time.Minute // a launcher such as npx may download the server first
 	probeWait   = 3 * time.Second // a legacy server may ignore server/discover
@@ -39,7 +41,7 @@ type Listing struct {
 func ListTools(ctx context.Context, e Endpoint) (Listing, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	listing, err := listOnce(ctx, e, true)
+	listing, err := listOnce(ctx, e, !e.Handshake)
 	if errors.Is(err, errProbeFatal) {
 		return listOnce(ctx, e, false)
 	}
@@ -101,9 +103,7 @@ func introduce(ctx context.Context, c *Conn, probe bool) (Listing, wire.Object, 
 
 	discover := func(ctx context.Context) (Listing, bool, error) {
 		result, err := c.Call(ctx, "server/discover", none.With("_meta", meta))
-		var versions []string
-		ok := json.Unmarshal(result.Get("supportedVersions"), &versions) == nil && slices.Contains(versions, statelessVersion)
-		return describe(result.Object("_meta").Object(wire.MetaServer), statelessVersion), ok, err
+		return describe(result.Object("_meta").Object(wire.MetaServer), statelessVersion), isStateless(result), err
 	}
 	var probeErr error
 	if probe {
@@ -129,6 +129,12 @@ func introduce(ctx context.Context, c *Conn, probe bool) (Listing, wire.Object, 
 	return describe(result.Object("serverInfo"), result.Text("protocolVersion")), nil, c.Send(wire.Request(nil, initialized, none))
 }
 
+// isStateless reads a result of server/discover.
+func isStateless(result wire.Object) bool {
+	var versions []string
+	return json.Unmarshal(result.Get("supportedVersions"), &versions) == nil && slices.Contains(versions, statelessVersion)
+}
+
 func describe(info wire.Object, protocol string) Listing {
 	return Listing{Name: info.Text("name"), Version: info.Text("version"), Protocol: protocol}
 }
@@ -152,7 +158,7 @@ func (c *Conn) Tools(ctx context.Context, meta wire.Object) ([]json.RawMessage, 
 		params = params.With("_meta", meta)
 	}
 	all, size, cursors := []json.RawMessage{}, 0, map[string]bool{}
-	for range maxPages {
+	for range MaxPages {
 		page, err := c.Call(ctx, "tools/list", params)
 		if err != nil {
 			return nil, err
@@ -162,8 +168,8 @@ func (c *Conn) Tools(ctx context.Context, meta wire.Object) ([]json.RawMessage, 
 			return nil, err
 		}
 		all = append(all, tools...)
-		if size += len(page.Get("tools")) + len(page.Get("nextCursor")); size > maxListBytes || len(all) > MaxTools {
-			return nil, fmt.Errorf("tools/list: more than %d tools or %d MiB", MaxTools, maxListBytes>>20)
+		if size += len(page.Get("tools")) + len(page.Get("nextCursor")); size > MaxListBytes || len(all) > MaxTools {
+			return nil, fmt.Errorf("tools/list: more than %d tools or %d MiB", MaxTools, MaxListBytes>>20)
 		}
 		if !page.Has("nextCursor") {
 			return all, nil
@@ -175,7 +181,7 @@ func (c *Conn) Tools(ctx context.Context, meta wire.Object) ([]json.RawMessage, 
 		cursors[wire.Key(cursor)] = true
 		params = params.With("cursor", cursor)
 	}
-	return nil, fmt.Errorf("tools/list: more than %d pages", maxPages)
+	return nil, fmt.Errorf("tools/list: more than %d pages", MaxPages)
 }
 
 // PageTools returns the definitions in one result of tools/list.

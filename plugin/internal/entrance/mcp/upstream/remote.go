@@ -48,7 +48,7 @@ func newRemote(alive context.Context, e Endpoint, receive func(*wire.Message), e
 	return &remote{Endpoint: e, alive: alive, receive: receive, end: end, inFlight: map[string]flight{}}
 }
 
-func (r *remote) send(m *wire.Message) error {
+func (r *remote) Send(m *wire.Message) error {
 	if !m.IsRequest() {
 		return r.tell(m)
 	}
@@ -166,7 +166,7 @@ func (r *remote) do(ctx context.Context, method string, m *wire.Message, lastEve
 	return resp, nil
 }
 
-func (r *remote) close() {
+func (r *remote) Close() {
 	r.mu.Lock()
 	open := r.session != ""
 	r.mu.Unlock()

@@ -28,13 +28,14 @@ const (
 	CodeHeaderMismatch = -32020
 )
 
-// Keys in _meta that the stateless revision defines.
+// Keys in _meta that the protocol defines.
 const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"
 	MetaCapabilities = "io.modelcontextprotocol/clientCapabilities"
 	MetaClient       = "io.modelcontextprotocol/clientInfo"
 	MetaServer       = "io.modelcontextprotocol/serverInfo"
 	MetaSubscription = "io.modelcontextprotocol/subscriptionId"
+	MetaRelatedTask  = "io.modelcontextprotocol/related-task"
 )
 
 // maxID bounds a request id, which is remembered until its response comes.

@@ -95,6 +95,19 @@ func (o Object) Object(name string) Object {
 	return inner
 }
 
+// List returns the objects in a member that is an array, with nil for any other item.
+func (o Object) List(name string) []Object {
+	var items []json.RawMessage
+	if json.Unmarshal(o.Get(name), &items) != nil {
+		return nil
+	}
+	objects := make([]Object, len(items))
+	for i, item := range items {
+		objects[i], _ = ParseObject(item)
+	}
+	return objects
+}
+
 // Names returns the keys in order.
 func (o Object) Names() []string {
 	names := make([]string, len(o))
@@ -157,6 +170,12 @@ func encode(value any) json.RawMessage {
 		if v != nil {
 			return v
 		}
+	case []Object:
+		items := make([]json.RawMessage, len(v))
+		for i, item := range v {
+			items[i] = item.Bytes()
+		}
+		return encode(items)
 	case []json.RawMessage:
 		b := []byte{'['}
 		for i, item := range v {
