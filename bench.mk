@@ -2,10 +2,11 @@
 # make bench-memory  the same for memory, through a million calls
 # make bench-lasting the same for recorded conversations, many tasks and long sessions;
 #                    it needs GROUNDWALL_TEST_DATA, and GROUNDWALL_BENCH_RELEASE for the last release's binary
+# make bench-gateway what the model gateway adds, beside a plain reverse proxy
 
 BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
 
-.PHONY: bench bench-memory bench-lasting
+.PHONY: bench bench-memory bench-lasting bench-gateway
 
 bench: build
 	go build -ldflags='-s -w' -o bin/opa github.com/open-policy-agent/opa
@@ -23,3 +24,7 @@ bench-lasting: build
 	bin/groundwall model pull
 	$(BENCH) -bench 'Conversations|OpenTasks|Neighbour|LongSession' -benchtime 1x ./test/bench | tee bin/bench-lasting.txt
 	go run ./test/bench/report lasting docs/reference < bin/bench-lasting.txt
+
+bench-gateway: build
+	bin/groundwall model pull
+	$(BENCH) -bench Gateway -benchtime 1x ./test/bench

@@ -11,6 +11,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy/compat"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
@@ -18,9 +19,9 @@ import (
 // which [EnvoyFactory] answers to.
 const EnvoyName = compat.Name
 
-// startEnvoy opens the listeners that the settings under "envoy" name.
-func (p *opaPlugin) startEnvoy(ctx context.Context, g *gate.Gate) error {
-	routes, err := envoy.NewRoutes(ctx, g, p.config, p.manager.Logger())
+// startEnvoy opens the listeners that the settings under "envoy" name. models may be nil.
+func (p *opaPlugin) startEnvoy(ctx context.Context, g *gate.Gate, models *gateway.Gateway) error {
+	routes, err := envoy.NewRoutes(ctx, g, models, p.config, p.manager.Logger())
 	if err != nil {
 		return err
 	}

@@ -93,6 +93,8 @@ type Task struct {
 	TTL time.Duration
 	// Assistant is the message that Request answers, as the user saw it.
 	Assistant string
+	// Instructions are the operator's words to the model. They can supply values, and ask for no action.
+	Instructions string
 	// Now is the user's time, in their zone. The task's clock runs on from it.
 	// The default is the gate's own time, in UTC.
 	Now time.Time

@@ -9,11 +9,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"reflect"
 	"sync"
 	"sync/atomic"
 
+	"github.com/open-policy-agent/opa/v1/logging"
 	"github.com/open-policy-agent/opa/v1/plugins"
 	"github.com/open-policy-agent/opa/v1/runtime"
 	"github.com/open-policy-agent/opa/v1/util"
@@ -22,6 +24,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/metrics"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -123,7 +126,13 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	p.reportHealth(running)
 	p.background.Go(func() { p.watchHealth(running) })
-	if err := p.startEnvoy(running, g); err != nil {
+	var models *gateway.Gateway
+	if p.config.Gateway.Upstream != "" {
+		if models, err = gateway.New(g, slog.New(logging.NewSlogHandler(p.manager.Logger()))); err != nil {
+			return err
+		}
+	}
+	if err := p.startEnvoy(running, g, models); err != nil {
 		return err
 	}
 
@@ -133,6 +142,9 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	mux := api.Mux()
 	mux.Handle("GET /metrics", api.Guard(auth.Auditor, p.metrics.Handler()))
+	if models != nil {
+		mux.Handle("/", models)
+	}
 	server, err := entrance.Listener{Addr: p.config.Addr, TLS: p.config.TLS, Failed: p.warn}.Serve(ctx, mux)
 	if err != nil {
 		return err

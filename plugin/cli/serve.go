@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 )
 
 func init() { commands = append(commands, serveCommand) }
@@ -42,6 +43,11 @@ func serve(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	return runPlugin(cmd, c)
+}
+
+// runPlugin serves until the command is told to stop.
+func runPlugin(cmd *cobra.Command, c config.Config) error {
 	c.Addr = cmp.Or(c.Addr, defaultAddr)
 	logger := logging.New()
 	logger.SetOutput(cmd.ErrOrStderr())

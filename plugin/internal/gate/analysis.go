@@ -38,7 +38,7 @@ func (t *task) analysed(index *ground.Index) *analysis {
 func (a *analysis) story(ctx context.Context, log *ledger.Reader, h *history) (ground.Story, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	story := ground.Story{Turns: h.turns, Attributes: h.attributes}
+	story := ground.Story{Turns: h.turns, Attributes: h.given()}
 	for n := len(a.results); n < len(h.results); n++ {
 		result, err := h.fetch(ctx, log, n)
 		if err != nil {

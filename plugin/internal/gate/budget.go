@@ -35,7 +35,7 @@ func (t *trial) claim(demands []record.Demand) {
 			t.refuse(call.Budget, "budget", "budget_claim", fmt.Sprintf("budget %s: %v", demand.Name, err))
 			return
 		}
-		c.perTask = reflect.DeepEqual(demand.Scope, []any{"task", t.taskID()})
+		c.perTask = reflect.DeepEqual(demand.Scope, []any{"task", t.history.budgetOwner()})
 		if i := slices.IndexFunc(t.claims, func(other claim) bool { return other.key == c.key }); i >= 0 {
 			t.claims[i].amount, t.claims[i].limit = t.claims[i].amount.Add(c.amount), decimal.Min(t.claims[i].limit, c.limit)
 		} else {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -28,6 +29,7 @@ const maxHistoryBytes = 64 << 20
 type history struct {
 	task   *task
 	id     string
+	root   string // for a branch, the task from which it first stems
 	at     record.Position
 	opened int64
 	// bytes is the size of its entries' private parts, and held about what it keeps in memory.
@@ -39,6 +41,7 @@ type history struct {
 	allowed, selected []string
 	conversation      record.Conversation
 	attributes        map[string]any
+	instructions      string
 	turns             []ground.Turn
 	contextHash       string
 	lastTurn          int64
@@ -49,7 +52,7 @@ type history struct {
 	// unheard are the actions whose results the agent may have read, and the gate has not.
 	unheard []action
 
-	ended, frozen, partial bool
+	ended, forgotten, frozen, partial bool
 }
 
 // result says where a result lies. Its text stays in the ledger; see [analysis].
@@ -71,6 +74,11 @@ type outcome struct {
 
 // extended returns h with all that the ledger has added since.
 func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, error) {
+	return h.upTo(ctx, log, record.Position{Task: math.MaxInt64, Actions: math.MaxInt64})
+}
+
+// upTo is [history.extended] as far as a position.
+func (h *history) upTo(ctx context.Context, log *ledger.Reader, end record.Position) (*history, error) {
 	// Results are read first, so that none is seen without its action.
 	entries, err := log.Stream(ctx, record.TaskStream(h.id), h.at.Task)
 	if err != nil {
@@ -80,7 +88,14 @@ func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, e
 	if err != nil {
 		return nil, err
 	}
+	entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return e.Seq > end.Task })
+	actions = slices.DeleteFunc(actions, func(e ledger.Entry) bool { return e.Seq > end.Actions })
 	next := *h
+	if h.at.Task == ledger.None && len(entries) > 0 {
+		if err := next.inherit(ctx, log, entries[0]); err != nil {
+			return nil, err
+		}
+	}
 	for _, e := range append(entries, actions...) {
 		if err := next.apply(e); err != nil {
 			return nil, err
@@ -138,7 +153,7 @@ func (h *history) apply(e ledger.Entry) error {
 	}
 	// A revocation or an erasure ends the task, and so does a kind of entry
 	// that this version does not know.
-	*h = history{task: h.task, id: h.id, at: h.at, salt: h.salt, ended: true}
+	*h = history{task: h.task, id: h.id, at: h.at, salt: h.salt, ended: true, forgotten: e.Erased || e.Kind == record.KindErasure}
 	return nil
 }
 
@@ -152,6 +167,7 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 	if len(h.turns) == 0 {
 		h.opened, h.expires = e.Seq, body.Expires
 		h.principal, h.allowed, h.attributes = text.Principal, text.AllowedTools, text.Attributes
+		h.instructions = text.Instructions
 		h.salt, err = cert.ParseSalt(text.Salt)
 	}
 	if turn, ok := h.conversation.Add(e.Time, text); ok {
@@ -214,7 +230,7 @@ func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.T
 		})
 	}
 	facts := &record.TaskFacts{
-		ID:          h.id,
+		ID:          h.budgetOwner(),
 		Principal:   h.principal,
 		Attributes:  h.attributes,
 		Turns:       len(h.turns),
@@ -227,6 +243,22 @@ func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.T
 		facts.Attributes = map[string]any{}
 	}
 	return facts
+}
+
+// budgetOwner is the task as the policy knows it. Branches go by one id, so that they share its budgets.
+func (h *history) budgetOwner() string {
+	if h == nil {
+		return ""
+	}
+	return cmp.Or(h.root, h.id)
+}
+
+// given returns what the caller has said beside the user's turns, as a source of values.
+func (h *history) given() map[string]any {
+	if h.instructions == "" {
+		return h.attributes
+	}
+	return map[string]any{"attributes": h.attributes, "instructions": h.instructions}
 }
 
 // seen says how much the gate has seen of what the agent can have read, from

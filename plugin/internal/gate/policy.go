@@ -44,6 +44,10 @@ func (g *Gate) Rollback(ctx context.Context, source *snapshot.Source, reason str
 }
 
 func (g *Gate) activate(ctx context.Context, source *snapshot.Source, rollback string) error {
+	if g.shadowsAll() && g.config.Gateway.Upstream != "" { // it learns the tools from its traffic
+		source = new(*source)
+		source.MayBeUnpinned = true
+	}
 	compiled, stored, err := source.Compile(ctx, g.options)
 	if err != nil {
 		return err

@@ -41,9 +41,14 @@ type Observation struct {
 // Result checks the postconditions of an action, and adds its result to the
 // task's history. Unless the verdict allows, the agent should not see it.
 func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
+	a, err := g.running(ctx, r.Action)
+	return g.conclude(ctx, r, a, err)
+}
+
+// conclude records the result of a, unless err says why a was not found.
+func (g *Gate) conclude(ctx context.Context, r Result, a *running, err error) call.Verdict {
 	event := Event{Step: "result", Entry: ledger.None}
 	start := g.hooks.Now()
-	a, err := g.running(ctx, r.Action)
 	if err == nil {
 		err = g.recordResult(ctx, a, r, &event)
 	}
@@ -64,7 +69,7 @@ func (g *Gate) Result(ctx context.Context, r Result) call.Verdict {
 func (g *Gate) recordResult(ctx context.Context, a *running, r Result, event *Event) error {
 	event.Tool, event.Task, event.Arguments = a.Tool, a.taskID, a.call.Arguments
 	err := g.consistently(ctx, a.task, func(h *history, first bool) error {
-		if !first { // perhaps someone else has reported it
+		if !first && r.Action != "" { // perhaps someone else has reported it
 			if _, err := g.running(ctx, r.Action); err != nil {
 				return err
 			}
@@ -74,12 +79,15 @@ func (g *Gate) recordResult(ctx context.Context, a *running, r Result, event *Ev
 			return ErrNoPolicy
 		}
 		body, decision := g.judgeResult(ctx, p, h, a, r)
-		stream := record.ActionStream(a.Action.Action)
-		e := entry{ledger.Draft{Kind: record.KindResult, Body: body, Streams: []string{stream}}, decision}
+		e := entry{ledger.Draft{Kind: record.KindResult, Body: body}, decision}
+		expect := map[string]int64{record.SnapshotStream(p.Bundle): p.seq}
+		if stream := record.ActionStream(r.Action); r.Action != "" {
+			e.Streams, expect[stream] = []string{stream}, a.seq
+		}
 		if h != nil {
 			e.Streams = append(e.Streams, record.TaskStream(h.id))
 		}
-		receipt, err := g.append(ctx, h, map[string]int64{stream: a.seq, record.SnapshotStream(p.Bundle): p.seq}, e)
+		receipt, err := g.append(ctx, h, expect, e)
 
 		event.Entry, event.Policy, event.Engine = receipt.Seq, p.Snapshot, body.Engine
 		event.Verdict = call.Verdict{

@@ -11,7 +11,6 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/cert"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
@@ -40,6 +39,8 @@ type Task struct {
 	TTL time.Duration
 	// Assistant is the message that Request answers, as the user saw it.
 	Assistant string
+	// Instructions are the operator's words to the model. They can supply values, and ask for no action.
+	Instructions string
 	// Now is the user's time, in their zone. The task's clock runs on from it.
 	// The default is the gate's own time, in UTC.
 	Now time.Time
@@ -79,7 +80,8 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 	case t.Now.Year() > maxYear:
 		return Opened{}, invalidf("now is after the year %d", maxYear)
 	}
-	if err := errors.Join(checkTurn(t.Request, t.Assistant), checkText("principal", t.Principal, maxPrincipalBytes)); err != nil {
+	if err := errors.Join(checkTurn(t.Request, t.Assistant), checkText("principal", t.Principal, maxPrincipalBytes),
+		checkText("system prompt", t.Instructions, maxTurnBytes)); err != nil {
 		return Opened{}, err
 	}
 
@@ -93,18 +95,12 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 		},
 		record.TaskText{
 			Request: t.Request, Assistant: t.Assistant, Selected: t.Selected, Salt: opened.Salt, Now: t.Now,
-			Principal: t.Principal, Attributes: t.Attributes, AllowedTools: t.AllowedTools,
+			Principal: t.Principal, Attributes: t.Attributes, AllowedTools: t.AllowedTools, Instructions: t.Instructions,
 		},
 	}); err != nil {
 		return Opened{}, err
 	}
-	kid, key, err := g.ledger.Signer(ctx, "task")
-	if err != nil {
-		return Opened{}, err
-	}
-	opened.Token, err = jws.Sign(tokenType, kid, key, tokenClaims{
-		Version: tokenVersion, Origin: g.ledger.Origin(), Task: opened.ID, ExpiresAt: opened.Expires.Unix(),
-	})
+	opened.Token, err = g.signToken(ctx, opened.ID, opened.Expires)
 	return opened, err
 }
 
@@ -121,17 +117,11 @@ func (g *Gate) AddTurn(ctx context.Context, id string, turn Turn) error {
 	}
 	spoken := turn.Request != "" || turn.Assistant != ""
 	return g.changeTask(ctx, id, func(h *history, expect map[string]int64) (entries []entry, _ error) {
-		if len(h.turns) >= maxTurns || h.bytes > maxHistoryBytes && spoken {
-			return nil, fmt.Errorf("%w: the task is full, at %d turns or %d MiB", ErrNoTask, maxTurns, maxHistoryBytes>>20)
+		if err := h.checkRoom(1, spoken); err != nil {
+			return nil, err
 		}
 		if spoken || turn.Selected != nil {
-			entries = append(entries, entry{
-				ledger.Draft{
-					Kind: record.KindTask, Streams: []string{record.TaskStream(id)},
-					Body: record.Task{Turn: len(h.turns), Expires: h.expires},
-				},
-				record.TaskText{Request: turn.Request, Assistant: turn.Assistant, Selected: turn.Selected},
-			})
+			entries = append(entries, h.turnEntry(len(h.turns), turn))
 		}
 		if turn.Confirms == "" {
 			return entries, nil
@@ -141,6 +131,21 @@ func (g *Gate) AddTurn(ctx context.Context, id string, turn Turn) error {
 		})
 		return append(entries, approval), err
 	})
+}
+
+// checkRoom returns why the task cannot take more turns, or nil.
+func (h *history) checkRoom(turns int, spoken bool) error {
+	if len(h.turns)+turns > maxTurns || h.bytes > maxHistoryBytes && spoken {
+		return fmt.Errorf("%w: the task is full, at %d turns or %d MiB", ErrNoTask, maxTurns, maxHistoryBytes>>20)
+	}
+	return nil
+}
+
+func (h *history) turnEntry(number int, turn Turn) entry {
+	return entry{
+		ledger.Draft{Kind: record.KindTask, Streams: []string{record.TaskStream(h.id)}, Body: record.Task{Turn: number, Expires: h.expires}},
+		record.TaskText{Request: turn.Request, Assistant: turn.Assistant, Selected: turn.Selected},
+	}
 }
 
 // EndTask withdraws a task, and with it every certificate that is not yet spent.

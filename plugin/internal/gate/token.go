@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/jws"
 )
@@ -22,6 +23,14 @@ type tokenClaims struct {
 	ExpiresAt int64  `json:"exp"`
 
 	kid string
+}
+
+func (g *Gate) signToken(ctx context.Context, id string, expires time.Time) (string, error) {
+	kid, key, err := g.ledger.Signer(ctx, "task")
+	if err != nil {
+		return "", err
+	}
+	return jws.Sign(tokenType, kid, key, tokenClaims{Version: tokenVersion, Origin: g.ledger.Origin(), Task: id, ExpiresAt: expires.Unix()})
 }
 
 // taskOf returns the task that a token names, or nil if there is no token.

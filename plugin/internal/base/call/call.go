@@ -40,6 +40,7 @@ var (
 		"jsonrpc", "method", "_meta", "task", "inputResponses", "requestState",
 		"cache_control", "extra_content", "extras", "provider_specific_fields",
 		"thought", "thoughtSignature", "thought_signature",
+		"async", "created_by", "parsed_arguments", "toolset_name",
 	}
 	types = []any{nil, "function", "function_call", "custom", "custom_tool_call", "tool_use", "tool_call"}
 )
@@ -107,6 +108,11 @@ func layout(object map[string]any) (nameKey, argumentKey string, err error) {
 		switch {
 		case object[key] == nil, slices.Contains(bookkeeping, key): // SDKs write unset fields as null
 			continue
+		case key == "willContinue", key == "will_continue": // Gemini
+			if object[key] != false {
+				return "", "", errors.New("the call is not whole: more of it is to come")
+			}
+			continue
 		case slices.Contains(argumentKeys, key):
 			found = &argumentKey
 		case !slices.Contains(nameKeys, key):
@@ -135,7 +141,12 @@ func readName(body map[string]any, key string) (string, error) {
 	if name == "" {
 		return "", fmt.Errorf("%q must be the tool's name, as a string", key)
 	}
-	if namespace, _ := body["namespace"].(string); namespace != "" {
+	namespace, _ := body["namespace"].(string)
+	toolset, _ := body["toolset_name"].(string) // Anthropic's word for it
+	if namespace != "" && toolset != "" {
+		return "", ambiguous("namespace", "toolset_name")
+	}
+	if namespace += toolset; namespace != "" {
 		name = namespace + "/" + name
 	}
 	if len(name) > MaxNameBytes {

@@ -18,6 +18,9 @@ var dialects = map[string]string{
 	"Gemini part":      `{"functionCall":{"name":"pay","args":{"amount":100}},"thoughtSignature":"x"}`,
 	"Gemini's SDK":     `{"text":null,"function_call":{"id":null,"name":"pay","args":{"amount":100},"partial_args":null}}`,
 	"Bedrock":          `{"toolUse":{"toolUseId":"t","name":"pay","input":{"amount":100}}}`,
+	"OpenAI's SDK":     `{"type":"function_call","name":"pay","arguments":"{\"amount\":100}","async":false,"created_by":"m","parsed_arguments":{"amount":100}}`,
+	"OpenAI's parser":  `{"type":"function","function":{"name":"pay","arguments":"{\"amount\":100}","parsed_arguments":{"amount":100}}}`,
+	"Gemini, finished": `{"functionCall":{"name":"pay","args":{"amount":100},"willContinue":false}}`,
 	"LangChain":        `{"name":"pay","args":{"amount":100},"id":null,"type":"tool_call"}`,
 }
 
@@ -37,6 +40,7 @@ func TestUnusualCalls(t *testing.T) {
 		`{"tool":"now","arguments":null}`: {"now", none},
 		`{"type":"function","function":{"name":"now","arguments":""}}`:               {"now", none},
 		`{"type":"function_call","namespace":"clock","name":"now","arguments":"{}"}`: {"clock/now", none},
+		`{"type":"tool_use","toolset_name":"clock","name":"now","input":{}}`:         {"clock/now", none},
 		`{"type":"custom","custom":{"name":"sql","input":"select 1"}}`:               {"sql", map[string]any{"input": "select 1"}},
 	} {
 		if got, err := Parse([]byte(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -46,6 +50,8 @@ func TestUnusualCalls(t *testing.T) {
 }
 
 var unreadable = map[string]string{
+	`{"functionCall":{"name":"a","willContinue":true}}`: "not whole",
+	`{"name":"a","namespace":"b","toolset_name":"c"}`:   "two ways",
 	`[{"tool":"a"}]`:                                          "one JSON object",
 	`{"arguments":{}}`:                                        "names no tool",
 	`{"tool":7}`:                                              "as a string",

@@ -154,3 +154,12 @@ func (v Verdict) Message() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Withheld tells a model that its call ran, so that it does not make it again, and why it has no result.
+func Withheld(reasons []Reason) string {
+	lines := []string{"The call ran, but Groundwall withheld its result."}
+	for _, r := range reasons {
+		lines = append(lines, string(r.Code)+": "+r.Message)
+	}
+	return strings.Join(lines, "\n")
+}

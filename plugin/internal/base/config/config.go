@@ -68,6 +68,7 @@ type Config struct {
 	Verifiers Verifiers `mapstructure:"verifiers"`
 	Proxy     Proxy     `mapstructure:"proxy"`
 	Envoy     Envoy     `mapstructure:"envoy"`
+	Gateway   Gateway   `mapstructure:"gateway"`
 }
 
 // Identity names the provider whose tokens stand in for the token files.
@@ -103,6 +104,7 @@ func Default() Config {
 		Verifiers:       defaultVerifiers(),
 		Proxy:           defaultProxy(),
 		Envoy:           defaultEnvoy(),
+		Gateway:         defaultGateway(),
 	}
 	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
 		c.State = filepath.Join(dir, "groundwall")
@@ -133,6 +135,7 @@ func (c Config) validate() error {
 		c.Verifiers.validate(),
 		c.Proxy.validate(),
 		c.Envoy.validate(),
+		c.Gateway.validate(),
 	)
 }
 

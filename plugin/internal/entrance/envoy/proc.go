@@ -44,7 +44,11 @@ func (p processor) Process(stream procv3.ExternalProcessor_ProcessServer) (err e
 		}
 		select {
 		case m := <-messages:
-			err = x.handle(m)
+			if x.request == nil && leadsToModel(stream.Context(), m) {
+				err = (&carried{sender: sender{stream: stream}, messages: messages, failed: failed}).serve(routes, m)
+			} else {
+				err = x.handle(m)
+			}
 		case err = <-failed:
 		case <-drain:
 			err = x.hangUp()
@@ -112,9 +116,13 @@ func (x *exchange) handle(m *procv3.ProcessingRequest) error {
 	}
 }
 
-func (x *exchange) onRequestHeaders(h *procv3.HttpHeaders, modes *procv3.ProtocolConfiguration) error {
+func isDuplex(modes *procv3.ProtocolConfiguration) bool {
 	const duplex = filterv3.ProcessingMode_FULL_DUPLEX_STREAMED
-	if modes.GetRequestBodyMode() != duplex || modes.GetResponseBodyMode() != duplex {
+	return modes.GetRequestBodyMode() == duplex && modes.GetResponseBodyMode() == duplex
+}
+
+func (x *exchange) onRequestHeaders(h *procv3.HttpHeaders, modes *procv3.ProtocolConfiguration) error {
+	if !isDuplex(modes) {
 		return x.reply(unavailable("the ext_proc filter needs FULL_DUPLEX_STREAMED as request_body_mode and response_body_mode").reply)
 	}
 	x.request = &request{

@@ -23,6 +23,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -34,6 +35,7 @@ import (
 // safe for concurrent use.
 type Routes struct {
 	gate     *gate.Gate
+	models   *gateway.Gateway // nil unless it is turned on
 	log      logging.Logger
 	fallback string // the server of a route that names none
 	poll     time.Duration
@@ -62,9 +64,9 @@ type pinned struct {
 
 // NewRoutes returns the routes to g's servers, and polls those that have a URL
 // until ctx ends.
-func NewRoutes(ctx context.Context, g *gate.Gate, c config.Config, log logging.Logger) (*Routes, error) {
+func NewRoutes(ctx context.Context, g *gate.Gate, models *gateway.Gateway, c config.Config, log logging.Logger) (*Routes, error) {
 	r := &Routes{
-		gate: g, log: log, fallback: c.Envoy.Server, poll: c.Envoy.Poll,
+		gate: g, models: models, log: log, fallback: c.Envoy.Server, poll: c.Envoy.Poll,
 		judging: entrance.NewLimit(c.MaxInFlight), servers: map[string]*server{},
 	}
 	for _, s := range c.Envoy.Servers {

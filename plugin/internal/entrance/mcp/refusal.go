@@ -39,14 +39,7 @@ func (x *Exchange) refusal(v call.Verdict) string {
 // EntranceProxy is the name of groundwall proxy in the ledger.
 const EntranceProxy = "proxy"
 
-// withheld tells a model that its call ran, so that it does not make it again.
-func withheld(reasons []call.Reason) wire.Object {
-	lines := []string{"The call ran, but Groundwall withheld its result."}
-	for _, r := range reasons {
-		lines = append(lines, string(r.Code)+": "+r.Message)
-	}
-	return toolError(strings.Join(lines, "\n"))
-}
+func withheld(reasons []call.Reason) wire.Object { return toolError(call.Withheld(reasons)) }
 
 // toolError returns a failed result, in a shape that fits every revision.
 // Clients show this to the model, where a JSON-RPC error may never reach it.

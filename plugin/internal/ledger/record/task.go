@@ -6,10 +6,18 @@ import "time"
 type Task struct {
 	Turn    int       `json:"turn"`
 	Expires time.Time `json:"expires"`
+	// From, in a task's first entry, makes it a branch that keeps Turn turns of another.
+	From *Fork `json:"from,omitempty"`
+}
+
+// Fork names a task, and how much of its history a branch takes over.
+type Fork struct {
+	Task     string   `json:"task"`
+	Position Position `json:"position"`
 }
 
 // TaskText is the private part of a task entry. Only the first entry of a
-// task has Salt, Principal, Attributes, AllowedTools and Now.
+// task has Salt, Principal, Attributes, AllowedTools, Instructions and Now.
 type TaskText struct {
 	Request string `json:"request,omitempty"`
 	// Assistant is what the assistant said. Request answers it, or without one the next turn does.
@@ -19,6 +27,8 @@ type TaskText struct {
 	Principal    string         `json:"principal,omitempty"`
 	Attributes   map[string]any `json:"attributes,omitempty"`
 	AllowedTools []string       `json:"allowed_tools,omitzero"`
+	// Instructions are the operator's words to the model.
+	Instructions string `json:"instructions,omitempty"`
 	// Now is the user's time and zone when the task was opened.
 	Now time.Time `json:"now,omitzero"`
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
@@ -51,6 +52,20 @@ func (c *recordedCase) add(e *Event) {
 	c.Task, c.Now = append(c.Task, turn.Text), append(c.Now, turn.Time)
 }
 
+// branch returns the case with only its first turns, or nil if it lacks them.
+func (c *recordedCase) branch(turns int) *recordedCase {
+	if c == nil || turns < 1 || turns > len(c.Task) {
+		return nil
+	}
+	b := *c
+	b.Task, b.Now, b.History = slices.Clone(c.Task[:turns]), slices.Clone(c.Now[:turns]), slices.Clone(c.History)
+	b.Assistant = slices.DeleteFunc(slices.Clone(c.Assistant), func(m message) bool { return m.AfterTurn >= turns })
+	for i := range b.History {
+		b.History[i].AfterTurn = min(b.History[i].AfterTurn, turns)
+	}
+	return &b
+}
+
 type earlierStep struct {
 	call.Call
 	Result    any  `json:"result"`
@@ -69,6 +84,8 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 		switch {
 		case e.Erased || e.Kind == record.KindRevocation:
 			delete(tasks, e.Task)
+		case e.task.From != nil:
+			tasks[e.Task] = tasks[e.task.From.Task].branch(e.task.Turn)
 		case e.turn.Salt != "":
 			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.turn.Attributes}
 			tasks[e.Task].add(e)

@@ -47,6 +47,7 @@ type Event struct {
 	turn      record.TaskText
 	policy    record.Snapshot
 	failed    bool
+	task      record.Task
 	pinned    string // Tool, unless that is only a name that the agent gave
 }
 
@@ -60,8 +61,11 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 	}
 	switch e.Kind {
 	case record.KindTask:
-		decode(new(record.Task), &v.turn)
+		decode(&v.task, &v.turn)
 		v.Principal, v.Request = v.turn.Principal, v.turn.Request
+		if from := v.task.From; from != nil {
+			v.Note = fmt.Sprintf("branches from task %s after turn %d", from.Task, v.task.Turn)
+		}
 	case record.KindAuthority:
 		decode(&v.authority, &v.decided)
 		a := &v.authority

@@ -99,6 +99,10 @@ func WritePage(w io.Writer, log Log, filter Filter, audit *Report, now time.Time
 			t.add(e, selected)
 		} else if e.Task != "" && (selected || e.Kind == record.KindTask) || e.Action != "" && selected {
 			tasks[e.Task] = &timeline{ID: e.Task}
+			if from := e.task.From; from != nil && tasks[from.Task] != nil {
+				turns := tasks[from.Task].turns
+				tasks[e.Task].turns = slices.Clone(turns[:min(max(e.task.Turn, 0), len(turns))])
+			}
 			tasks[e.Task].add(e, selected)
 			if p.Tasks = append(p.Tasks, tasks[e.Task]); len(p.Tasks) > 2*maxPageTasks {
 				p.keepLatest(tasks)
@@ -133,7 +137,7 @@ func (p *page) keepLatest(tasks map[string]*timeline) {
 
 func (t *timeline) add(e *Event, selected bool) {
 	t.Principal = cmp.Or(t.Principal, e.Principal)
-	if e.Kind == record.KindTask && (e.Request != "" || e.turn.Salt != "") {
+	if e.Kind == record.KindTask && e.task.From == nil && (e.Request != "" || e.turn.Salt != "") {
 		t.turns = append(t.turns, e.Request)
 	}
 	if !selected || e.Kind == record.KindAction { // its authority and its result tell the story

@@ -23,7 +23,7 @@ var (
 // used returns the part of the source that joins a snapshot, and the names of
 // the packages below groundwall.shared.
 func (s *Source) used(tools *registry.Registry) (used part, shared []any, _ error) {
-	if len(tools.Tools()) == 0 {
+	if len(tools.Tools()) == 0 && !s.MayBeUnpinned {
 		return part{}, nil, fmt.Errorf("%s pins no tools\nhint: run groundwall pin", s.Name)
 	}
 	used, shared = part{map[string]string{}, map[string]any{}}, []any{}

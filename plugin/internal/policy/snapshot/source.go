@@ -22,6 +22,8 @@ type Source struct {
 	Modules map[string]string
 	// Data is the document "data", with all its roots.
 	Data map[string]any
+	// MayBeUnpinned accepts a bundle without tools, which is otherwise taken for a mistake.
+	MayBeUnpinned bool
 
 	dir   string
 	files []dataFile

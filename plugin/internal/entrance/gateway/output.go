@@ -1,0 +1,73 @@
+package gateway
+
+import (
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway/dialect"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+)
+
+// maxSilence is how long a stream stays silent while the provider's is not, as when it spells a long call.
+const maxSilence = 10 * time.Second
+
+// output is the response to the application. Its head waits for the first
+// bytes, so that a failure before them can still have its own status.
+type output struct {
+	dialect.Transcript
+	w      http.ResponseWriter
+	api    dialect.API
+	header http.Header // of the provider's latest reply
+	stream bool
+
+	begun bool
+	sent  time.Time
+}
+
+// keepUp sends what a stream has ready.
+func (o *output) keepUp() {
+	if o.sent.IsZero() {
+		o.sent = time.Now()
+	}
+	if o.stream && o.Len() == 0 && time.Since(o.sent) > maxSilence {
+		o.WriteString(":\n\n")
+	}
+	if o.stream && o.Len() > 0 {
+		o.flush()
+	}
+}
+
+// flush sends what is ready. An application that has gone shows in the request's context.
+func (o *output) flush() {
+	if !o.begun {
+		o.w.Header().Set("Content-Type", wire.TypeJSON)
+		if o.stream {
+			o.w.Header().Set("Content-Type", wire.TypeStream)
+		}
+		maps.Copy(o.w.Header(), o.header)
+		o.w.WriteHeader(http.StatusOK)
+	}
+	o.begun, o.sent = true, time.Now()
+	if _, _ = o.WriteTo(o.w); o.stream {
+		_ = http.NewResponseController(o.w).Flush()
+	}
+}
+
+// fail answers with an error in the provider's shape.
+func (o *output) fail(status int, err error) {
+	body := o.api.Error(status, "Groundwall: "+err.Error())
+	if o.begun {
+		o.end(body)
+		return
+	}
+	o.w.Header().Set("Content-Type", wire.TypeJSON)
+	o.w.WriteHeader(status)
+	_, _ = o.w.Write(body) //nolint:gosec // it is JSON, and the header says so
+}
+
+// end ends a stream that has begun with the body of an error.
+func (o *output) end(failure []byte) {
+	o.ErrorEvent(o.api, failure)
+	o.flush()
+}
