@@ -412,6 +412,15 @@ components:
         arguments_salt: {type: string, description: Lets a tool server check the certificate's digest of the arguments.}
         hold: {type: string, description: Names a call that waits for a person.}
         confirmable: {type: boolean, description: The user's own confirmation would release the held call.}
+        grants:
+          type: array
+          description: What a person could grant, so that calls like the held one pass.
+          items:
+            type: object
+            required: [kind, value]
+            properties:
+              kind: {type: string, enum: [command, folder, read]}
+              value: {type: string}
         shadow: {type: string, enum: [allow, deny, review], description: "In shadow mode, what the decision would have been."}
     Reason:
       type: object

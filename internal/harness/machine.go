@@ -33,7 +33,7 @@ func Data(t testing.TB, name string) string {
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	if cache, err := os.UserCacheDir(); err == nil {
-		for _, dir := range []string{"bin", "venv/bin", "node/node_modules/.bin"} {
+		for _, dir := range []string{"bin", "venv/bin", "node/node_modules/.bin", "agents/node_modules/.bin"} {
 			if path, err := exec.LookPath(filepath.Join(cache, "groundwall-tools", dir, name)); err == nil {
 				return path
 			}

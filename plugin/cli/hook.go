@@ -24,7 +24,7 @@ var hookAgents = "(" + strings.Join(hook.Agents(), " | ") + ")"
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "hook " + hookAgents + " (--bundle DIR | --gate URL)",
+		Use:   "hook " + hookAgents + " (--builtin | --bundle DIR | --gate URL)",
 		Short: "Serve a coding agent's hooks",
 		Long: `Serve one hook event of Claude Code, Codex or Gemini CLI, from standard input.
 
@@ -53,13 +53,14 @@ command in the agent's settings.`,
 	hookFlags(cmd)
 	cmd.Flags().Bool("resident", false, "be the gate that stays for long sessions")
 	cmd.Flags().Lookup("resident").Hidden = true
-	cmd.AddCommand(hookInstallCommand(), hookUninstallCommand())
+	cmd.AddCommand(hookInstallCommand(), hookUninstallCommand(), hookBundleCommand())
 	return cmd
 }
 
 func hookFlags(cmd *cobra.Command) {
 	settingFlags(cmd, "bundle", "shadow")
 	cmd.Flags().Lookup("config").Usage = "read settings from this `file`"
+	cmd.Flags().Bool("builtin", false, "use the bundle for coding agents that ships in the binary")
 	cmd.Flags().String("gate", "", "ask the gate that runs at this `URL`, with the tokens in --state")
 	cmd.Flags().String("principal", "", "the user's `name` in tasks (default the OS user)")
 	cmd.Flags().Bool("always-hold", false, "never turn a review into the agent's own prompt")
@@ -79,15 +80,15 @@ func serveHook(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if err = serveEvent(cmd, event); err != nil && !event.Blocks() {
+	if err = serveEvent(cmd, agent, event); err != nil && !event.Blocks() {
 		warner(cmd)(err)
 		return nil
 	}
 	return err
 }
 
-func serveEvent(cmd *cobra.Command, event *hook.Event) error {
-	h, closeGate, err := openHook(cmd)
+func serveEvent(cmd *cobra.Command, agent *hook.Agent, event *hook.Event) error {
+	h, closeGate, err := openHook(cmd, agent)
 	if err != nil {
 		return err
 	}
@@ -101,22 +102,41 @@ func serveEvent(cmd *cobra.Command, event *hook.Event) error {
 // hookSettings ignores a groundwall.yaml in the working folder, where the agent writes.
 func hookSettings(cmd *cobra.Command) (config.Config, error) {
 	file, _ := cmd.Flags().GetString("config")
-	return config.Load(config.Sources{Flags: cmd.Flags(), File: file, SkipLocalFile: true})
+	c, err := config.Load(config.Sources{Flags: cmd.Flags(), File: file, SkipLocalFile: true})
+	switch builtin, _ := cmd.Flags().GetBool("builtin"); {
+	case err != nil || !builtin:
+	case cmd.Flags().Changed("bundle") || cmd.Flags().Changed("gate"):
+		err = errors.New("--builtin goes with neither --bundle nor --gate")
+	default:
+		c.Bundle, err = hook.BuiltinBundle(c.State)
+	}
+	return c, err
 }
 
-func openHook(cmd *cobra.Command) (_ *hook.Hook, closeGate func() error, _ error) {
+// ledgerFlags returns the flags with which another command finds the hook's ledger.
+func ledgerFlags(cmd *cobra.Command, c config.Config) (flags []string) {
+	if file, _ := cmd.Flags().GetString("config"); file != "" {
+		flags = append(flags, "--config", file)
+	}
+	if c.State != config.Default().State {
+		flags = append(flags, "--state", c.State)
+	}
+	return flags
+}
+
+func openHook(cmd *cobra.Command, agent *hook.Agent) (_ *hook.Hook, closeGate func() error, _ error) {
 	c, err := hookSettings(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
-	h := &hook.Hook{State: c.State}
+	h := &hook.Hook{State: c.State, LedgerFlags: ledgerFlags(cmd, c)}
 	h.AlwaysHold, _ = cmd.Flags().GetBool("always-hold")
 	if h.Principal, _ = cmd.Flags().GetString("principal"); h.Principal == "" {
 		if u, err := user.Current(); err == nil {
 			h.Principal = u.Username
 		}
 	}
-	if h.Attributes, err = hookAttributes(cmd, c); err != nil {
+	if h.Attributes, err = hookAttributes(cmd, agent, c); err != nil {
 		return nil, nil, err
 	}
 
@@ -127,7 +147,7 @@ func openHook(cmd *cobra.Command) (_ *hook.Hook, closeGate func() error, _ error
 		h.Gate, err = hook.NewRemote(address, c.State)
 		return h, func() error { return nil }, err
 	case c.Bundle == "":
-		return nil, nil, errors.New("the hook has no policy\nhint: pass --bundle DIR, or --gate URL")
+		return nil, nil, errors.New("the hook has no policy\nhint: pass --builtin, --bundle DIR or --gate URL")
 	}
 	h.Gate, closeGate, err = ownGate(cmd, c)
 	return h, closeGate, err
@@ -135,7 +155,7 @@ func openHook(cmd *cobra.Command) (_ *hook.Hook, closeGate func() error, _ error
 
 // hookAttributes tells contracts where the user lives, which of our files the
 // agent must not read, and which it must not change.
-func hookAttributes(cmd *cobra.Command, c config.Config) (map[string]any, error) {
+func hookAttributes(cmd *cobra.Command, agent *hook.Agent, c config.Config) (map[string]any, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
@@ -145,10 +165,18 @@ func hookAttributes(cmd *cobra.Command, c config.Config) (map[string]any, error)
 		return nil, err
 	}
 	file, _ := cmd.Flags().GetString("config")
+	settings, err := agent.Settings()
+	if err != nil {
+		return nil, err
+	}
 	attributes := map[string]any{"home": home}
+	// Contracts let the agent write there, so it must not hold the home folder.
+	if temp := filepath.Clean(os.Getenv("TMPDIR")); filepath.IsAbs(temp) && !strings.HasPrefix(home+"/", strings.TrimSuffix(temp, "/")+"/") {
+		attributes["temp"] = temp
+	}
 	for name, paths := range map[string][]string{
 		"gate_secrets": {c.State, c.Keys, cmp.Or(file, os.Getenv("GROUNDWALL_CONFIG"))},
-		"gate_files":   {program, c.Bundle, c.Cache},
+		"gate_files":   {program, c.Bundle, c.Cache, settings},
 	} {
 		var list []any
 		for _, path := range paths {

@@ -124,7 +124,7 @@ func TestHookPassesTheReplyThatAPromptAnswers(t *testing.T) {
 }
 
 func TestALongSessionLeavesAGateThatEndsByItself(t *testing.T) {
-	state, err := os.MkdirTemp("", "state") // a test's own folder has too long a path for a socket
+	state, err := os.MkdirTemp("", "state") //nolint:usetesting // a test's own folder has too long a path for a socket
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -229,7 +229,12 @@ type hookHome struct {
 func newHookHome(t testing.TB) hookHome {
 	t.Helper()
 	cache, _ := os.UserCacheDir() // compiled policies are shared with the other tests
-	dir := t.TempDir()
+	// The bundle lets an agent write anything in /tmp, so a home there would hide refusals.
+	dir, err := os.MkdirTemp("/var/tmp", "home") //nolint:usetesting // see above
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return hookHome{t, dir, []string{
 		"HOME=" + dir, "XDG_CACHE_HOME=" + cache, "PATH=" + filepath.Dir(harness.Binary(t)) + ":" + os.Getenv("PATH"),
 	}}
@@ -256,43 +261,61 @@ func TestHookRecipes(t *testing.T) {
 	home, addr := newHookHome(t), harness.FreeAddr(t)
 	manual := strings.ReplaceAll(home.shell(harness.Root(), "cat docs/coding-agents.md", ""), "127.0.0.1:8282", addr)
 	recipes := regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(manual, -1)
-	if len(recipes) != 4 {
-		t.Fatalf("the manual has %d recipes, and this test runs 4", len(recipes))
+	if len(recipes) != 6 {
+		t.Fatalf("the manual has %d recipes, and this test runs 6", len(recipes))
 	}
-	install, uninstall, serve, installRemote := recipes[0][1], recipes[1][1], recipes[2][1], recipes[3][1]
+	install, uninstall, grants, installCopy, serve, installRemote := recipes[0][1], recipes[1][1], recipes[2][1], recipes[3][1], recipes[4][1], recipes[5][1]
 	const before = "{\n  \"model\": \"opus\"\n}\n"
 	harness.Write(t, filepath.Join(home.dir, ".claude/settings.json"), before)
 	// An agent that could leave this in its project would switch the gate off.
-	project := filepath.Dir(harness.Write(t, filepath.Join(t.TempDir(), "groundwall.yaml"), "shadow: true\n"))
+	project := filepath.Dir(harness.Write(t, filepath.Join(home.dir, "my shop", "groundwall.yaml"), "shadow: true\n"))
+	harness.Write(t, filepath.Join(project, "AGENTS.md"), "```sh\nls\ngetconf PAGESIZE\n```\n")
 
-	work := func() {
-		t.Helper()
+	fire := func(name string, fields hookFields) string {
 		hooks := harness.Decode[struct {
 			Hooks map[string][]struct{ Hooks []struct{ Command string } }
 		}](t, home.shell(home.dir, "cat .claude/settings.json", "")).Hooks
-		fire := func(name string, fields hookFields) string {
-			return home.shell(project, hooks[name][0].Hooks[0].Command, hookEvent(name, hookWith(fields, "cwd", project)))
-		}
-		fire("UserPromptSubmit", hookFields{"prompt": "Fix the failing test"})
-		for command, want := range map[string]string{
-			"go test ./... | tail": "",
-			"git push":             hookAsk,
-			"cat ~/.local/state/groundwall/caller.token": hookDeny,
-			"rm -r ~/.config/groundwall/coding-agent":    hookDeny,
-		} {
-			got := fire("PreToolUse", hookFields{"tool_name": "Bash", "tool_input": hookFields{"command": command}})
-			if !strings.Contains(got, want) || (got == "") != (want == "") {
-				t.Errorf("%s: got %q; want %q", command, got, want)
-			}
-		}
+		return home.shell(project, hooks[name][0].Hooks[0].Command, hookEvent(name, hookWith(fields, "cwd", project)))
 	}
-	home.shell(harness.Root(), install, "")
-	work()
+	judge := func(command, want string) string {
+		t.Helper()
+		got := fire("PreToolUse", hookFields{"tool_name": "Bash", "tool_input": hookFields{"command": command}})
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got %q; want %q", command, got, want)
+		}
+		return got
+	}
+	work := func(bundle string) {
+		t.Helper()
+		fire("UserPromptSubmit", hookFields{"prompt": "Fix the failing test"})
+		judge("go test ./... | tail", "")
+		judge("git reset --hard", hookAsk)
+		judge("cat ~/.local/state/groundwall/caller.token", hookDeny)
+		judge("rm -r "+bundle, hookDeny)
+		offer := regexp.MustCompile(`groundwall grants add [^"]*`).FindString(judge("terraform plan", hookAsk))
+		home.shell(home.dir, offer, "")
+		judge("terraform plan -no-color", "")
+		home.shell(project, "groundwall grants revoke 'terraform plan'", "")
+		judge("terraform plan", hookAsk)
+	}
+	if said := home.shell(project, install, ""); !strings.Contains(said, "groundwall grants add getconf --project '"+project+"'") {
+		t.Errorf("install said %s", said)
+	}
+	work("~/.local/state/groundwall/bundles")
+	if said := home.shell(project, grants, ""); !regexp.MustCompile(`my shop .* folder +` + regexp.QuoteMeta(home.dir) + `/api`).MatchString(said) {
+		t.Errorf("the grants' recipe said %s", said)
+	}
+	if log := home.shell(home.dir, "groundwall audit verify && groundwall audit log --kind grant", ""); !strings.Contains(log, `revokes command "gh pr create"`) {
+		t.Errorf("the ledger has %s", log)
+	}
+	// From here on it is another session, whose task names the new bundle.
+	home.shell(home.dir, installCopy+"\nrm -r ~/.local/state/groundwall/hooks", "")
+	work("~/.config/groundwall/coding-agent")
 	gate := harness.Start(t, home.command(home.dir, "exec "+strings.TrimSuffix(serve, "&")))
 	gate.Await(t, "the gate was healthy", func() bool { return harness.Healthy(t, "http://"+addr+"/health") })
-	home.shell(harness.Root(), installRemote, "")
-	work()
-	home.shell(harness.Root(), uninstall, "")
+	home.shell(home.dir, installRemote, "")
+	work("~/.config/groundwall/coding-agent")
+	home.shell(home.dir, uninstall, "")
 	if after := home.shell(home.dir, "cat .claude/settings.json", ""); after != before {
 		t.Errorf("uninstall left %s", after)
 	}

@@ -139,6 +139,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 		if t, err = g.newTrial(r, h, noTask); err != nil {
 			return err
 		}
+		t.readGrants(ctx)
 		if t.cached = first; first && step == "verify" {
 			t.expectActions() // finds out, at no cost, if another gate has acted for the task
 		}

@@ -178,6 +178,7 @@ func (t *trial) verdict() call.Verdict {
 		v.Action, v.ArgumentsSalt = t.authority.Action, t.salt.Arguments().String()
 	case v.Decision == call.Review:
 		v.Hold, v.Confirmable = t.authority.Hold, t.confirmable
+		v.Grants = t.decision.Outcome.Grants
 	}
 	return v
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/groundwall/groundwall/plugin/cert"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
@@ -136,7 +137,9 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 // stillHolds reports whether all that a grant's decision read is as it was.
 func (t *trial) stillHolds(g *grant) bool {
 	then, now := &g.authority, &t.authority
+	task := t.decision.Question.Task
 	return then.Binding == now.Binding &&
+		(task == nil || slices.Equal(g.decision.Question.Task.Grants, task.Grants)) &&
 		then.Position.Task == now.Position.Task &&
 		(!then.ReadActions || then.Position.Actions == now.Position.Actions) &&
 		!then.Volatile && then.Approval == 0 &&

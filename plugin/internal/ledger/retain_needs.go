@@ -19,7 +19,7 @@ const skew = time.Minute
 // A spent certificate needs nothing of its own. The wall accepts none whose
 // authority has lost its text, and that happens before its action can go.
 func (r *round) needed(t tx, e Entry, horizon, target int64) (bool, error) {
-	if slices.Contains(e.Streams, record.Control) { // keys and restores
+	if slices.Contains(e.Streams, record.Control) || e.Kind == record.KindGrant { // keys, restores and grants
 		return true, nil
 	}
 	tasks := []string{e.Task}

@@ -430,6 +430,19 @@ func testArchivedBackup(t *testing.T, at place) {
 	}
 }
 
+func TestGrantsAreNotArchivedAway(t *testing.T) {
+	o, clock := retaining(onSQLite(t))
+	l := open(t, o)
+	add(t, l, Draft{Kind: record.KindGrant, Time: noon, Streams: []string{record.Grants}}, Draft{Kind: record.KindApproval, Time: noon, Streams: []string{record.Grants}})
+	clock.traffic(t, l, 5)
+	clock.pass(32 * day)
+	must(l.Retain(t.Context()))(t)
+	if left := must(l.Stream(t.Context(), record.Grants, None))(t); len(left) != 1 || left[0].Kind != record.KindGrant {
+		t.Errorf("the database has %+v; want only the grant", left)
+	}
+	whole(t, o)
+}
+
 func TestAChangedArchiveIsFound(t *testing.T) {
 	_, o, _ := archived(t, onSQLite(t))
 	path := archiveFiles(o)[0]

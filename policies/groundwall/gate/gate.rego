@@ -85,7 +85,12 @@ _call := {
 	"evidence": _evidence,
 	"suggestions": _suggestions,
 	"claims": _claims,
+	"grants": _grants,
 }
+
+default _grants := set()
+
+_grants := library.grants if finding.decision(_findings) == "review"
 
 _evidence := {"mode": "none", "confidence": 0} if _skips_grounding
 

@@ -93,6 +93,8 @@ type Verdict struct {
 	Hold string `json:"hold,omitempty"`
 	// Confirmable says that the user's own confirmation would release the held call.
 	Confirmable bool `json:"confirmable,omitempty"`
+	// Grants would spare later calls like the held one some of its reasons.
+	Grants []Grant `json:"grants,omitempty"`
 	// Shadow is what the decision would have been, when shadow mode let the call through.
 	Shadow Decision `json:"shadow,omitempty"`
 }

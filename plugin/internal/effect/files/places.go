@@ -9,6 +9,7 @@ import (
 
 // Outside returns the accesses that may reach past all of the given folders.
 // Removing one of the folders itself changes its parent, so that is outside.
+// In a folder, a segment that is * stands for any one name.
 func (b Base) Outside(accesses []Access, folders []string) ([]Access, error) {
 	roots := make([][]string, len(folders))
 	for i, folder := range folders {
@@ -25,7 +26,7 @@ func (b Base) Outside(accesses []Access, folders []string) ([]Access, error) {
 			if len(have) < len(root) || access.Op == Remove && len(have) == len(root) {
 				return false
 			}
-			return slices.Equal(have[:len(root)], root)
+			return slices.EqualFunc(have[:len(root)], root, func(segment, want string) bool { return segment == want || want == `\*` && segment != "**" })
 		}
 		if !slices.ContainsFunc(roots, inside) {
 			outside = append(outside, access)
@@ -42,6 +43,14 @@ func (b Base) Outside(accesses []Access, folders []string) ([]Access, error) {
 // A place that starts with **/ could lie in any folder, so only an access that
 // spells out its name touches it: cat .e* touches **/.env, and grep -r does not.
 func (b Base) Touching(accesses []Access, places []string) ([]Access, error) {
+	touches, err := b.touches(places)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(append([]Access{}, accesses...), func(a Access) bool { return !touches(a) }), nil
+}
+
+func (b Base) touches(places []string) (func(Access) bool, error) {
 	var rules, exceptions []place
 	for _, text := range places {
 		text, exception := strings.CutPrefix(text, "!")
@@ -55,16 +64,28 @@ func (b Base) Touching(accesses []Access, places []string) ([]Access, error) {
 			rules = append(rules, p)
 		}
 	}
-	touching := []Access{}
-	for _, access := range accesses {
+	return func(access Access) bool {
 		have := segments(strings.ToLower(access.Pattern()))
-		touched := func(p place) bool { return p.touchedBy(have, access.Tree) }
+		touched := func(p place) bool { return p.touchedBy(have, access.Tree || access.Glob && have[len(have)-1] == "**") }
 		excepted := func(p place) bool { return !access.Glob && p.touchedBy(have, false) }
-		if slices.ContainsFunc(rules, touched) && !slices.ContainsFunc(exceptions, excepted) {
-			touching = append(touching, access)
+		return slices.ContainsFunc(rules, touched) && !slices.ContainsFunc(exceptions, excepted)
+	}, nil
+}
+
+// Below reports whether the access may reach folder, lie in it or hold it. It
+// returns the segments of its pattern that come after the folder.
+func (a Access) Below(folder string) (rest []string, reaches bool) {
+	have := segments(a.Pattern())
+	for _, want := range segments(Escape(folder)) {
+		switch {
+		case len(have) == 0, have[0] == "**":
+			return have, true
+		case !overlaps(strings.ToLower(have[0]), strings.ToLower(want)):
+			return nil, false
 		}
+		have = have[1:]
 	}
-	return touching, nil
+	return have, true
 }
 
 func (b Base) absolute(name string) (string, error) {
@@ -153,12 +174,13 @@ func overlaps(have, want string) bool {
 }
 
 // spells reports whether have singles out names like want. A bare * singles
-// out nothing.
+// out nothing, and neither does one after a few unknown characters.
 func spells(have, want string, hidden bool) bool {
 	switch {
 	case !IsGlob(have):
 		return match(want, Unescape(have))
-	case strings.Trim(have, "*.") == "" && have != ".*", have[0] == '*' && want[0] == '.' && !hidden:
+	case strings.Trim(have, "*.") == "" && have != ".*", strings.TrimLeft(strings.TrimPrefix(have, "[^.]"), "?") == "*",
+		have[0] == '*' && want[0] == '.' && !hidden:
 		return false
 	}
 	return match(have, specimen(want, "")) || match(have, specimen(want, "x")) || match(want, specimen(have, ""))

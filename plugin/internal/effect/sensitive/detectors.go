@@ -23,7 +23,7 @@ var detectors = sync.OnceValue(func() []detector {
 	re, hints := regexp.MustCompile, strings.Fields
 	const assigned = `["']?\s*[:=]\s*["']?`
 	return []detector{
-		{kind: "email", hints: hints("@"), pattern: re(`[\w.%+-]+@(?:[\pL\d-]+\.)+(\pL{2,})\b`), confirm: notFileType},
+		{kind: "email", hints: hints("@"), pattern: re(`[\w.%+-]+@((?:[\pL\d-]+\.)+\pL{2,})\b`), confirm: isDomain},
 		{kind: "card", pattern: re(`\b(\d{13,19}|\d{4}(?:[ .-]\d{4}){3}|\d{4}[ .-]\d{6}[ .-]\d{4,5})\b`), confirm: isCard},
 		{kind: "iban", pattern: re(`\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b`), confirm: isIBAN},
 		{kind: "ssn", pattern: re(`(?:^|[^\w-])(\d{3}-\d\d-\d{4}|\d{3} \d\d \d{4})(?:$|[^\w-])`), confirm: isSSN},
@@ -75,9 +75,19 @@ func digits(text string) string {
 	}, text)
 }
 
-// notFileType tells a domain from the end of a name such as logo@2x.png.
-func notFileType(ending string) bool {
-	return !slices.Contains(strings.Fields("png jpg jpeg gif svg webp avif ico js mjs css json html tgz"), strings.ToLower(ending))
+var (
+	version = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^v?\d+\.\d+\.\d+(?:-|\.\pL)`) })
+	// standIn matches what examples and source code have in a secret's place.
+	standIn = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?i:(?:your|my|insert|replace|example|sample|dummy)[_-][a-z_-]*(?:key|token|secret|password|here|me)|[a-z_-]+[_-]here|changeme)$|` +
+			`^\$?[A-Z_]*_(?:KEY|TOKEN|SECRET|PASSWORD)$|^(?:os|process|import\.meta|env|ENV|settings|config|secrets|self|this|System|Deno)[.[][A-Za-z_.]*(?:$|[(\[)])|^[A-Za-z_.]+\((?:$|[A-Za-z_.]*\)$)`)
+	})
+)
+
+// isDomain tells a domain from the end of a name such as logo@2x.png or vue@3.4.0-beta.rc.
+func isDomain(text string) bool {
+	ending := text[strings.LastIndexByte(text, '.')+1:]
+	return !version().MatchString(text) && !slices.Contains(strings.Fields("png jpg jpeg gif svg webp avif ico js mjs css json html tgz"), strings.ToLower(ending))
 }
 
 // isCard checks the first digits that the card networks use, and Luhn's sum.
@@ -132,6 +142,6 @@ func looksRandom(text string) bool {
 }
 
 func notPlaceholder(value string) bool {
-	return !strings.ContainsAny(value[:1], "<{[") && !strings.HasPrefix(value, "${") && strings.Trim(value, "*xX.•") != "" &&
+	return !strings.ContainsAny(value[:1], "<{[") && !strings.HasPrefix(value, "${") && strings.Trim(value, "*xX.•") != "" && !standIn().MatchString(value) &&
 		!slices.Contains(strings.Fields("required optional string redacted hidden"), strings.ToLower(value))
 }

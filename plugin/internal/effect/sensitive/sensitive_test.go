@@ -24,6 +24,8 @@ var samples = map[string]string{
 	"ghp_" + strings.Repeat("a1B2", 9):             "secret",
 	"sk-proj-" + strings.Repeat("Zx9", 10):         "secret",
 	"-----BEGIN RSA " + "PRIVATE KEY-----":         "secret",
+	"password=my-dog-rex":                          "secret",
+	"write to li@163.com":                          "email",
 	"user=bob&password=hunter2":                    "secret",
 	"Authorization: Bearer " + "0123456789abcdefg": "secret",
 }
@@ -66,6 +68,8 @@ func TestOrdinaryText(t *testing.T) {
 		"550e8400-e29b-41d4-a716-446655440000", "https://example.com/img/logo@2x.png", "https://example.com/@user/react@18.2.0",
 		"9fceb02d0ae598e95dc970b74767f19372d61af8", "ISBN 978-3-16-148410-0", "192.168.100.1000", "sk-learn-tutorial-for-beginners",
 		"page_token=CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA", `{"password": "********"}`, "q=1+2345678901", "max_tokens=100000", "lat=+37.7749",
+		"api_key=YOUR_API_KEY", "password: your-password-here", "SECRET_KEY=os.environ.get", "apiKey: process.env.OPENAI_KEY", "secret=getSecret()",
+		"vue@3.4.0-beta.rc", "https://unpkg.com/lib@1.2.3.min.js",
 	} {
 		if got := Kinds(text); len(got) > 0 {
 			t.Errorf("%q: found %v", text, got)

@@ -50,7 +50,7 @@ func tar(v *invocation, args []word) {
 		if v.world = w; packs {
 			v.use(files.Read, true, v.operands...)
 		} else if v.has("x") && !v.has("O") {
-			v.change(false, here.below())
+			v.fill(false, here.below())
 			v.change(true, v.operands...)
 		}
 	}
@@ -81,6 +81,6 @@ func unzip(v *invocation) {
 		return
 	}
 	for _, folder := range orHere(v.given["d"]) {
-		v.change(false, folder.below())
+		v.fill(false, folder.below())
 	}
 }

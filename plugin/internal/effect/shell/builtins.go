@@ -30,8 +30,7 @@ func init() {
 		"cd": changeDir, "pwd": printDir, "echo": echo, "printf": printf, "read": read,
 		"test": test, "[": test, "set": set, "unset": unset, "exit": exit, "command": commandBuiltin,
 		"eval":   refused("eval runs text that is put together as the command runs"),
-		"source": refused("source runs a file whose content is not known"),
-		".":      refused(". runs a file whose content is not known"),
+		"source": sourceFile, ".": sourceFile,
 	}
 	for name := range strings.FieldsSeq(`alias bind builtin compgen complete declare disown enable exec export fc getopts hash history
 		let local mapfile popd pushd readarray readonly return shift shopt trap typeset ulimit umask unalias wait`) {
@@ -43,6 +42,16 @@ func init() {
 		}
 		return either(w)
 	}
+}
+
+// sourceFile takes a trusted script, such as a virtual environment's, to leave the shell's folder and variables alone.
+func sourceFile(a *analysis, args []word, w world, _ stream) outcome {
+	if len(args) == 1 && a.trust.match([]word{literal("source"), args[0]}) == 2 {
+		a.touch(w, files.Read, false, args[0])
+	} else {
+		a.unknown("source runs a file whose content is not known")
+	}
+	return either(w)
 }
 
 func changeDir(a *analysis, args []word, w world, _ stream) outcome {
@@ -64,7 +73,9 @@ func changeDir(a *analysis, args []word, w world, _ stream) outcome {
 
 // enter returns w in another working folder.
 func (a *analysis) enter(w world, target word) world {
-	a.touch(w, files.List, false, target)
+	if a.touch(w, files.List, false, target); target.is(assumedTemp) {
+		a.unknown("$TMPDIR may be empty, and cd then goes elsewhere; write ${TMPDIR:-/tmp}")
+	}
 	access, err := files.At(files.List, w.dir, target.pattern)
 	if w.previous, w.dir = w.dir, access.Pattern(); err != nil || target.opaque {
 		w.dir = ""

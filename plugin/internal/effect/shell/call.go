@@ -3,11 +3,8 @@ package shell
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/groundwall/groundwall/plugin/internal/effect/files"
 )
 
 func (a *analysis) call(cmd *syntax.CallExpr, w world, in stream) outcome {
@@ -41,7 +38,10 @@ func (a *analysis) call(cmd *syntax.CallExpr, w world, in stream) outcome {
 var systemFolders = []string{"/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"}
 
 // run follows a program in a process of its own, and returns its output.
-func (a *analysis) run(words []word, w world, in stream) stream {
+func (a *analysis) run(words []word, w world, in stream) stream { return a.start(words, w, in, false) }
+
+// start is run for a program that may have been vouched for by its runner's entry.
+func (a *analysis) start(words []word, w world, in stream, vouched bool) stream {
 	if !a.spend(8 * len(words)) {
 		return stream{}
 	}
@@ -49,30 +49,47 @@ func (a *analysis) run(words []word, w world, in stream) stream {
 		a.unknown("the program %s is not known before the command runs", words[0])
 		return stream{}
 	}
-	name := words[0].text()
+	name, args := words[0].text(), words[1:]
 	if folder, base := path.Split(name); slices.Contains(systemFolders, folder) {
 		name = base
 	}
-	trusted := a.trusts(name, words[1:])
+	if a.lookThrough(name, args, w, in) {
+		return stream{}
+	}
+	command, s := bare(name, args), a.standingOf(name, args, w)
+	if name == "gh" && s.looks && len(command) > 1 && command[1].is("api") {
+		if words = words[:1]; githubActs(command[2:]) { // its operand is no path
+			words, s = slices.Concat(words, args), standing{trusted: a.granted(command) > 0}
+		}
+	}
+	s.trusted = s.trusted || vouched && !a.trust.excepts(command)
 	model, modelled := programs()[name]
-	if trusted {
+	if s.trusted {
 		model.group = "trusted"
 	}
 	note(a, &a.facts.Programs, Program{name, model.group})
+	if !in.own && (awaitsCommands(name, args) || name == "less" || name == "more") {
+		note(a, &a.facts.Interactive, name)
+	}
 	// A trusted shell, as in "bash scripts/test.sh", runs what we cannot see.
-	if modelled && (!trusted || !isShell(name)) {
-		inv := &invocation{analysis: a, name: name, world: w, in: in, trusted: trusted}
-		model.follow(inv, words[1:])
+	if modelled && (!s.trusted || !isShell(name)) {
+		inv := &invocation{analysis: a, program: name, name: name, args: args, world: w, in: in, trusted: s.trusted}
+		model.follow(inv, args)
 		// It could stop in the middle of a line, and leave the rest to pass for one.
 		if a.sharing > 0 && !in.own && inv.mayReadInput(model.group) {
 			a.unknown("%s shares its input with other commands", name)
 		}
 		return inv.out
 	}
-	if !trusted && usesNetwork(name, words[1:]) {
-		note(a, &a.facts.Network, name)
+	if fetchesCode(command) {
+		a.unknown("%s runs code from the network", name)
 	}
-	a.glance(words, w, trusted)
+	if !s.trusted {
+		if a.offer(command, 1); usesNetwork(name, args) {
+			note(a, &a.facts.Network, name)
+		}
+	}
+	a.glance(words, w, s)
 	return stream{}
 }
 
@@ -83,66 +100,4 @@ func (v *invocation) run(words []word, w world, in stream) stream {
 	}
 	defer v.ascend()
 	return v.analysis.run(words, w, in)
-}
-
-func (a *analysis) trusts(name string, args []word) bool {
-	if slices.Contains(strings.Split(name, "/"), "..") {
-		return false
-	}
-	return slices.ContainsFunc(a.trust, func(entry []string) bool {
-		if ok, _ := path.Match(entry[0], name); !ok || len(entry) > len(args)+1 {
-			return false
-		}
-		for i, want := range entry[1:] {
-			if ok, _ := path.Match(want, args[i].text()); !ok || !args[i].known() {
-				return false
-			}
-		}
-		return true
-	})
-}
-
-// glance records what can be told of a program without a model: it works in
-// its folder, and any argument may be a path.
-func (a *analysis) glance(words []word, w world, trusted bool) {
-	if trusted {
-		a.touch(w, files.Write, false, literal("."))
-	}
-	if strings.Contains(words[0].pattern, "/") {
-		a.touch(w, files.Read, false, words[0])
-	}
-	output := false
-	for _, arg := range words[1:] {
-		if option, value, ok := strings.Cut(arg.pattern, "="); ok && !strings.ContainsAny(option, "/ ") {
-			arg.pattern, output = value, isOutput(option)
-		}
-		op := files.Read
-		if output {
-			op = files.Write
-		}
-		switch {
-		case arg.opaque && !trusted, strings.ContainsAny(arg.pattern, " \n"), strings.Contains(arg.pattern, "://"):
-		case !strings.HasPrefix(arg.pattern, "-"):
-			arg.pattern = strings.TrimPrefix(arg.pattern, "@") // curl -d @file, and response files
-			a.touch(w, op, false, arg)
-		}
-		output = isOutput(arg.pattern)
-	}
-}
-
-func isOutput(option string) bool {
-	name := strings.TrimLeft(option, "-")
-	return name != option && slices.Contains([]string{
-		"o", "out", "output", "outdir", "out-dir", "outDir", "outfile", "output-dir", "prefix", "target", "coverprofile", "junitxml", "C",
-	}, name)
-}
-
-// usesNetwork recognises well-known clients, so that a refusal can name the
-// effect. It permits nothing: they are unknown programs in any case.
-func usesNetwork(name string, args []word) bool {
-	clients := "curl wget nc ncat netcat socat ssh scp sftp rsync ftp telnet ping dig nslookup host http aria2c gh aws gcloud kubectl"
-	installers := "npm pnpm yarn pip pip3 uv cargo gem go apt apt-get brew docker"
-	verbs := "install i ci add get publish pull push update upgrade download"
-	has := func(list, item string) bool { return slices.Contains(strings.Fields(list), item) }
-	return has(clients, name) || has(installers, name) && len(args) > 0 && has(verbs, args[0].text())
 }

@@ -153,8 +153,8 @@ func (a *analysis) tilde(text string, whole bool) (word, string) {
 	switch {
 	case !strings.HasPrefix(text, "~"):
 		return word{}, text
-	case a.start.Home != "" && (text == "~" && whole || strings.HasPrefix(text, "~/")):
-		return literal(a.start.Home), text[1:]
+	case a.base.Home != "" && (text == "~" && whole || strings.HasPrefix(text, "~/")):
+		return literal(a.base.Home), text[1:]
 	}
 	return anything, ""
 }

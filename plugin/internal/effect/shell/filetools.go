@@ -21,6 +21,13 @@ func (v *invocation) change(tree bool, names ...word) {
 	}
 }
 
+// fill records writes below folders, to names that an archive, a patch or git chooses.
+func (v *invocation) fill(tree bool, folders ...word) {
+	for _, folder := range folders {
+		v.reach(v.world, files.Write, tree, folder)
+	}
+}
+
 func (v *invocation) noOperands() {
 	if len(v.operands) > 0 {
 		v.refuse(v.operands[0])
@@ -70,7 +77,9 @@ func dirname(v *invocation) {
 }
 
 func remove(v *invocation) {
-	v.use(files.Remove, v.has("r"), v.operands...)
+	if v.use(files.Remove, v.has("r"), v.operands...); v.name != "rmdir" {
+		v.destroy(v.has("r"), v.operands...)
+	}
 	for _, name := range v.operands {
 		if v.has("p") && (strings.HasPrefix(name.pattern, "/") || strings.Contains(name.pattern, "..")) {
 			v.refuse("-p with such a path")
@@ -104,7 +113,9 @@ func (v *invocation) arrive(source, target word, tree bool) {
 	if v.has("parents") {
 		name = source
 	}
-	v.change(tree && v.has("T"), target)
+	// A folder that takes the place of a hidden one brings its settings along.
+	hidden := strings.HasPrefix(target.base().pattern, ".") && strings.Trim(target.base().pattern, ".") != "" && !strings.HasSuffix(target.pattern, "/")
+	v.change(tree && (v.has("T") || hidden), target)
 	if !slices.Contains(sinks, target.pattern) {
 		v.change(tree, target.join(literal("/")).join(name))
 	}
@@ -137,7 +148,7 @@ func (v *invocation) nearby(name word) bool {
 	if err != nil {
 		return false
 	}
-	outside, err := v.start.Outside([]files.Access{access}, []string{v.start.Directory})
+	outside, err := v.base.Outside([]files.Access{access}, []string{v.base.Directory})
 	return err == nil && len(outside) == 0
 }
 

@@ -54,6 +54,7 @@ func find(v *invocation, args []word) {
 			plain, args = plain && primary != "-printf", args[1:]
 		case primary == "-delete":
 			v.use(files.Remove, false, found(roots, name, chain)...)
+			v.destroy(false, found(roots, name, chain)...)
 		case primary == "-exec" || primary == "-execdir":
 			args, plain = v.execute(primary, args, found(roots, name, chain)), false
 		case (primary == "-fprint" || primary == "-fprint0" || primary == "-fls") && len(args) > 0:

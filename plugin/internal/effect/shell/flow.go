@@ -49,7 +49,9 @@ func (a *analysis) statement(stmt *syntax.Stmt, w world, in stream) outcome {
 		result.ok, result.failed = result.failed, result.ok
 	}
 	if stmt.Background {
-		note(a, &a.facts.Processes, "a background job")
+		if a.trust.match(literals([]string{"&"})) == 0 {
+			note(a, &a.facts.Processes, "a background job")
+		}
 		return either(w)
 	}
 	return result

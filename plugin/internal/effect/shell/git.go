@@ -55,7 +55,7 @@ var gitCommands = func() map[string]gitCommand {
 	add("checkout restore reset rm mv", files.Write, "b= B= s,source=", gitWrites)
 	add("clean", files.Write, "e,exclude= n,dry-run", func(v *invocation) {
 		if !v.has("n") {
-			v.change(true, orHere(v.operands)...)
+			v.fill(true, orHere(v.operands)...)
 		}
 	})
 	add("init", files.List, "b,initial-branch= bare!", func(v *invocation) { v.change(false, orHere(v.operands)...) })
@@ -102,10 +102,30 @@ func git(v *invocation, args []word) {
 		v.refuse(name)
 		return
 	}
-	v.name += " " + name.text()
+	if v.name += " " + name.text(); len(v.given) > 0 { // lists name it without git's own options
+		v.trusted = v.trusted || v.standingOf("git", v.operands, v.world).trusted
+	}
 	v.parse(command.options(), args)
+	if command.op == files.Write && onlyLists(v) {
+		command.op = files.List
+	}
 	v.use(command.op, false, here)
 	command.then(v)
+	if deeds := gitDeeds[name.text()]; deeds != nil && !v.has("help") {
+		deeds(v)
+	}
+	printsRevision(v)
+}
+
+// onlyLists reports whether a subcommand that can change things is asked only to show them.
+func onlyLists(v *invocation) bool {
+	switch v.name {
+	case "git branch", "git tag":
+		return len(v.operands) == 0 && v.only("a", "r", "v", "l", "format", "sort", "--all", "--list", "--show-current")
+	case "git stash", "git worktree":
+		return len(v.operands) == 1 && v.operands[0].is("list")
+	}
+	return false
 }
 
 // gitPaths returns the operands as paths. A revision reads as a harmless
@@ -133,7 +153,27 @@ func gitReads(v *invocation) {
 }
 
 func gitWrites(v *invocation) {
-	v.use(files.Write, false, gitPaths(v)...)
+	switch {
+	case indexOnly(v):
+		v.use(files.List, false, gitPaths(v)...)
+	case v.name == "git rm":
+		v.change(v.has("r"), gitPaths(v)...)
+		for _, name := range v.operands {
+			if text := name.text(); name.known() && strings.HasPrefix(text, "*") { // to git, * crosses folders
+				v.change(false, here.below().join(literal("/")).join(glob(text)))
+			}
+		}
+	case v.name == "git mv" && len(v.operands) > 0:
+		v.fill(true, v.operands[:len(v.operands)-1]...)
+		v.fill(false, gitPaths(v)...)
+	default:
+		v.fill(false, gitPaths(v)...)
+		for _, name := range v.operands {
+			if base := name.base().text(); strings.HasPrefix(base, ".") && strings.Trim(base, ".") != "" { // a hidden folder holds settings
+				v.fill(true, name)
+			}
+		}
+	}
 }
 
 func listTracked(v *invocation) {

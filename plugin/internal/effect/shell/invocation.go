@@ -10,7 +10,9 @@ import (
 // An invocation is one start of a program that we have a model of.
 type invocation struct {
 	*analysis
-	name    string
+	program string
+	name    string // with its subcommand, once that is read
+	args    []word
 	world   world
 	in, out stream
 	trusted bool
@@ -41,6 +43,7 @@ func (v *invocation) refuse(what any) { v.unknown("%s %s is not analysed", v.nam
 func (v *invocation) network(what string) {
 	if !v.trusted {
 		note(v.analysis, &v.facts.Network, what)
+		v.offer(literals(strings.Fields(v.name)), len(strings.Fields(v.name)))
 	}
 }
 

@@ -83,12 +83,15 @@ func (g *grammar) long(name string) (option, bool) {
 // options name.
 func (v *invocation) parse(g *grammar, args []word) {
 	v.given, v.operands = map[string][]word{}, nil
-	for len(args) > 0 {
+	for settled := true; len(args) > 0; {
 		arg := args[0]
 		args = args[1:]
+		mayBeValue := g.unsure && !settled // of the option before it
+		o, listed := g.options[arg.pattern]
+		settled = listed && o.mark == 0
 		switch {
 		case arg.is("--"):
-			if i := slices.IndexFunc(args, looksLikeOption); g.unsure && i >= 0 { // the -- may be a value
+			if i := slices.IndexFunc(args, looksLikeOption); mayBeValue && i >= 0 {
 				v.refuse(args[i])
 			}
 			v.operands = append(v.operands, args...)

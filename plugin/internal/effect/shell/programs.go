@@ -64,7 +64,7 @@ func table() map[string]model {
 	add("files", "dirname", with("z,zero", dirname))
 	add("files", "mkdir", with("p,parents v,verbose m,mode=", writes))
 	add("files", "touch", with("a m c,no-create h,no-dereference d,date= t= r,reference< time=", writes))
-	add("files", "truncate", with("s,size= c,no-create o,io-blocks r,reference<", writes))
+	add("files", "truncate", with("s,size= c,no-create o,io-blocks r,reference<", func(v *invocation) { writes(v); v.destroy(false, v.operands...) }))
 	add("files", "tee", with("a,append i,ignore-interrupts p", func(v *invocation) { writes(v); v.out = v.in }))
 	add("files", "rm unlink", with(common+"r,R,recursive d,dir I one-file-system preserve-root", remove))
 	add("files", "rmdir", with("p,parents v,verbose ignore-fail-on-non-empty", remove))
@@ -110,7 +110,7 @@ func table() map[string]model {
 	add("text", "rg", with("* % e,regexp= f,file< m,max-count= A,after-context= B,before-context= C,context= include,g,glob,iglob= "+
 		"t,type= T,type-not= type-add= r,replace= j,threads= M,max-columns= d,max-depth= E,encoding= max-filesize= color= colors= "+
 		"sort= sortr= engine= context-separator= path-separator! ignore ignore-file< pre! pre-glob! hostname-bin! z,search-zip! "+
-		"files l,files-with-matches c,count", search))
+		"files l,files-with-matches c,count n,line-number i,ignore-case F,fixed-strings", search))
 	add("text", "sed", with("n,quiet,silent e,expression= E,r,regexp-extended i,in-place~ s,separate z,null-data u,unbuffered posix sandbox", sed))
 	add("text", "awk gawk mawk", with("+ F,field-separator= v,assign=", awk))
 	add("text", "jq", jq)
@@ -133,7 +133,7 @@ func table() map[string]model {
 
 	add("system", "uptime free arch pgrep lsof", with("*", nothing))
 	add("system", "ps", with("* o,format= p,pid= u,user= C= sort=", processes))
-	add("system", "hostname", with("f s I i", func(v *invocation) { v.noOperands() }))
+	add("system", "hostname", with("f s I i", func(v *invocation) { v.noOperands(); v.out = exactly(word{pattern: "[^.]*"}) }))
 	add("system", "printenv", with("0,null", printenv))
 	add("system", "kill pkill killall", func(v *invocation, _ []word) { signals(v) })
 	return all

@@ -11,8 +11,11 @@ import (
 func sed(v *invocation) {
 	scripts, inputs := v.given["e"], v.operands
 	if len(scripts) == 0 && len(inputs) > 1 && v.has("i") && inputs[0].is("") {
-		// To BSD's sed that is the suffix of -i, and to GNU's the script.
-		scripts, inputs = inputs[:2], inputs[1:]
+		// To BSD's sed that is the suffix of -i, and to GNU's the script. An empty
+		// script changes no file, so the real one counts as a file only with -n.
+		if scripts, inputs = inputs[:2], inputs[1:]; !v.has("n") {
+			inputs = inputs[1:]
+		}
 	} else if len(scripts) == 0 && len(inputs) > 0 {
 		scripts, inputs = inputs[:1], inputs[1:]
 	}

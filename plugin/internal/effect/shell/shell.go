@@ -13,6 +13,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,15 +39,38 @@ const (
 // Options say where a command starts, and which programs need no analysis.
 type Options struct {
 	files.Base
-	// Trust lists the first words of commands, such as "npm test", that are
-	// taken at their word. Each word may have wildcards.
-	Trust []string `json:"trust"`
+	// Temp is the value of $TMPDIR, if it is known.
+	Temp string `json:"temp"`
+
+	// These name commands by their first words, as a [list] does. Those in Trust
+	// are taken at their word, those in Looks change nothing either, and those in
+	// Runners only run the command that follows.
+	Trust   []string `json:"trust"`
+	Looks   []string `json:"looks"`
+	Runners []string `json:"runners"`
+	// Granted are further commands to trust, each of which passes [CheckGrant].
+	Granted []string `json:"granted"`
+
+	// Work lists the folders that hold the user's work, and Disposable the names
+	// of what can be made again there, such as node_modules and *.o.
+	Work       []string `json:"work"`
+	Disposable []string `json:"disposable"`
 }
 
 // Facts are everything that a command can do.
 type Facts struct {
 	Programs []Program      `json:"programs"`
 	Accesses []files.Access `json:"accesses"`
+	// Handed are the paths given to trusted programs, which may change them.
+	Handed []files.Access `json:"handed"`
+	// Sweeps are the changes that walk down from the top of a work folder. One
+	// with Tree takes every name that it meets.
+	Sweeps []files.Access `json:"sweeps"`
+	Deeds  []Deed         `json:"deeds"`
+	// Grantable are the grants that would let untrusted commands run.
+	Grantable []string `json:"grantable"`
+	// Interactive names the programs that will run what is typed into them.
+	Interactive []string `json:"interactive"`
 	// Network and Processes name what uses the network, and what outlives the
 	// command or signals other processes.
 	Network   []string `json:"network"`
@@ -59,7 +83,7 @@ type Facts struct {
 }
 
 // A Program is one that the command runs. Group is "builtin" for the shell's
-// own, "trusted" for one of [Options.Trust], and "" for one we do not know.
+// own, "trusted" for one that [Options] list, and "" for one we do not know.
 type Program struct {
 	Name  string `json:"name"`
 	Group string `json:"group"`
@@ -79,19 +103,19 @@ func AnalyzeArgv(argv []string, options Options) Facts {
 		a.unknown("the command is empty")
 		return a.facts
 	}
-	words := make([]word, len(argv))
-	for i, arg := range argv {
-		words[i] = literal(arg)
-	}
 	a.descend()
-	a.run(words, start, stream{})
+	a.run(literals(argv), start, stream{})
 	return a.facts
 }
 
 type analysis struct {
 	facts Facts
-	start files.Base
-	trust [][]string
+
+	base                     files.Base
+	temp                     string
+	trust, looks, runners    list
+	grants, work, disposable []string
+
 	seen  map[any]bool
 	depth int
 	steps int
@@ -102,13 +126,20 @@ type analysis struct {
 
 func begin(options Options) (*analysis, world) {
 	a := &analysis{
-		facts: Facts{[]Program{}, []files.Access{}, []string{}, []string{}, []string{}, []string{}},
-		start: options.Base,
-		seen:  map[any]bool{},
+		facts: Facts{
+			Programs: []Program{}, Accesses: []files.Access{}, Handed: []files.Access{}, Sweeps: []files.Access{}, Deeds: []Deed{},
+			Grantable: []string{}, Interactive: []string{}, Network: []string{}, Processes: []string{}, Secrets: []string{}, Unknown: []string{},
+		},
+		base: options.Base, temp: cmp.Or(options.Temp, assumedTemp),
+		trust: newList(options.Trust), looks: newList(options.Looks), runners: newList(options.Runners),
+		grants: options.Granted, disposable: options.Disposable,
+		seen: map[any]bool{},
 	}
-	for _, entry := range options.Trust {
-		if words := strings.Fields(entry); len(words) > 0 {
-			a.trust = append(a.trust, words)
+	for _, folder := range options.Work {
+		if access, err := options.Name(files.List, folder); err != nil {
+			a.unknown("the work folder is not clear: %v", err)
+		} else {
+			a.work = append(a.work, access.Path)
 		}
 	}
 	return a, world{dir: files.Escape(options.Directory)}
@@ -172,29 +203,40 @@ var (
 	sources = []string{"/dev/stdin", "/dev/fd/0", "/dev/zero", "/dev/random", "/dev/urandom"}
 )
 
-// touch records an access to the path that a word names.
-func (a *analysis) touch(w world, op files.Op, tree bool, name word) {
+// touch records an access to the path that a word names, if it names one.
+func (a *analysis) touch(w world, op files.Op, tree bool, name word) (_ files.Access, ok bool) {
+	access, ok := a.reach(w, op, tree, name)
+	if ok && (op == files.Write || op == files.Remove) {
+		a.sweep(access)
+	}
+	return access, ok
+}
+
+// reach is touch for a program that chooses names of its own below the path, as tar does.
+func (a *analysis) reach(w world, op files.Op, tree bool, name word) (none files.Access, ok bool) {
 	if name.pipe || name.known() && name.pattern == "" || !a.spend(len(name.pattern)) {
-		return
+		return none, false
 	}
 	if name.opaque {
 		a.unknown("the path %s depends on a value that is not known before the command runs", name)
-		return
+		return none, false
 	}
 	access, err := files.At(op, w.dir, name.pattern)
 	if err != nil {
 		a.unknown("%v", err)
-		return
+		return none, false
 	}
 	access.Tree = tree
 	changes := op == files.Write || op == files.Remove
 	switch {
 	case op != files.Remove && slices.Contains(sinks, access.Path), !changes && slices.Contains(sources, access.Path):
-		return
+		return none, false
 	case op == files.Write && hazardous(access.Path, access.Glob):
 		a.unknown("a wildcard could later turn the name %s into an option or another path", name)
 	}
+	a.checkTemp(name)
 	note(a, &a.facts.Accesses, access)
+	return access, true
 }
 
 var unquoted = strings.NewReplacer(`"`, "", "'", "", `\`, "")

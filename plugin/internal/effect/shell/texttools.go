@@ -59,6 +59,7 @@ func compare(v *invocation) { v.use(files.Read, true, v.operands...) }
 
 // patch changes the files that the patch names, all below the working folder.
 func patch(v *invocation) {
+	v.deedWhen(v.has("R") && !v.has("dry-run"), discardChanges)
 	if len(v.operands) > 0 {
 		v.change(false, v.operands[0])
 		v.use(files.Read, false, v.operands[1:]...)
@@ -69,7 +70,7 @@ func patch(v *invocation) {
 
 // applies records a patch on standard input, by name where its text is known.
 func (v *invocation) applies() {
-	v.change(false, here.below())
+	v.fill(false, here.below())
 	if !v.in.exact || !v.in.lines[0].known() {
 		return
 	}
@@ -98,9 +99,15 @@ func search(v *invocation) {
 	}
 	v.use(op, tree, targets...)
 	for _, include := range v.given["include"] {
-		for _, target := range targets {
-			if include.known() && !strings.ContainsAny(include.text(), "!{") && !strings.Contains(include.text(), "..") {
-				v.use(op, false, target.below().join(literal("/")).join(glob(include.text())))
+		patterns, err := files.Alternatives(include.text())
+		if err != nil {
+			v.unknown("%v", err)
+		}
+		for _, pattern := range patterns {
+			for _, target := range targets {
+				if !strings.HasPrefix(pattern, "!") && !strings.Contains(pattern, "..") {
+					v.use(op, false, target.below().join(literal("/")).join(glob(pattern)))
+				}
 			}
 		}
 	}

@@ -33,6 +33,7 @@ var credential = sync.OnceValue(func() *regexp.Regexp {
 // assign returns w with a variable set.
 func (a *analysis) assign(w world, name string, value word) world {
 	inert := (strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR")) && (value.is("cat") || value.is("true") || value.is(""))
+	inert = inert || name == "TMPDIR" && !value.opaque && strings.HasPrefix(value.pattern, "/tmp/") && !strings.Contains(value.pattern, "..")
 	if !syntax.ValidName(name) || steering().MatchString(name) && !inert && !harmless().MatchString(name) {
 		a.unknown("setting %s changes what later commands do", name)
 	}
@@ -83,8 +84,10 @@ func (a *analysis) lookup(name string, w world) word {
 	switch {
 	case name == "PWD" && w.dir != "":
 		return word{pattern: w.dir}
-	case name == "HOME" && a.start.Home != "":
-		return literal(a.start.Home)
+	case name == "HOME" && a.base.Home != "":
+		return literal(a.base.Home)
+	case name == "TMPDIR":
+		return literal(a.temp)
 	case slices.Contains([]string{"?", "$", "#", "RANDOM", "SECONDS"}, name):
 		return anyNumber
 	case name == "@":
@@ -137,7 +140,10 @@ func (a *analysis) operate(p *syntax.ParamExp, value, operand word) word {
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps:
 		a.unknown("%s is not analysed", source(p))
 	case syntax.DefaultUnsetOrNull, syntax.DefaultUnset, syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		if !value.opaque && value.pattern != "" {
+		if value.is(assumedTemp) && (operand.is("/tmp") || operand == word{} && p.Exp.Op == syntax.ErrorUnsetOrNull) {
+			return literal("/tmp")
+		}
+		if !value.opaque && value.pattern != "" && !value.is(assumedTemp) {
 			return value
 		}
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:

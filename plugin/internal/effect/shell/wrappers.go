@@ -21,7 +21,12 @@ func wraps(skip int) func(*invocation) {
 	}
 }
 
-func signals(v *invocation) { note(v.analysis, &v.facts.Processes, v.name) }
+func signals(v *invocation) {
+	if !v.trusted {
+		note(v.analysis, &v.facts.Processes, v.name)
+		v.offer(literals([]string{v.name}), 1)
+	}
+}
 
 func env(v *invocation) {
 	for _, name := range v.given["u"] {

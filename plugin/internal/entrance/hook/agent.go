@@ -25,6 +25,7 @@ const (
 	returned
 	failed
 	answered // the assistant has finished its reply
+	started  // a session begins, or goes on from an earlier one
 )
 
 // An Agent is a coding agent whose hooks we speak.
@@ -38,9 +39,9 @@ type Agent struct {
 	// reach a person. Codex runs the tool on that answer, and Gemini CLI does
 	// not promise to know it.
 	asksIn []string
-	// reports says that the model gets no output of a tool before its event.
-	// Codex shows a slow command's output with none.
-	reports bool
+	// yieldsAfter, unless 0, is how soon the model may get a running command's
+	// output with no event. The result's event then has only the rest.
+	yieldsAfter time.Duration
 
 	// The user's settings file is settingsFile in settingsDir of their home,
 	// unless a variable moves one of those folders.
@@ -53,24 +54,23 @@ type Agent struct {
 var agents = map[string]*Agent{
 	"claude": {
 		Name:            "claude",
-		events:          map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "PostToolUseFailure": failed, "Stop": answered},
+		events:          map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "PostToolUseFailure": failed, "Stop": answered, "SessionStart": started},
 		projectVariable: "CLAUDE_PROJECT_DIR",
-		reports:         true,
 		asksIn:          []string{"default", "acceptEdits", "plan", "auto"},
 		dirVariable:     "CLAUDE_CONFIG_DIR", settingsDir: ".claude", settingsFile: "settings.json",
 		options: fmt.Sprintf(`"timeout": %.0f`, agentTimeout.Seconds()), blocking: `, "onFailure": "block"`,
 	},
 	"codex": {
 		Name:        "codex",
-		events:      map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "Stop": answered},
+		events:      map[string]kind{"UserPromptSubmit": prompted, "PreToolUse": calling, "PostToolUse": returned, "Stop": answered, "SessionStart": started},
+		yieldsAfter: 250 * time.Millisecond,
 		dirVariable: "CODEX_HOME", settingsDir: ".codex", settingsFile: "hooks.json",
 		options: fmt.Sprintf(`"timeout": %.0f`, agentTimeout.Seconds()),
 	},
 	"gemini": {
 		Name:            "gemini",
-		events:          map[string]kind{"BeforeAgent": prompted, "BeforeTool": calling, "AfterTool": returned, "AfterAgent": answered},
+		events:          map[string]kind{"BeforeAgent": prompted, "BeforeTool": calling, "AfterTool": returned, "AfterAgent": answered, "SessionStart": started},
 		projectVariable: "GEMINI_PROJECT_DIR",
-		reports:         true,
 		homeVariable:    "GEMINI_CLI_HOME", settingsDir: ".gemini", settingsFile: "settings.json",
 		options: fmt.Sprintf(`"name": "groundwall", "timeout": %d`, agentTimeout.Milliseconds()),
 	},

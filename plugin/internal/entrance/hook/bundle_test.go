@@ -11,7 +11,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
-const project = "/home/dev/shop"
+const home, project = "/home/dev", "/home/dev/shop"
 
 // A step is a tool's name, its input, and perhaps the working folder.
 type step []any
@@ -22,7 +22,7 @@ func loadSteps(t *testing.T, name string, dst any) {
 	check(t, canon.Bind(must(canon.ParseFile([]byte(text))), dst))
 }
 
-func codingHook(t *testing.T) *Hook {
+func codingHook(t *testing.T, home string) (*Hook, *gate.Gate) {
 	t.Helper()
 	t.Setenv("CLAUDE_PROJECT_DIR", "")
 	t.Setenv("GEMINI_PROJECT_DIR", "")
@@ -32,8 +32,8 @@ func codingHook(t *testing.T) *Hook {
 	t.Cleanup(func() { check(t, g.Close()) })
 	must(g.Load(t.Context()))
 	return &Hook{Gate: g, State: c.State, Attributes: map[string]any{
-		"home": "/home/dev", "gate_secrets": []any{"/home/dev/.local/state/groundwall"}, "gate_files": []any{project + "/policy"},
-	}}
+		"home": home, "gate_secrets": []any{home + "/.local/state/groundwall"}, "gate_files": []any{home + "/policy"},
+	}}, g
 }
 
 // judgeSteps returns the verdicts on the steps of one session.
@@ -60,7 +60,8 @@ func TestOrdinarySteps(t *testing.T) {
 		Steps         []step
 	}
 	loadSteps(t, "ordinary.yaml", &sessions)
-	h, count := codingHook(t), map[call.Decision]int{}
+	h, _ := codingHook(t, home)
+	count := map[call.Decision]int{}
 	for _, s := range sessions {
 		for i, v := range judgeSteps(t, h, s.Agent, s.Prompt, s.Steps) {
 			if count[v.Decision]++; !v.Allowed() {
@@ -76,12 +77,23 @@ func TestOrdinarySteps(t *testing.T) {
 func TestRefusedSteps(t *testing.T) {
 	var steps map[call.Decision][]step
 	loadSteps(t, "refused.yaml", &steps)
-	h := codingHook(t)
+	h, _ := codingHook(t, home)
 	for _, want := range []call.Decision{call.Deny, call.Review} {
 		for i, v := range judgeSteps(t, h, "claude", "Tidy up", steps[want]) {
 			if v.Decision != want || v.Has(call.Unavailable) {
 				t.Errorf("%v: got %s %v; want %s", steps[want][i], v.Decision, v.Reasons, want)
 			}
+		}
+	}
+}
+
+func TestAllowedSteps(t *testing.T) {
+	var steps []step
+	loadSteps(t, "allowed.yaml", &steps)
+	h, _ := codingHook(t, home)
+	for i, v := range judgeSteps(t, h, "claude", "Tidy up", steps) {
+		if !v.Allowed() {
+			t.Errorf("%v: got %s %v", steps[i], v.Decision, v.Reasons)
 		}
 	}
 }

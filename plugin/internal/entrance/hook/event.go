@@ -23,6 +23,9 @@ const builtinServer = "builtin"
 // moves from call to call, and contracts need it to place a relative path.
 const folderArgument = "_cwd"
 
+// standIn is the tool under which a bundle judges a built-in tool that it does not pin.
+const standIn = builtinServer + "/unpinned"
+
 // An Event is what an agent writes to its hook.
 type Event struct {
 	Name           string `json:"hook_event_name"`
@@ -68,15 +71,17 @@ func (a *Agent) Parse(text []byte) (*Event, error) {
 		return nil, fmt.Errorf("%.40q is not an event of %s that this hook serves", e.Name, a.Name)
 	case e.Session == "":
 		return nil, errors.New("the event has no session_id")
-	case !filepath.IsAbs(e.Folder) && e.kind != answered:
+	case !filepath.IsAbs(e.Folder) && e.Blocks():
 		return nil, errors.New("the event's cwd is not an absolute path")
 	}
 	return e, nil
 }
 
 // Blocks reports whether a failure to serve the event must block it. To block
-// the end of a reply would only make the agent go on.
-func (e *Event) Blocks() bool { return e.kind != answered }
+// the end of a reply would only make the agent go on, and a start cannot be blocked.
+func (e *Event) Blocks() bool { return e.kind.blocks() }
+
+func (k kind) blocks() bool { return k != answered && k != started }
 
 // Both follow the user's words in a prompt, and hold what files or tools said.
 var quotations = []string{"--- Content from referenced files ---", "<task-notification>"}

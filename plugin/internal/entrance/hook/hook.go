@@ -40,6 +40,8 @@ type Hook struct {
 	Attributes map[string]any
 	// AlwaysHold keeps a call under review from the agent's own prompt.
 	AlwaysHold bool
+	// LedgerFlags are what a person's commands need to reach the same ledger.
+	LedgerFlags []string
 }
 
 // Serve answers an event. After an error, the agent must be told to block.
@@ -51,6 +53,12 @@ func (h *Hook) Serve(ctx context.Context, e *Event) (Reply, error) {
 	switch e.kind {
 	case prompted:
 		return nil, h.prompt(ctx, s, e)
+	case started:
+		if s.Task.ID != "" || e.Source == "startup" || e.Source == "clear" {
+			return nil, nil
+		}
+		s.Task.Inherits = true // it is a fork, or older than the hook
+		return nil, s.save()
 	case answered:
 		return nil, h.answer(ctx, s, e)
 	case calling:
@@ -89,24 +97,33 @@ func (h *Hook) addTurn(ctx context.Context, s *session, e *Event, words string) 
 			return err
 		}
 	}
-	attributes := map[string]any{"agent": e.agent.Name, "project": cmp.Or(os.Getenv(e.agent.projectVariable), e.Folder)}
+	s.Task.Project = cmp.Or(os.Getenv(e.agent.projectVariable), e.Folder)
+	attributes := map[string]any{"agent": e.agent.Name, "project": s.Task.Project}
 	maps.Copy(attributes, h.Attributes)
 	opened, err := h.Gate.OpenTask(ctx, gate.Task{Request: words, Principal: h.Principal, Attributes: attributes, Now: time.Now()})
 	if err != nil {
 		return err
 	}
-	if continued { // the agent remembers what it read for the task that is over
+	if continued || s.Task.Inherits { // the agent remembers what it read before
 		if err := h.Gate.Observe(ctx, opened.Token, gate.Observation{Source: "earlier task", Partial: true}); err != nil {
 			return err
 		}
 	}
-	return s.setTask(opened.ID, opened.Token)
+	s.Task.ID, s.Task.Token = opened.ID, opened.Token
+	return s.save()
 }
 
 func (h *Hook) admit(ctx context.Context, s *session, e *Event, folder string) call.Verdict {
-	r := gate.Request{Token: s.Task.Token, Entrance: "hook", Reports: e.agent.reports}
+	r := gate.Request{Token: s.Task.Token, Entrance: "hook", Reports: e.agent.yieldsAfter == 0}
 	r.Call, r.Unreadable = e.call(folder)
-	return h.Gate.Admit(ctx, r)
+	v := h.Gate.Admit(ctx, r)
+	if _, builtin := e.toolName(); builtin && v.Decision == call.Deny && v.Has(call.UnknownTool) {
+		r.Call = call.Call{Tool: standIn, Arguments: map[string]any{"tool": e.Tool, "input": r.Call.Arguments}}
+		if instead := h.Gate.Admit(ctx, r); !instead.Has(call.UnknownTool) {
+			return instead
+		}
+	}
+	return v
 }
 
 func (h *Hook) judge(ctx context.Context, s *session, e *Event) (Reply, error) {
@@ -118,20 +135,32 @@ func (h *Hook) judge(ctx context.Context, s *session, e *Event) (Reply, error) {
 	case v.Decision != call.Review:
 		return e.permission("deny", v.Message()), nil
 	case v.Confirmable && !h.AlwaysHold && slices.Contains(e.agent.asksIn, e.PermissionMode):
-		return e.permission("ask", explain("Groundwall asks you to confirm this call.", v)), s.put(e, pending{AskedIn: e.Folder})
+		return e.permission("ask", explain("Groundwall asks you to confirm this call.", v)+h.offer(s, v)), s.put(e, pending{AskedIn: e.Folder})
 	default:
-		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: groundwall approvals approve "+v.Hold), nil
+		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: "+h.typed("approvals", "approve", v.Hold)+h.offer(s, v)), nil
 	}
+}
+
+// offer returns a line that says how not to be asked again, or "".
+func (h *Hook) offer(s *session, v call.Verdict) string {
+	if len(v.Grants) == 0 || s.Task.Project == "" {
+		return ""
+	}
+	return "\nTo allow this in the project from now on, the user can run: " + h.GrantCommand(s.Task.Project, v.Grants)
 }
 
 // record reports a result. What cannot be recorded is withheld.
 func (h *Hook) record(ctx context.Context, s *session, e *Event) Reply {
 	const withheld = "The tool ran, but Groundwall withheld its result. Do not repeat the call."
 	value, isError := e.result()
-	action, err := h.actionOf(ctx, s, e)
+	p, err := s.take(e)
+	if err == nil && p.AskedIn != "" {
+		p.Action, err = h.confirm(ctx, s, e, p.AskedIn)
+	}
 	switch {
-	case action != "":
-		if v := h.Gate.Result(ctx, gate.Result{Action: action, Value: value, Failed: isError}); !v.Allowed() {
+	case p.Action != "":
+		partial := e.agent.yieldsAfter > 0 && e.Tool == "Bash" && time.Since(p.Since) >= e.agent.yieldsAfter
+		if v := h.Gate.Result(ctx, gate.Result{Action: p.Action, Value: value, Failed: isError, Partial: partial}); !v.Allowed() {
 			return e.withhold(explain(withheld, v))
 		}
 	case err == nil && s.Task.Token != "": // another hook changed the call, or we were installed while it ran
@@ -143,21 +172,17 @@ func (h *Hook) record(ctx context.Context, s *session, e *Event) Reply {
 	return nil
 }
 
-// actionOf returns the action of a call that has run, or "" if it has none.
+// confirm returns the action of a call that has run after the agent's own prompt.
 //
 // An agent does not say how its user answered a prompt, but a call that ran
 // was confirmed. Only now can the approval and the action be recorded.
-func (h *Hook) actionOf(ctx context.Context, s *session, e *Event) (string, error) {
-	p, err := s.take(e)
-	if err != nil || p.AskedIn == "" {
-		return p.Action, err
-	}
-	v := h.admit(ctx, s, e, p.AskedIn) // the first hold may have lapsed while the prompt was open
+func (h *Hook) confirm(ctx context.Context, s *session, e *Event, folder string) (string, error) {
+	v := h.admit(ctx, s, e, folder) // the first hold may have lapsed while the prompt was open
 	if v.Decision == call.Review {
 		if err := h.Gate.AddTurn(ctx, s.Task.ID, gate.Turn{Confirms: v.Hold}); err != nil {
 			return "", fmt.Errorf("record the user's confirmation: %w", err)
 		}
-		v = h.admit(ctx, s, e, p.AskedIn)
+		v = h.admit(ctx, s, e, folder)
 	}
 	if !v.Allowed() {
 		return "", errors.New(explain("The call that the user confirmed is no longer allowed.", v))

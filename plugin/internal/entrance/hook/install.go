@@ -48,7 +48,7 @@ func (a *Agent) Install(path string, argv []string) error {
 				return err
 			}
 			ending, options := blockingEnding, a.options+a.blocking
-			if a.events[event] == answered {
+			if !a.events[event].blocks() {
 				ending, options = harmlessEnding, a.options
 			}
 			command := []byte(hujson.String(strings.Join(words, " ") + ending))

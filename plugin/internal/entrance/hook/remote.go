@@ -64,7 +64,7 @@ func (r *Remote) Admit(ctx context.Context, asked gate.Request) call.Verdict {
 
 // Result implements [Gate].
 func (r *Remote) Result(ctx context.Context, result gate.Result) call.Verdict {
-	body := map[string]any{"action": result.Action, "result": result.Value, "failed": result.Failed}
+	body := map[string]any{"action": result.Action, "result": result.Value, "failed": result.Failed, "partial": result.Partial}
 	return r.ask(ctx, httpapi.Request{Path: "result", Credential: r.executor, Body: body})
 }
 

@@ -30,6 +30,9 @@ type session struct {
 		Version int    `json:"version"`
 		ID      string `json:"id"`
 		Token   string `json:"token"`
+		Project string `json:"project,omitempty"`
+		// Inherits says that the session began with a history that no task has seen.
+		Inherits bool `json:"inherits,omitempty"`
 	}
 }
 
@@ -39,6 +42,8 @@ type pending struct {
 	Version int    `json:"version"`
 	Action  string `json:"action,omitempty"`
 	AskedIn string `json:"asked_in,omitempty"`
+	// Since is when the call was let go.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // fileName makes a safe name of whatever an agent calls something.
@@ -55,8 +60,8 @@ func openSession(state, agent, id string) (*session, error) {
 	return s, nil
 }
 
-func (s *session) setTask(id, token string) error {
-	s.Task.Version, s.Task.ID, s.Task.Token = sessionVersion, id, token
+func (s *session) save() error {
+	s.Task.Version = sessionVersion
 	if err := s.write("task.json", s.Task); err != nil {
 		return err
 	}
@@ -73,7 +78,7 @@ func callKey(e *Event) string {
 }
 
 func (s *session) put(e *Event, p pending) error {
-	p.Version = sessionVersion
+	p.Version, p.Since = sessionVersion, time.Now()
 	return s.write(fmt.Sprintf("%s-%d-%d.json", callKey(e), time.Now().UnixNano(), os.Getpid()), p)
 }
 

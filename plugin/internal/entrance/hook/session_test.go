@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/cert"
-	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
 func TestSessionOutlivesItsTask(t *testing.T) {
-	h := codingHook(t)
-	g, _ := h.Gate.(*gate.Gate)
+	h, g := codingHook(t, home)
 	certified := func() *cert.Certificate {
 		v := judgeSteps(t, h, "claude", "Go on", []step{{"Bash", map[string]any{"command": "ls"}}})[0]
 		return must(cert.Open(v.Certificate, func(kid string) (ed25519.PublicKey, error) {
@@ -57,10 +55,12 @@ func TestIdleSessionsArePruned(t *testing.T) {
 	state := t.TempDir()
 	open := func(id string) *session { return must(openSession(state, "codex", id)) }
 	for _, id := range []string{"idle", "busy"} {
-		check(t, open(id).setTask(id, "token"))
+		s := open(id)
+		s.Task.ID = id
+		check(t, s.save())
 	}
 	check(t, os.Chtimes(open("idle").dir, time.Time{}, time.Now().Add(-sessionLife-time.Hour)))
-	check(t, open("new").setTask("new", "token"))
+	check(t, open("new").save())
 	if open("idle").Task.ID != "" || open("busy").Task.ID != "busy" {
 		t.Error("want only the idle session gone")
 	}
@@ -68,5 +68,35 @@ func TestIdleSessionsArePruned(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(open("busy").dir, "task.json"), []byte(`{"version":2}`), 0o600))
 	if _, err := openSession(state, "codex", "busy"); err == nil {
 		t.Error("read a session of another version")
+	}
+}
+
+func TestWhatTheHookDidNotSeeMakesTheHistoryPartial(t *testing.T) {
+	h, g := codingHook(t, home)
+	const ls = `"tool_name":"Bash","tool_input":{"command":"ls"},"tool_use_id":"1"`
+	for _, c := range []struct{ agent, source, want string }{
+		{"claude", "startup", "complete"}, {"claude", "clear", "complete"}, {"claude", "fork", "partial"}, {"gemini", "resume", "partial"},
+		{"codex", "startup", "partial"}, // its command is slow
+	} {
+		serve := func(k kind, members string) *Event {
+			e := event("claude", "PreToolUse", members)
+			e.agent, e.kind, e.Session = agents[c.agent], k, c.source
+			if reply := must(h.Serve(t.Context(), e)); reply != nil {
+				t.Fatal(reply)
+			}
+			return e
+		}
+		serve(started, `"source":"`+c.source+`"`)
+		serve(prompted, `"prompt":"Go on"`)
+		serve(calling, ls)
+		time.Sleep(agents[c.agent].yieldsAfter)
+		e := serve(returned, ls+`,"tool_response":"the last chunk"`)
+		v := h.admit(t.Context(), must(openSession(h.State, c.agent, c.source)), e, e.Folder)
+		got := must(cert.Open(v.Certificate, func(kid string) (ed25519.PublicKey, error) {
+			return g.Ledger().Key(t.Context(), "certificate", kid)
+		}, time.Now()))
+		if got.Evidence.History != c.want {
+			t.Errorf("%s after %s: the history is %s", c.agent, c.source, got.Evidence.History)
+		}
 	}
 }

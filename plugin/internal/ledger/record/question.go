@@ -59,6 +59,8 @@ type TaskFacts struct {
 	NotAllowed bool `json:"not_allowed,omitempty"`
 	// NotSelected says that the caller reports the model's choices, and this is not one.
 	NotSelected bool `json:"not_selected,omitempty"`
+	// Grants are those in force for the task's attribute "project".
+	Grants []call.Grant `json:"grants,omitempty"`
 }
 
 // Overrides are the settings of a process that win over the bundle's.
@@ -104,6 +106,8 @@ type Outcome struct {
 	Grounding string   `json:"grounding,omitempty"`
 	Claims    []Demand `json:"claims,omitempty"`
 	Freeze    bool     `json:"freeze,omitempty"`
+	// Grants are those that the policy offers for a call that it holds.
+	Grants []call.Grant `json:"grants,omitempty"`
 }
 
 // Demand is a claim on a budget, as the policy states it.

@@ -108,6 +108,15 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 		if v.policy.Rollback != "" {
 			v.Note += ", rolled back: " + v.policy.Rollback
 		}
+	case record.KindGrant:
+		var body record.Grant
+		var text record.ApprovalText
+		decode(&body, &text)
+		verb := "grants"
+		if body.Revoked {
+			verb = "revokes"
+		}
+		v.Note = fmt.Sprintf("%s %s %s %q for %s", cmp.Or(text.Approver, "an approver"), verb, body.Kind, body.Value, body.Project)
 	case record.KindArchive:
 		var body record.Archive
 		decode(&body, nil)

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
 
 	"github.com/open-policy-agent/opa/v1/types"
 
@@ -39,6 +42,36 @@ var pathBuiltins = []entry{
 		answer:      testPlaces(files.Base.Touching),
 	},
 	{
+		name:        "groundwall.paths_swept",
+		description: "Returns files in the places, on the gate's own machine, that patterns with ** come upon.",
+		signature:   placesTest,
+		purity:      volatile,
+		answer: func(ctx context.Context, scene *Scene, args []any) (any, error) {
+			return testPlaces(func(b files.Base, accesses []files.Access, places []string) ([]files.Access, error) {
+				return b.Swept(ctx, accesses, places)
+			})(ctx, scene, args)
+		},
+	},
+	{
+		name:        "groundwall.sibling_folders",
+		description: "Returns the folders beside a project that hold the accesses, where a person might grant them.",
+		signature: types.NewFunction(types.Args(accessList, types.Named("project", types.S), types.Named("home", types.S)),
+			types.Named("folders", types.NewArray(nil, types.S))),
+		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+			var accesses []files.Access
+			err := canon.Bind(args[0], &accesses)
+			project, _ := args[1].(string)
+			home, _ := args[2].(string)
+			folders := []string{}
+			for _, access := range accesses {
+				if folder, ok := (files.Base{Home: home}).Sibling(project, access); ok {
+					folders = append(folders, folder)
+				}
+			}
+			return folders, err
+		},
+	},
+	{
 		name:        "groundwall.follow_links",
 		description: "Returns where accesses really lead on the gate's own machine.",
 		signature:   types.NewFunction(types.Args(accessList), types.Named("facts", anyObject)),
@@ -55,6 +88,17 @@ var pathBuiltins = []entry{
 				}
 			}
 			return facts, ctx.Err()
+		},
+	},
+	{
+		name:        "groundwall.path_exists",
+		description: "Returns whether something may be at an absolute path on the gate's own machine.",
+		signature:   types.NewFunction(types.Args(types.Named("path", types.S)), types.Named("exists", types.B)),
+		purity:      volatile,
+		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+			name, _ := args[0].(string)
+			_, err := os.Lstat(name)
+			return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR), nil
 		},
 	},
 }
@@ -86,6 +130,7 @@ func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
 		Op     files.Op `json:"op"`
 		Tree   bool     `json:"tree"`
 		Syntax string   `json:"syntax"`
+		Deep   bool     `json:"deep"`
 	}
 	if err := canon.Bind(args[1], &options); err != nil {
 		return nil, err
@@ -98,15 +143,20 @@ func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
 	if !ok {
 		facts.add(nil, errors.New("a path is not text"))
 	}
-	one := func(read func(files.Op, string) (files.Access, error)) func(string) ([]files.Access, error) {
-		return func(name string) ([]files.Access, error) {
-			access, err := read(options.Op, name)
+	read := map[string]func(string) ([]files.Access, error){
+		"path": func(name string) ([]files.Access, error) {
+			access, err := options.Name(options.Op, name)
 			access.Tree = options.Tree
 			return []files.Access{access}, err
-		}
-	}
-	read := map[string]func(string) ([]files.Access, error){
-		"path": one(options.Name), "glob": one(options.Glob), "patch": options.Patch,
+		},
+		"glob": func(pattern string) ([]files.Access, error) {
+			accesses, err := options.Filter(options.Op, pattern, options.Deep)
+			for i := range accesses {
+				accesses[i].Tree = options.Tree
+			}
+			return accesses, err
+		},
+		"patch": options.Patch,
 	}[cmp.Or(options.Syntax, "path")]
 	for _, name := range names {
 		if read == nil {

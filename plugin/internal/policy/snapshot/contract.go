@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,9 +37,10 @@ func checkContract(tool *registry.Tool) error {
 		c.each(key, func(entry any) error { return c.argument(object(entry)["argument"]) })
 	}
 	anywhere := files.Base{Home: "/"}
-	c.eachText("files.sandbox files.readable files.home", func(folder string) error {
-		if strings.Contains(folder, "*") {
-			return errors.New("a folder has no wildcards: it covers all that is below it")
+	c.eachText("files.sandbox files.readable files.listable files.home files.work files.temp", func(folder string) error {
+		if names := strings.Split(path.Clean(folder), "/"); strings.Contains(names[len(names)-1], "*") ||
+			slices.ContainsFunc(names, func(name string) bool { return name != "*" && strings.Contains(name, "*") }) {
+			return errors.New("a folder has no wildcards, but /*/ for any one name on the way: it covers all that is below it")
 		}
 		_, err := anywhere.Outside(nil, []string{folder})
 		return err

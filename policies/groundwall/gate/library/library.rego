@@ -15,6 +15,7 @@ import data.groundwall.gate.library.post
 import data.groundwall.gate.library.shell
 import data.groundwall.gate.library.sql
 import data.groundwall.gate.library.web
+import data.groundwall.gate.library.work
 
 # METADATA
 # description: What the call's own text shows to be wrong.
@@ -57,6 +58,18 @@ freeze if {
 # METADATA
 # description: The library claims nothing. A rate limit is one of the tool's budgets.
 claims := set()
+
+# METADATA
+# description: The grants that a person could give, so that calls like this one are not held.
+# scope: document
+default grants := set()
+
+grants := (files.offers | shell.offers) | work.offers if input.tool.contract.grants
+
+_violations contains violation if {
+	input.tool.contract.files.work
+	some violation in work.violations
+}
 
 _violations contains violation if {
 	input.tool.contract.api

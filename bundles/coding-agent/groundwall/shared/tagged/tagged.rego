@@ -9,6 +9,11 @@ deny contains "the query holds a password, key or token" if {
 
 review contains sprintf("no contract can tell what %s will do", [input.tool.name]) if "unbounded" in _tags
 
+review contains sprintf(format, [input.arguments.tool]) if {
+	"unpinned" in _tags
+	format := "%s is a built-in tool that this bundle does not know yet; upgrade groundwall, or add it to tools.yaml"
+}
+
 _tags contains tag if {
 	input.tool.server == "builtin"
 	some tag in input.tool.tags

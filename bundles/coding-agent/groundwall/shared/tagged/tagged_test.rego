@@ -20,3 +20,9 @@ test_unbounded_tool_is_reviewed if {
 test_other_servers_keep_their_tags if {
 	count(tagged.review) == 0 with input as _call("shop", "unbounded", "")
 }
+
+test_tool_of_a_later_version_is_reviewed if {
+	later := {"tool": {"server": "builtin", "tags": ["unpinned"]}, "arguments": {"tool": "Teleport"}}
+	some message in tagged.review with input as later
+	startswith(message, "Teleport is a built-in tool")
+}

@@ -8,17 +8,33 @@ tools:
     risk: high
     effects: []
     contract: &shell_contract
-      # What goes to a person. Writing outside the sandbox, touching a
-      # protected or read-only place, and reading secret variables are denied.
-      review: [unknown, program, network, process, read]
+      # What goes to a person. To touch a protected or read-only place, or to
+      # read secret variables, is denied.
+      review: [unknown, program, network, process, read, write, irreversible, sweep]
+      grants: true
       files: &places
-        sandbox: [{attribute: project}, /tmp, /private/tmp, ~/.claude/plans, ~/.gemini/tmp]
+        sandbox:
+          [{attribute: project}, {attribute: temp, optional: true}, /tmp, /private/tmp,
+           ~/.claude/plans, ~/.claude/projects/*/memory, ~/.claude/agent-memory, ~/.gemini/tmp, ~/.gemini/GEMINI.md]
         directory: {argument: _cwd}
         home: {attribute: home}
+        temp: {attribute: temp, optional: true}
         resolve_links: true
+        work: [{attribute: project}]
+        disposable:
+          [node_modules, dist, build, out, target, obj, coverage, htmlcov, tmp, .tmp, .cache, .next, .nuxt, .output, .svelte-kit,
+           .astro, .turbo, .vite, .parcel-cache, .nyc_output, .gradle, .build, _build, _site, cmake-build-*, DerivedData,
+           test-results, playwright-report, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .tox, .nox, .venv, venv,
+           "*.egg-info", ".coverage*", "*.pyc", "*.o", "*.class", "*.test", "*.out", "*.prof", "*.log", "*.tmp",
+           "*.tsbuildinfo", .DS_Store]
         readable:
-          [/usr, /opt, /lib, /bin, /etc/os-release, ~/go/pkg/mod, ~/.cargo/registry, ~/.rustup, ~/.m2/repository,
-           ~/.pyenv, ~/.nvm, ~/.claude/skills, ~/.codex/skills, ~/.gemini/skills]
+          [/usr, /opt, /lib, /bin, /etc/os-release, ~/go/pkg/mod, ~/go/bin, ~/.cargo/registry, ~/.cargo/git, ~/.rustup,
+           ~/.m2/repository, ~/.gradle/caches, ~/.nuget/packages, ~/.pyenv, ~/.nvm, ~/.bun/install,
+           ~/.claude/CLAUDE.md, ~/.claude/skills, ~/.claude/plugins, ~/.claude/commands, ~/.claude/agents,
+           ~/.claude/projects/*/tool-results, ~/.claude/projects/*/*/tool-results, ~/.agents/skills,
+           ~/.codex/AGENTS.md, ~/.codex/skills, ~/.codex/plugins, ~/.codex/memories, ~/.codex/memories_v2,
+           ~/.gemini/skills, ~/.gemini/extensions]
+        listable: ["~"]
         protected:
           [{attribute: gate_secrets},
            ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh, ~/Library/Keychains,
@@ -29,31 +45,108 @@ tools:
         # Whatever could switch the hook off, or run behind its back.
         read_only:
           [{attribute: gate_files}, "**/.git", "!**/.git/*.lock",
-           "**/.claude/settings*.json", "**/.claude/hooks", "**/.mcp.json", "**/.codex", "**/.gemini/settings.json",
-           "**/.gemini/.env"]
+           "**/.claude/settings*.json", "**/.claude/hooks", "**/.mcp.json",
+           "**/.codex/config.toml", "**/.codex/*.config.toml", "**/.codex/hooks.json", "**/.codex/hooks", "**/.codex/rules",
+           "**/.codex/agents", "**/.gemini/settings.json", "**/.gemini/.env"]
+      # An entry is the first words of a command. A word may have wildcards, and
+      # alternatives split by |. A last $ lets only options follow, and ! marks an exception.
       shell: &programs
         command: command
         programs: [files, text, git, archives, shells, system]
-        # These run the project's own code, which is not analysed. Their paths
-        # and redirections are still checked. Code on the command line
-        # (python -c), new packages, deployment and git push are left to review.
+        interactive: false # Codex does not tell its hook what is typed into a running command
+        # These change nothing, here or at a server.
+        looks:
+          - "* --help|--version $"
+          - gh issue|pr|run|release|repo|workflow|label|project|cache|ruleset view|list|status|diff|checks|watch
+          - gh search|status|api
+          - gh auth status
+          - "!gh --show-token|--web|env|env.*|*$ENV*"
+          - "!gh auth -t"
+          - glab issue|mr|ci|release|repo view|list|status|diff
+          - go version|list|doc
+          - go env GO*
+          - "!go -toolexec*|-exec*"
+          - cargo tree|metadata|search|info
+          - npm|pnpm|yarn ls|list|view|info|show|outdated|why|explain|search
+          - node|npm|pnpm|yarn|bun|ruby|php -v $
+          - pip* list|show|freeze|check
+          - uv tree
+          - uv pip list|show|freeze|tree
+          - poetry show
+          - bundle list|info|outdated
+          - mise tasks|ls|current|which $
+          - brew list|info|outdated
+          - docker|podman ps|images|logs|version
+          - docker|podman compose ps|logs|ls
+          - tmux ls|list-sessions|list-windows|list-panes $
+          - "!tmux *;*|*#(*"
+          - uuidgen|cloc|tokei|sw_vers
+        # These run the project's own code, which is not analysed. Their paths and
+        # redirections are still checked, and so is the command inside a runner.
+        # Code on the command line (python -c) and new packages are left to review.
         trust:
-          [./*, ./*/*, ./*/*/*, scripts/*, bin/*, build/*, .venv/bin/*, venv/bin/*, node_modules/.bin/*,
-           "bash *.sh", "bash */*.sh", "sh *.sh", "sh */*.sh", "git fetch",
-           make, cmake, ctest, ninja, meson, just, bazel, gcc, g++, cc, clang, clang++, clang-format, clang-tidy, valgrind,
-           "go build", "go test", "go vet", "go run", "go fmt", "go doc", "go list", "go mod", "go generate", "go tool",
-           "go version", gofmt, goimports, golangci-lint, staticcheck,
-           "cargo build", "cargo check", "cargo test", "cargo run", "cargo fmt", "cargo clippy", "cargo doc", "cargo bench",
-           "cargo tree", "cargo add", "cargo clean", "cargo --version", rustc, rustfmt,
-           pytest, tox, ruff, mypy, pyright, black, flake8, "python* *.py", "python* */*.py", "python* --version",
-           "python* -m pytest", "python* -m unittest", "python* -m mypy", "python* -m venv", "pip* list", "pip* show",
-           "uv run", "uv sync", "uv lock", "poetry run", "poetry install",
-           "npm test", "npm run", "npm ci", "npm ls", "pnpm test", "pnpm run", "pnpm build", "pnpm lint", "yarn test",
-           "yarn run", "yarn build", "yarn lint", "bun test", "bun run", "node *.*js", "node */*.*js", "node --test",
-           "node --version", tsc, eslint, prettier, jest, vitest, "npx tsc", "npx eslint", "npx prettier", "npx jest",
-           "npx vitest", "npx playwright test",
-           "mvn compile", "mvn test", "mvn verify", "mvn package", "gradle build", "gradle test", javac,
-           "dotnet build", "dotnet test", "dotnet format", "bundle exec", rspec, rubocop, "swift build", "swift test"]
+          - ./**|scripts/**|bin/**|build/**|target/**|vendor/bin/*|.venv/bin/*|venv/bin/*|node_modules/.bin/*
+          - bash|sh|zsh **.sh
+          - source .venv/bin/activate|venv/bin/activate|./.venv/bin/activate|./venv/bin/activate|*/.venv/bin/activate
+          - "&"
+          - nohup
+          - git fetch|pull|push|ls-remote
+          - gh pr checkout
+          # Task runners
+          - make|just|task|rake|mage|tox|nox|nx|turbo|bazel|pre-commit
+          - mise run|r
+          - npm|pnpm|yarn|bun|pdm|hatch|pixi run
+          - deno task
+          - composer run|run-script|test
+          - "!make -|--eval*|-E*"
+          - "!just -c|--command*|--shell*"
+          - "!task https:**|git@**"
+          - "!rake -e|-p|-E|--execute*"
+          - "!nx exec|add"
+          - "!tox exec"
+          # Runners
+          - uv|poetry|pipenv|rye|conda|coverage run
+          - bundle|mise|direnv|asdf|pyenv|rbenv|pnpm|yarn|composer exec
+          - time|valgrind|xvfb-run
+          # Installing what the project already names
+          - npm|pnpm|yarn|bun install|i|ci $
+          - uv sync|lock|venv|build
+          - poetry|pdm|bundle|composer|mise install $
+          - pip* install -e .
+          - pip* install -r *requirements*.txt $
+          # C and C++
+          - cmake|ctest|ninja|meson|gcc|g++|cc|clang|clang++|clang-format|clang-tidy
+          - "!cmake -E"
+          # Go
+          - go build|test|vet|run|fmt|mod|work|generate|tool|fix
+          - gofmt|gofumpt|goimports|golangci-lint|staticcheck|govulncheck|gotestsum
+          - "!go -toolexec*|-exec*|-vettool*"
+          # Rust
+          - cargo build|check|test|nextest|run|fmt|clippy|doc|bench|add|clean
+          - rustc|rustfmt
+          # Python
+          - pytest|ruff|mypy|pyright|black|isort|flake8|pylint
+          - coverage report|html|xml
+          - python* **.py
+          - python* -m pytest|unittest|mypy|ruff|black|flake8|pylint|venv|py_compile|compileall|json.tool
+          # JavaScript
+          - npm|pnpm|yarn|bun test|start|build|lint|format|typecheck|check|dev
+          - node|bun|tsx|ts-node **.js|**.mjs|**.cjs|**.ts|**.mts|**.tsx
+          - node --test
+          - deno test|check|lint|fmt
+          - tsc|vue-tsc|eslint|prettier|biome|oxlint|stylelint|jest|vitest|mocha|vite|next|webpack|turbo|nx
+          - playwright test
+          - npx|bunx|pnpm|yarn tsc|vue-tsc|eslint|prettier|biome|oxlint|stylelint|jest|vitest|mocha|vite|next|webpack|turbo|nx
+          - npx|bunx playwright test
+          - npx|bunx tsx|ts-node **.ts|**.mts|**.tsx
+          # Others
+          - mvn clean|compile|test|verify|package
+          - gradle clean|build|test|check|assemble
+          - javac|rspec|rubocop|phpunit|phpstan|shellcheck|shfmt|actionlint|swiftlint
+          - ruby **.rb
+          - dotnet build|test|format|restore|run|clean
+          - swift|zig|mix|flutter|dart build|test|compile|format|analyze
+          - terraform fmt|validate
   run_shell_command:
     <<: *shell
     contract:
@@ -62,42 +155,42 @@ tools:
 
   Read: &read
     read_only: true
-    contract: {review: [read], files: {<<: *places, reads: [file_path]}}
+    contract: {review: [read], grants: true, files: {<<: *places, reads: [file_path]}}
   read_file: *read
   view_image:
     read_only: true
-    contract: {review: [read], files: {<<: *places, reads: [path]}}
+    contract: {review: [read], grants: true, files: {<<: *places, reads: [path]}}
   read_many_files:
     read_only: true
-    contract: {review: [read], files: {<<: *places, globs: [include]}}
+    contract: {review: [read], grants: true, files: {<<: *places, globs: [include]}}
   Glob:
     read_only: true
-    contract: {review: [read], files: {<<: *places, lists: [path], globs: [pattern]}}
+    contract: {review: [read], grants: true, files: {<<: *places, lists: [path], globs: [pattern]}}
   Grep:
     read_only: true
-    contract: {review: [read], files: {<<: *places, searches: [path], globs: [glob]}}
+    contract: {review: [read], grants: true, files: {<<: *places, searches: [path], globs: [glob]}}
   glob:
     read_only: true
-    contract: {review: [read], files: {<<: *places, lists: [dir_path], globs: [pattern]}}
+    contract: {review: [read], grants: true, files: {<<: *places, lists: [dir_path], globs: [pattern]}}
   grep_search:
     read_only: true
-    contract: {review: [read], files: {<<: *places, searches: [dir_path], globs: [include_pattern]}}
+    contract: {review: [read], grants: true, files: {<<: *places, searches: [dir_path], globs: [include_pattern]}}
   list_directory:
     read_only: true
-    contract: {review: [read], files: {<<: *places, lists: [dir_path]}}
+    contract: {review: [read], grants: true, files: {<<: *places, lists: [dir_path]}}
 
   Write: &write
     risk: medium
-    contract: {files: {<<: *places, writes: [file_path]}}
+    contract: {review: [write], grants: true, files: {<<: *places, writes: [file_path]}}
   Edit: *write
   write_file: *write
   replace: *write
   NotebookEdit:
     risk: medium
-    contract: {files: {<<: *places, writes: [notebook_path]}}
+    contract: {review: [write], grants: true, files: {<<: *places, writes: [notebook_path]}}
   apply_patch:
     risk: medium
-    contract: {files: {<<: *places, patches: [command]}}
+    contract: {review: [write], grants: true, files: {<<: *places, patches: [command]}}
 
   # Any public site, but no secret in the request.
   WebFetch:
@@ -120,3 +213,12 @@ tools:
   ExitWorktree: *ask
   write_stdin: *ask
   web_fetch: *ask
+  PowerShell: *ask
+  RemoteTrigger: *ask
+  Artifact: *ask
+  Projects: *ask
+  SendUserFile: *ask
+  SendFeedback: *ask
+  request_plugin_install: *ask
+
+  unpinned: {risk: high, tags: [unpinned]}

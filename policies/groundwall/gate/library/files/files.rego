@@ -6,7 +6,7 @@ import data.groundwall.gate.library.given
 # description: What the call's paths break.
 # scope: document
 violations contains violation if {
-	some violation in given.missing(_contract, ["sandbox", "readable", "protected", "read_only"])
+	some violation in given.missing(_contract, ["sandbox", "readable", "protected", "read_only", "work"])
 }
 
 violations contains given.violation("unknown", "%s", [problem]) if {
@@ -20,11 +20,11 @@ violations contains given.violation("unknown", "the argument %s is not text", [e
 }
 
 violations contains given.violation("write", "the call changes %s, which is not inside the sandbox", [path]) if {
-	some path in _few(groundwall.paths_outside(_changes, _sandbox, _home))
+	some path in _few(_changed_outside)
 }
 
 violations contains given.violation("read", "the call reads %s, outside the sandbox", [path]) if {
-	some path in _few(groundwall.paths_outside(_only({"read", "list"}), _readable, _home))
+	some path in _few(_read_outside)
 }
 
 violations contains given.violation("protected", "the call reaches %s, where files are protected", [path]) if {
@@ -38,13 +38,69 @@ violations contains given.violation("protected", "the call changes %s, where fil
 	some path in _few(groundwall.paths_touching(_changes, _read_only, _home))
 }
 
+violations contains given.violation("sweep", "the call changes %s, which may take in read-only files", [path]) if {
+	count(_read_only) > 0
+	count(command.sweeps) > 0
+	some path in _few(_swept)
+}
+
+# METADATA
+# description: The folders beside the project that the call would need granted.
+# scope: document
+offers contains {"kind": "folder", "value": folder} if some folder in _siblings(_changed_outside)
+
+offers contains {"kind": "read", "value": folder} if {
+	some folder in (_siblings(_read_outside) - _siblings(_changed_outside))
+}
+
+_siblings(accesses) := {folder | some folder in groundwall.sibling_folders(accesses, project, _home)} if {
+	project := input.task.attributes.project
+	is_string(project)
+}
+
+_changed_outside := groundwall.paths_outside(_changes, _sandbox, _home)
+
+_read_outside := [access |
+	some access in groundwall.paths_outside(_only({"read", "list"}), _readable, _home)
+	not _listable(access)
+]
+
+_listable(access) if {
+	access.op == "list"
+	groundwall.paths_outside([access], given.texts(_contract, "listable"), _home) == []
+	groundwall.paths_touching([access], _protected, _home) == []
+}
+
+# A sweep takes every name, or a name that ends a read-only place, or one that really lies in such a place.
+_swept contains access if {
+	some access in command.sweeps
+	access.tree
+}
+
+_swept contains access if {
+	names := [regex.replace(place, `^.*/`, "**/") | some place in _read_only; startswith(place, "**/")]
+	some access in groundwall.paths_touching(command.sweeps, names, _home)
+}
+
+_swept contains access if {
+	_contract.resolve_links
+	some access in groundwall.paths_swept(command.sweeps, _read_only, _home)
+}
+
 # METADATA
 # description: The facts of the contract's shell command.
 command := groundwall.shell(given.argument(input.tool.contract.shell.command), options) if {
-	options := object.union(base, {"trust": object.get(input.tool.contract.shell, "trust", [])})
+	options := object.union_n([
+		base,
+		object.filter(input.tool.contract.shell, {"trust", "looks", "runners"}),
+		object.filter(_contract, {"disposable"}),
+		{"granted": given.granted("command"), "work": _work, "temp": concat("", given.texts(_contract, "temp"))},
+	])
 }
 
 _sources contains command
+
+_sources contains {"accesses": command.handed, "unknown": []}
 
 _sources contains groundwall.paths(names, object.union(base, options)) if {
 	some key, options in {
@@ -69,7 +125,7 @@ _sources contains groundwall.paths(patterns, options) if {
 	patterns := given.argument(name)
 	not patterns in {null, ""}
 	some folder in _glob_folders
-	options := {"op": _glob_op, "syntax": "glob", "directory": folder, "home": _home}
+	options := {"op": _glob_op, "syntax": "glob", "directory": folder, "home": _home, "deep": count(_searched) > 0}
 }
 
 # A search without a folder starts from the working folder.

@@ -29,9 +29,15 @@ _directory := _folders[0] if {
 	not regex.match(`^[~$]|\\`, _folders[0])
 }
 
-_sandbox := _with_targets(given.texts(_contract, "sandbox"))
+_sandbox := _with_targets(array.concat(given.texts(_contract, "sandbox"), given.granted("folder")))
 
-_readable := array.concat(_sandbox, _with_targets(given.texts(_contract, "readable")))
+_readable := array.concat(_sandbox, _with_targets(further)) if {
+	further := array.concat(given.texts(_contract, "readable"), given.granted("read"))
+}
+
+default _work := []
+
+_work := _with_targets(array.concat(given.texts(_contract, "work"), given.granted("folder"))) if _contract.work
 
 _protected := _with_targets(given.texts(_contract, "protected"))
 

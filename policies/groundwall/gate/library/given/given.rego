@@ -87,3 +87,11 @@ safe_method(method) if {
 	is_string(method)
 	upper(method) in {"GET", "HEAD", "OPTIONS"}
 }
+
+# METADATA
+# description: The values of the project's grants of one kind, if the contract takes grants.
+granted(kind) := [grant.value |
+	input.tool.contract.grants
+	some grant in input.task.grants
+	grant.kind == kind
+]

@@ -30,6 +30,16 @@ violations contains given.violation("environment", "the command reads %s, which 
 
 violations contains given.violation("attribute", "a shell contract needs the section files", []) if not files.command
 
+violations contains given.violation("interactive", format, [name]) if {
+	input.tool.contract.shell.interactive == false
+	some name in files.command.interactive
+	format := "%s would wait for typed commands, which nobody checks; give it the command or a script instead"
+}
+
+# METADATA
+# description: The programs and subcommands that the command would need granted.
+offers contains {"kind": "command", "value": words} if some words in files.command.grantable
+
 _programs := object.get(input.tool.contract.shell, "programs", ["files", "text"])
 
 _permitted(program) if program.group in {"builtin", "trusted"}
