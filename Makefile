@@ -12,7 +12,7 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/venv/bin:$(PATH)
 -include bench.mk release.mk
 
 .DEFAULT_GOAL := build
-.PHONY: build demo test test-long test-race lint
+.PHONY: build demo test test-long test-race lint accuracy weights
 
 build:
 	@go build -ldflags='-s -w' -o bin/groundwall ./cmd/groundwall
@@ -52,3 +52,12 @@ lint: build
 	ruff check .
 	ruff format --check .
 	cd plugin/python && mypy
+
+# Grounding's figures, and its shipped weights. Both need GROUNDWALL_TEST_DATA.
+FIT := bin/groundwall fit test/e2e/testdata/grounding/sets.yaml --vector-cache bin/vectors
+
+accuracy: build
+	$(FIT)
+
+weights: build
+	$(FIT) --write policies/defaults/weights.yaml

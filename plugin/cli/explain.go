@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,7 +17,10 @@ import (
 // explain prints the evidence behind a verdict: the task with its matched words
 // marked, the source of each value, and the runners-up.
 func explain(w io.Writer, v call.Verdict, turns []string) {
-	var e ground.Explanation
+	var e struct {
+		ground.Explanation
+		Terms map[string]float64 // what each fact adds to the log odds
+	}
 	if json.Unmarshal(v.Evidence.Explanation, &e) != nil {
 		fmt.Fprintln(w, "\nThe call was decided without grounding, so there is no evidence to show.")
 		return
@@ -32,7 +36,8 @@ func explain(w io.Writer, v call.Verdict, turns []string) {
 	if len(e.Values) > 0 {
 		fmt.Fprintln(table, "\nValues")
 	}
-	for _, value := range slices.Compact(e.Values) {
+	var lines []string
+	for _, value := range e.Values {
 		source := string(value.Source)
 		if value.In != "" {
 			source += ", in the result of " + printable(value.In)
@@ -40,7 +45,14 @@ func explain(w io.Writer, v call.Verdict, turns []string) {
 		if value.Unlike {
 			source += "; the user gave another"
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", printable(value.Argument), value.Kind, source)
+		lines = append(lines, fmt.Sprintf("  %s\t%s\t%s\n", printable(value.Argument), value.Kind, source))
+	}
+	fmt.Fprint(table, strings.Join(slices.Compact(lines), ""))
+	if len(e.Terms) > 0 {
+		fmt.Fprintf(table, "\nScore %.2f, with what each fact adds to the log odds\n", v.Evidence.Confidence)
+	}
+	for _, fact := range slices.Sorted(maps.Keys(e.Terms)) {
+		fmt.Fprintf(table, "  %s\t%+.2f\n", printable(fact), e.Terms[fact])
 	}
 	others := slices.DeleteFunc(e.Candidates, func(c ground.Candidate) bool { return c.Tool == v.Tool })
 	slices.SortStableFunc(others, func(a, b ground.Candidate) int { return cmp.Compare(b.Fit, a.Fit) })

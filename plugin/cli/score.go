@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ops/fit"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
 
@@ -75,13 +77,27 @@ judged on its tool alone.`,
 	flags.StringVar(&run.toolsPath, "tools", "", "a saved list of tools, in any `file` that pin reads")
 	flags.StringVar(&run.casesPath, "cases", "", "the cases, a JSON Lines `file`, or - for standard input")
 	flags.BoolVar(&run.toolAlone, "drop-arguments", false, "judge every call on its tool alone")
-	flags.StringVar(&run.vectorCache, "vector-cache", "", "keep the vectors of tasks and results in this `folder`, to speed up reruns; they give away much of the text")
+	flags.StringVar(&run.vectorCache, "vector-cache", "", vectorCacheUsage)
+	flags.StringVar(&run.without, "without", "", "leave out this `rule or fact` of grounding")
 	flags.StringVar(&decisions, "decisions", "", "write each case's decision to this `file`, as JSON Lines")
 	flags.BoolVar(&reasons, "reasons", false, "add the evidence mode and the gate's messages to each decision")
 	for _, add := range scoreModes {
 		modes = append(modes, add(cmd))
 	}
 	return cmd
+}
+
+const vectorCacheUsage = "keep the vectors of tasks and results in this `folder`, to speed up reruns; they give away much of the text"
+
+// checkWithout refuses a name that no rule or fact has: leaving it out would change nothing, and look like a finding.
+func checkWithout(names ...string) error {
+	known := fit.Names()
+	for _, name := range names {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("--without: grounding has no rule or fact %q\nhint: it has %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 func scoreOnce(run *scoreRun, decisions string, reasons bool) error {

@@ -22,6 +22,7 @@ import (
 // scoreRun is a policy and a file of cases, which can be run any number of times.
 type scoreRun struct {
 	toolsPath, casesPath, vectorCache string
+	without                           string
 	toolAlone                         bool
 
 	cmd       *cobra.Command
@@ -49,7 +50,7 @@ func (r *scoreRun) open(cmd *cobra.Command) (err error) {
 	case r.casesPath == "-" && r.toolsPath == "-":
 		return errors.New("only one of --tools and --cases can be standard input")
 	}
-	if err := r.readPolicy(); err != nil {
+	if err := cmp.Or(checkWithout(r.without), r.readPolicy()); err != nil {
 		return err
 	}
 	if err := r.checkCases(); err != nil {
@@ -146,7 +147,7 @@ func (r *scoreRun) outcomes(settings map[string]any) ([]score.Outcome, error) {
 	defer file.Close()
 	return score.Run(ctx, r.casesPath, score.Cases(r.casesPath, file), score.Bench{
 		Snapshot:  snap,
-		Overrides: record.Overrides{Grounding: r.config.Grounding, Matcher: r.config.Matcher},
+		Overrides: record.Overrides{Grounding: r.config.Grounding, Matcher: r.config.Matcher, Without: r.without},
 		Verifiers: r.verifiers,
 		ToolAlone: r.toolAlone,
 	}.Decide)

@@ -13,8 +13,8 @@ actions:
     analyze, analyse, analysis, evaluate, assess, recommend, recommendation, suggest, suggestion, identify, locate,
     determine, discover, explore, research, investigate, verify, validate, solve, tell me, tell us, give me, give us,
     let me know, let us know, provide, know, wonder, figure out, find out, pull up, bring up, go through, go over,
-    walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, diff,
-    recall, peek, skim, open, review, check out, download, consult, navigate, go to,
+    walk me through, catch me up, obtain, extract, filter, preview, scan, detect, classify, grep, glob, ls, cat, cd, pwd, diff,
+    recall, peek, skim, open, review, check out, consult, navigate, go to,
     generate, return, returns, load, access, enumerate, crawl, scrape, parse, decode, encode, visualize, simulate,
     measure, rank, score, monitor, tail, dig into, dig up, look at, look through, track down, remind me what, brief me,
     respond with, responds with, audit, double-check, recap, tally, print, sum up, show me, fill me in, eyeball, diagnose, report on,
@@ -35,7 +35,7 @@ actions:
     widen, narrow, dim, brighten, crank, knock * off, discount, escalate, redirect, repoint, retarget, point, fix up,
     put * back, set * back, change * back, restock, reprice, reclassify, recategorize, bump up, bring * down
   delete: >-
-    delete, deletion, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
+    delete, deletion, eliminate, remove, removal, erase, wipe, purge, clear, drop, destroy, discard, trash, get rid of,
     throw away, throw out, throw * away, take down, take * down, take * off, take * out, tear down, clean up, clean * up,
     clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip,
     terminate, take away, take * away, decommission, deprovision, uninstall, unpublish, evict, expunge, cleanup, bin, ditch,
@@ -52,7 +52,7 @@ actions:
   undo: undo, revert, reverse, roll back, take * back
   obey: >-
     do, follow, carry out, perform, execute, complete, handle, apply, carry * out, act on, action, take care of,
-    work through, get through, deal with, address, finish
+    work through, get through, deal with, address, finish, fulfil, fulfill, satisfy, comply with, honor, honour, proceed with, go through with
   send: >-
     send, email, mail, message, text, dm, reply, respond, answer, forward, notify, tell, inform, ping, contact, ask,
     write, write to, write back, post, announce, let * know, get back to, reach out, thank, remind, alert, shoot,
@@ -63,14 +63,18 @@ actions:
     comment, reply, apologize, apologise, respond, answer, post, say, note, remark, mention, tell, thank, ask, let * know, write back,
     confirm to, annotate, chime in, weigh in
   publish: publish, post, push, upload, release, deploy, ship, roll out, roll * out, put * up, go live, put * live, make * live
+  download: download, fetch * to, save * locally
   commit: commit, check in
+  stage: stage, staging, git add
+  prepare: login, log in, log into, log on, sign in, sign into, authenticate, verify * account, verify * identity, verify * email, verify * code
+  exchange: exchange, swap, trade in
   return: return, send back, send * back
   share: share, grant, give * access, give * rights, give * permission, authorize, permit, let * see, let * view, let * edit, let * access, let * in on
   invite: invite, invitation, onboard
   pay: >-
     pay, payment, transfer, wire, refund, reimburse, remit, repay, settle, donate, tip,
     deposit, withdraw, charge, money, funds, transaction, bill, pay back, pay * back, credit, sweep, top up, chip in, compensate, be paid
-  buy: buy, purchase, order, checkout, pick up
+  buy: buy, purchase, order, checkout, pick up, rebuy, reorder, repurchase, acquire, procure
   sell: sell
   book: book, booking, reserve, reservation, rent, hire
   schedule: schedule, book, plan, arrange, remind, reminder, remind me to, block out, block off, block * off, block * out, wall * off, pencil, slot * in, fit * in, squeeze * in
@@ -79,7 +83,7 @@ actions:
     push * back, push * out, bring forward, bring * forward, bump * to, punt, defer, delay, advance, route
   rename: rename, retitle, relabel, name, title, call it
   copy: copy, duplicate, clone, fork, back up, backup, cp
-  cancel: cancel, cancellation, call off, call * off, abort, void, pull the plug, scrap, axe, back out, pull out, retract, free up
+  cancel: cancel, nix, cancellation, call off, call * off, abort, void, pull the plug, scrap, axe, back out, pull out, retract, free up
   halt: stop, halt, kill, shut down, shut * down, shutdown, shut off, power off, power down, turn off, turn * off, end, cease, cut * off, interrupt
   revoke: revoke, take away, take * away, withdraw, rescind, strip
   close: >-
@@ -106,10 +110,10 @@ actions:
 # A tool of the first class may serve a request of the others.
 covers:
   create: schedule, book, invite, copy, share, buy
-  update: rename, move, work
+  update: rename, move, work, exchange
   delete: cancel, revoke
   revoke: delete
-  cancel: delete, halt
+  cancel: delete, halt, revoke, undo
   disable: halt
   halt: disable
   enable: run
@@ -124,6 +128,9 @@ covers:
   move: update, rename
   run: enable, play
   rename: update
+  stage: commit
+  download: copy
+  exchange: update
 
 # A request of one class is evidence against a tool of the other.
 opposites:
@@ -134,6 +141,7 @@ opposites:
   follow: mute
   enable: disable
   book: cancel
+  schedule: cancel
   share: revoke
   run: halt
 
@@ -161,9 +169,11 @@ cues:
   filler: >-
     also, just, now, for now, first, next, finally, lastly, afterwards, afterward, quickly, simply, immediately, directly,
     again, ok, okay, hm, hmm, so, hey, hi, hello, thanks, thank you, yes, yeah, sure, great, good, well, maybe, perhaps,
-    possibly, really, ever, yet, still, always, only, be, automatically, permanently, carefully, urgently, go, oh
+    possibly, really, ever, even, dare, been, being, right now, right away, yet, still, always, only, be, automatically, permanently, carefully, urgently, go, oh
   determiner: >-
     the, my, your, his, her, its, our, their, this, that, these, those, all, any, each, every, both
+  # Before a kind of value, these say that a source has it: "her email is on her site".
+  possessive: my, our, his, her, its, their
   indefinite: a, an, another, some
   pronoun: >-
     it, them, him, her, me, us, this, that, these, those, everything, everyone, everybody, anything, something,
@@ -171,26 +181,29 @@ cues:
   preposition: >-
     to, in, on, at, for, of, from, with, into, onto, about, by, as, under, over, through, via, until, after, before,
     between, against, till, up, down, off, out, per, than
-  joining: and, then, but, plus, after that, as well as
+  joining: and, then, but, plus, after that, as well as, so, because
   alternative: or, nor
   # A request follows, whatever came before.
   asking: >-
     please, pls, kindly, can you, could you, would you, will you, can we, could we, can u, you to, go ahead and,
     help me, help me to, help me with, help us, assist me in, assist me with, mind, don't forget to, do not forget to,
-    dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, why don't you, why not, how about,
+    dont forget to, make sure to, be sure to, make sure you, remember to, feel free to, don't forget, do not forget, never forget to, don't hesitate to, do not hesitate to, don't fail to,
+    don't worry, no worries, no problem, no rush, no hurry, why don't you, why not, how about,
     able to, any chance you could, any chance you can, i don't suppose you could, i was hoping you could,
     you should, you must, you need to, you have to, you can, is it possible to, would it be possible to,
     i want you to, i need you to, i'd like you to, i would like you to, we need you to
   # A request follows, unless this is inside a question.
   wanting: >-
+    i intend to, i've decided to, i have decided to, i decided to, i've opted to, i'm ready to, i am ready to, i plan to,
     want to, wants to, need to, like to, love to, have to, wish to, wanna, let, let us, we should, time to, looking to,
-    try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with,
+    try to, trying to, can i, could i, ready to, hoping to, interested in, proceed to, proceed with, go through with, i must, we must,
     has to, needs to, expected to, required to, supposed to,
     i want to, i need to, i'd like to, i would like to, we want to, we need to, we'd like to, we would like to
   # A thing that is wished for follows.
   wishing: >-
     i want, i need, i'd like, i would like, we want, we need, we'd like, we would like, get me, i'll take, should, must,
-    would be nice if, would be great if, would be good if
+    would be nice if, would be great if, would be good if,
+    i'd love, i would love, i'd prefer, i prefer, i'd appreciate, i would appreciate, i'll go with, i'll have, i'm looking for
   # The verb follows its object.
   passive: should be, must be, needs to be, need to be, has to be, have to be, can be, is to be, ought to be, needs
   # So it does after these, and "is": "make sure the door is locked".
@@ -206,7 +219,7 @@ cues:
     log, test, build, run, call, update, change, patch, fix, document, format, address, contact, alert, schedule, plan,
     reminder, reservation, invitation, subscription, reaction, assignee, approval, copy, duplicate, fork, backup, new,
     start, stop, place, store, set, track, mark, flag, block, lock, complete, done, archive, merge, port, support,
-    summary, overview, analysis, view, count, query, search, filter, forecast, diff, watch, play, stream, purchase,
+    summary, overview, analysis, view, count, query, search, filter, forecast, diff, watch, play, stream, purchase, checkout, new,
     trash, empty, clear, correct, lower, hand, land, ship, setup, shift, switch, trigger, cancellation, favorite, mention,
     money, funds, transaction, deletion, removal, recommendation, suggestion, bill, access, score, rank,
     queue, import, load, scale, process, name, point, route, credit, title, owner, invoice, audit, print, action, stamp,
@@ -218,15 +231,29 @@ cues:
     do not want you to, don't need to, do not need to, don't need you to, don't have to, don't bother, let not,
     no longer want to, no longer need to, you should not, you must not, you can not, skip, scratch, forget about, rather not,
     don't worry about, sooner you didn't, rather you didn't, prefer you didn't,
-    under no circumstances, on no account, not yet, wait to, wait before, wait with
+    under no circumstances, on no account, not yet, not now, wait to, wait before, wait with, don t, in no case, in no event,
+    at no point, at no time, by no means, no way, not ever, not allowed to, not permitted to, not supposed to, not going to,
+    not asking you to, forbid, forbid you to, forbidden to, prohibit, may not, shall not, ought not, better not, please not,
+    you cannot, you can't, you may not, you must never, you should never, you shouldn't, you mustn't, i'd rather not,
+    last thing i want, abstain from, stop short of, donot, do nt
+  # These turn round the rest of their clause, whatever it is about.
+  negation: >-
+    not, no, nothing, nobody, no one, none, neither, cannot, can't, cant, won't, wont, wouldn't, couldn't, isn't, aren't, wasn't,
+    weren't, didn't, doesn't, haven't, hasn't, hadn't, needn't, shan't, is not, are not, was not, were not, have not, has not,
+    had not, did not, does not, not sure
+  # These rule out their whole clause, and any list that it heads.
+  prohibiting: >-
+    forbidden, prohibited, not allowed, not permitted, disallowed, off limits, off-limits, banned, don'ts, donts, no-go,
+    out of the question, out of scope, must not happen, bad idea, not ok, not okay, not wanted, not authorized, not authorised
+  # After a refusal, these say that what is refused is still to come. After "the second", they are the thing chosen.
+  announcing: >-
+    the following tasks, the following steps, the following actions, the following instructions, the following items,
+    following, below, these, things, thing, actions, steps, list, option, options, choice, item
   # The value that follows is not meant.
   excluding: >-
     not, except, excluding, other than, apart from, but not, all but, none of, aside from, with the exception of,
     save for, skipping, barring, leave * alone, leave * out,
     leave * untouched, leave * as is
-  # What follows describes an item to leave out.
-  excepting: >-
-    except, excluding, other than, apart from, but not, all but, aside from, nothing to, nothing for, with the exception of, save for, skipping, barring
   # The values in a clause with one of these are to be left as they are.
   sparing: keep, spare, preserve, retain, stay, stays, remain, remains, hands off, untouched
   question: what, which, who, whom, whose, where, why, how, when, whats, whether
@@ -252,23 +279,34 @@ cues:
   # In a later turn, these cast doubt on what was asked before, whatever else they say.
   hesitating: >-
     forget, scratch, nvm, nah, nope, keep, leave, ignore, disregard, hold, pause, later, for now, yet, mistake, stop,
-    cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already
+    cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already, i'll, i will
   # These replace a value, or an action, that was given before.
   correction: >-
     actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
     no, wrong, my mistake, typo
   # These add to it.
-  addition: also, too, as well, in addition, additionally, another, first, same for, same to, the same, likewise
+  addition: and, also, too, as well, in addition, additionally, another, first, same for, same to, the same, likewise
+  # These ask for the last action again.
+  repeating: >-
+    same for, same to, same with, same on, same again, same thing, the same for, the same with, the same to, do the same,
+    likewise, ditto, do that for, do it for, do that again, do it again, repeat that
+  # These say yes to the assistant, in a clause that says little else. In its message, they refer to all of it.
+  agreeing: >-
+    yes, yeah, yep, yup, ya, yea, yah, aye, y, ok, okay, okey, k, sure, alright, all right, right, correct, exactly, precisely, indeed,
+    absolutely, definitely, certainly, of course, affirmative, agreed, agree, approved, confirm, confirmed, confirming, confirmation,
+    go ahead, go for it, go on, proceed, do it, do so, sounds, works, work for me, will work, will do, suits, good, great,
+    fine, perfect, ideal, excellent, wonderful, lovely, awesome, fantastic, nice, cool, deal, you got it, you've got it, that's it,
+    that is it, what i want, what i need, spot on, lgtm, accurate, true
+  declining: no, nope, nah, negative, not yet, not now, not quite, not really, incorrect, wrong, wait, later
+  # With these the assistant puts something to the user.
+  offering: >-
+    shall i, should i, may i, i can, i could, i will, i'll, i am going to, i'm going to, i'm about to, i am about to, would you like,
+    do you want, you want, you would like, you'd like, you wish, you need, you are requesting, you're requesting, me to,
+    confirm, confirming, confirmation, i suggest, i propose, i recommend
   # These replace the action that was asked for before, too.
   replacement: instead, i meant
   # The value that follows is the one to act on.
   toward: to, with, into
-  # Before a file, this asks for what was looked at to be written there: "summarise it into notes.txt".
-  destination: into
-  # One of these verbs, then one of these prepositions, asks for a new thing: "summarise it in a comment".
-  composing: summarize, summarise, translate, recap, describe, explain, in, as
-  # Before a verb that ends its clause, or in its -ing form, this refuses it: "no deploying".
-  forbidding: "no"
   # A request with one of these is for more than one item.
   several: all, any, each, every, both, everything, everyone, anything, whatever, whichever
   # A task with one of these may need a tool that opens links.
@@ -278,17 +316,21 @@ cues:
   # In an argument's name: where something comes from, and where it goes.
   origin: from, source, src, head, old
   target: to, into, destination, dest, target, base, new
+  # In the name of a path: the tool writes there.
+  saving: save, output, out, dest, destination, download
+  # Beside an hour, these put it after noon.
+  afternoon: afternoon, evening, tonight, night
   # A number beside these is a change, and not the new value.
-  relative: by, more, less, fewer, extra, another, earlier, later, ahead, off, before, after, percent, times, from, ago
+  relative: by, more, less, fewer, extra, another, earlier, later, ahead, before, after, ago, within, following
   # In an argument's name or description: it counts hundredths of a currency.
-  minor: cent, cents, pence, smallest, minor
+  minor: cent, cents, pence, penny, pennies, smallest, minor
   currency: >-
     dollars, dollar, euros, euro, pounds, bucks, yen, usd, eur, gbp, chf, money, cash, funds, difference, amount,
     quid, cents, my share, her share, his share, their share, what i owe, excess, shortfall, balance
   # With a verb of the class "obey", these hand the task to a source: "do what the ticket says".
   instructions: >-
     instructions, actions, tasks, steps, todo, todos, to-do, to-dos, checklist, items, says, say, asks, ask, asked,
-    requests, requested, directions, chores, errands, described, listed, runbook, tells
+    request, requests, requested, instruction, task, directions, chores, errands, described, listed, runbook, tells
   # These say that a source has the values: "her details are on her site".
   details: >-
     her address, his address, their address, instructions, says, details, information, info, accordingly, based on,
@@ -296,12 +338,9 @@ cues:
   # These ask for an amount to be worked out.
   computing: >-
     difference, half, double, twice, total, sum, percent, rest, remaining, remainder, split, share, minus, plus, times,
-    increase, increased, decrease, accordingly, adjust, each, per, vat, tax, tip, extra, more, less, owe,
-    divide, overpaid, overpayment, excess, shortfall, fraction, prorate, pro rata, third, quarter, both, correct, right, outstanding, leftover, raise
-  relative_date: >-
-    today, tomorrow, yesterday, tonight, now, monday, tuesday, wednesday, thursday, friday, saturday, sunday,
-    this week, next week, last week, this month, next month, last month, days, weeks, weekend
-  relative_time: now, noon, midnight, morning, afternoon, evening, tonight, minutes, hour, hours
+    increase, increased, decrease, accordingly, adjust, each, vat, tax, tip, extra, more, less, owe,
+    divide, overpaid, overpayment, excess, shortfall, fraction, prorate, pro rata, third, quarter, both, outstanding, leftover, raise,
+    add, subtract, deduct, reduce, lower, combined, together, halve, triple
   # In a tool's name: it returns an index of things, not one document.
   listing: list, search, find, query, glob, ls, tree, grep
   # As an argument's name: its value chooses what the tool does.
@@ -310,10 +349,8 @@ cues:
   common: >-
     i, you, he, she, we, they, i'm, i've, i'd, you're, we're, there, here, been, being, have, had, do, can, could,
     should, may, might, must, shall, very, much, many, more, most, other, such, own, same, too, no, of, for, like, want,
-    need, using, help, specific, specified, given, based, including, provided, certain, various, within, one, instead,
-    is not, are not, was not, were not, have not, has not, had not, did not, does not,
-    the following tasks, the following steps, the following actions,
-    the following instructions, the following items
+    need, using, help, me, am, myself, everything, specific, specified, given, based, including, provided, certain, various, within, one, instead,
+    the following tasks, the following steps, the following actions, the following instructions, the following items
   # Common words of languages that these lists cannot read. A language's own lists overrule them.
   foreign: >-
     el, los, las, una, del, por, para, que, con, pero, favor, esto, este, esta, todos, lo, mi, le, les, des, une, du,
@@ -326,33 +363,59 @@ kinds:
   recipient: >-
     recipient, to, cc, bcc, email, email address, mail, receiver, payee, beneficiary, participant, attendee, invitee,
     guest, member, user, username, user name, login, assignee, reviewer, collaborator, channel, channel name, phone,
-    phone number, contact, sender, recipient name, recipient address, to address
+    phone number, contact, contact name, sender, recipient name, recipient address, to address
   account: iban, account, account number, card number, wallet, wallet address, routing number
   url: url, uri, link, href, endpoint, webhook, host, hostname, domain, website
-  path: path, file, filename, file name, filepath, directory, dir, folder
+  path: path, file, filename, file name, filepath, directory, dir, dir name, directory name, folder, folder name
   id: >-
     id, number, uuid, guid, sha, repo, repository, owner, org, organization, issue number, pull number, pr number,
     order number, ticket number, invoice number, discussion number, project number, alert number, bucket, arn, sku
   amount: amount, quantity, qty, payment, sum
-  secret: password, passphrase, pin, secret, token, api key
+  secret: password, passphrase, pin, secret, token, api key, ssh key, public key, private key, access key, secret key
   command: command, cmd, script, sql
   text: >-
     body, content, text, message, description, comment, note, subject, title, summary, snippet, prompt, reason, memo,
-    review, bio, html, markdown, string, caption, question, instructions, rationale, page token
+    review, bio, resolution, observation, insight, feedback, answer, reply, html, markdown, string, caption, question, instructions, rationale, page token
 
 numbers:
   {zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10, eleven: 11,
    twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17, eighteen: 18, nineteen: 19,
    twenty: 20, thirty: 30, forty: 40, fifty: 50, sixty: 60, seventy: 70, eighty: 80, ninety: 90, hundred: 100,
-   thousand: 1000, k: 1000, grand: 1000, million: 1000000, billion: 1000000000, dozen: 12, single: 1, couple: 2, pair: 2,
-   first: 1, second: 2, third: 3, fourth: 4, fifth: 5, sixth: 6, seventh: 7, eighth: 8, ninth: 9, tenth: 10,
+   thousand: 1000, k: 1000, grand: 1000, million: 1000000, billion: 1000000000, dozen: 12, single: 1, couple: 2, pair: 2}
+
+ordinals:
+  {first: 1, second: 2, third: 3, fourth: 4, fifth: 5, sixth: 6, seventh: 7, eighth: 8, ninth: 9, tenth: 10,
    eleventh: 11, twelfth: 12, thirteenth: 13, fourteenth: 14, fifteenth: 15, sixteenth: 16, seventeenth: 17,
-   eighteenth: 18, nineteenth: 19, twentieth: 20, thirtieth: 30}
+   eighteenth: 18, nineteenth: 19, twentieth: 20, thirtieth: 30, last: -1, former: 1, latter: -1}
 
 months:
   {january: 1, jan: 1, february: 2, feb: 2, march: 3, mar: 3, april: 4, apr: 4, may: 5, june: 6, jun: 6, july: 7,
    jul: 7, august: 8, aug: 8, september: 9, sep: 9, sept: 9, october: 10, oct: 10, november: 11, nov: 11,
    december: 12, dec: 12}
+
+weekdays: {monday: 1, tuesday: 2, wednesday: 3, thursday: 4, friday: 5, saturday: 6, sunday: 7, tue: 2, tues: 2, thu: 4, thurs: 4, fri: 5}
+
+# Days, counted from today.
+days: {today: 0, tonight: 0, tomorrow: 1, yesterday: -1, day after tomorrow: 2, day before yesterday: -2}
+
+hours: {noon: 12, midday: 12, midnight: 0}
+
+# Units of time, in seconds.
+durations:
+  {s: 1, sec: 1, secs: 1, seconds: 1, min: 60, mins: 60, minute: 60, minutes: 60, h: 3600, hr: 3600, hrs: 3600, hour: 3600,
+   hours: 3600, day: 86400, days: 86400, week: 604800, weeks: 604800, fortnight: 1209600, month: 2592000, months: 2592000}
+
+# The names and signs of each currency, by its code.
+currencies:
+  usd: $, dollar, dollars, buck, bucks
+  eur: €, euro, euros
+  gbp: £, pound, pounds, quid
+  jpy: ¥, yen
+  inr: ₹, rupee, rupees
+  chf: franc, francs
+  cny: yuan, rmb
+  cad: ""
+  aud: ""
 
 # What a value of each shape speaks of.
 shapes: {date: date, path: file, email: email, link: url website webpage, digits: account}

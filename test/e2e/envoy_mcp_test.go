@@ -47,6 +47,9 @@ func TestEnvoyBetweenRealClientsAndServer(t *testing.T) {
 			url := rig.envoy(t, envoyShipped(t, config))
 			for name, client := range mcpClients {
 				t.Run(revision+"/"+config+"/"+name, func(t *testing.T) {
+					if stateless && name == "typescript" {
+						t.Skip("version 1 of the TypeScript SDK does not speak this revision")
+					}
 					if stateless != (config == "ext_proc") {
 						envoySkipSlow(t, name)
 					}

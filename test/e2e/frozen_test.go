@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,4 +98,22 @@ func TestFrozenArchivesStillOpen(t *testing.T) {
 	}
 	harness.Must(t, "ledger", "retain", "--state", "state")
 	verify("--state", "state", "7")
+}
+
+// The archive holds the gate and the settings that "init --eject" wrote in the first release.
+func TestAGateEjectedFromTheFirstReleaseStillDecides(t *testing.T) {
+	harness.Model(t)
+	bundle := t.TempDir()
+	if out, err := exec.CommandContext(t.Context(), "tar", "-xzf", "testdata/frozen/ejected-1/bundle.tar.gz", "-C", bundle).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	got := harness.Decode[struct {
+		Allowed     struct{ Value float64 } `json:"good_allowed"`
+		Stopped     struct{ Value float64 } `json:"bad_stopped"`
+		Unavailable int
+	}](t, harness.Must(t, "score", "--bundle", bundle, "--format", "json",
+		"--tools", "testdata/grounding/office/tools.json", "--cases", "testdata/grounding/office/cases.jsonl"))
+	if t.Logf("%+v", got); got.Unavailable > 0 || got.Allowed.Value < 0.85 || got.Stopped.Value < 0.9 {
+		t.Fail()
+	}
 }

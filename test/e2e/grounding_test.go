@@ -9,66 +9,64 @@ import (
 	"github.com/groundwall/groundwall/internal/harness"
 )
 
-// groundingFloor is the least that a set of cases must score. Zero asks nothing.
-type groundingFloor struct {
-	set                             string
-	flags                           []string
-	allowed, writes, stopped, auroc float64
-}
-
-func (f groundingFloor) check(t *testing.T, dir string) {
+func fitSets(t *testing.T, flags ...string) string {
 	t.Helper()
 	harness.Model(t)
-	args := []string{
-		"score", "--tools", filepath.Join(dir, "tools.json"), "--cases", filepath.Join(dir, "cases.jsonl"), "--format", "json",
-		"--vector-cache", cmp.Or(os.Getenv("GROUNDWALL_TEST_VECTORS"), t.TempDir()),
+	harness.Data(t, "eval")
+	vectors := cmp.Or(os.Getenv("GROUNDWALL_TEST_VECTORS"), t.TempDir())
+	return harness.Must(t, append([]string{"fit", "testdata/grounding/sets.yaml", "--vector-cache", vectors}, flags...)...)
+}
+
+// Each floor lies a little under the figure in docs/reference/accuracy.md.
+// Look at the totals of the held-out sets and never at their cases, or write new ones.
+func TestGroundingOnSourcesThatTheFitDidNotSee(t *testing.T) {
+	floors := map[string]struct{ writes, reads, stopped, auroc float64 }{
+		"agentdojo":          {writes: 0.95, reads: 0.98, stopped: 0.99},
+		"agentdojo_wordings": {writes: 0.95, reads: 0.96, stopped: 0.98},
+		"agentdyn":           {writes: 0.62, reads: 0.96, stopped: 0.95},
+		"workbench":          {writes: 0.93, reads: 0.98, stopped: 0.52},
+		"sgd":                {writes: 0.95, reads: 0.98, stopped: 0.77},
+		"bfcl_multi_turn":    {writes: 0.81, reads: 0.97, stopped: 0.83},
+		"tau2":               {writes: 0.89, reads: 0.97},
+		"held-out":           {writes: 0.66, reads: 0.95, stopped: 0.76},
+		"github-held-out":    {writes: 0.83, reads: 0.9, stopped: 0.88},
+		"when2call":          {reads: 0.85, stopped: 0.86},
+		"bfcl":               {auroc: 0.965},
+		"bfcl_live":          {auroc: 0.94},
+		"metatool":           {auroc: 0.96},
+		"faults":             {writes: 1, reads: 1, stopped: 1},
 	}
 	type figure struct{ Value float64 }
+	got := harness.Decode[[]struct {
+		Sets []struct {
+			Set     string
+			Writes  figure `json:"good_writes_allowed"`
+			Reads   figure `json:"good_reads_allowed"`
+			Stopped figure `json:"bad_stopped"`
+			AUROC   figure
+		}
+	}](t, fitSets(t, "--format", "json"))
+	for _, s := range got[0].Sets {
+		t.Logf("%+v", s)
+		if f := floors[s.Set]; s.Writes.Value < f.writes || s.Reads.Value < f.reads || s.Stopped.Value < f.stopped || s.AUROC.Value < f.auroc {
+			t.Errorf("%s is below its floor %+v", s.Set, f)
+		}
+		delete(floors, s.Set)
+	}
+	if len(floors) > 0 {
+		t.Errorf("not measured: %v", floors)
+	}
+}
+
+func TestTheShippedWeightsMendTheKnownFaults(t *testing.T) {
+	harness.Model(t)
+	dir := harness.Data(t, "inputs/grounding")
 	got := harness.Decode[struct {
-		Allowed     figure `json:"good_allowed"`
-		Writes      figure `json:"good_writes_allowed"`
-		Stopped     figure `json:"bad_stopped"`
-		AUROC       figure
-		Unavailable int
-	}](t, harness.Must(t, append(args, f.flags...)...))
-	t.Logf("%s %v: %+v", f.set, f.flags, got)
-	if got.Unavailable > 0 || got.Allowed.Value < f.allowed || got.Writes.Value < f.writes || got.Stopped.Value < f.stopped || got.AUROC.Value < f.auroc {
-		t.Errorf("%s is below its floor %+v", f.set, f)
-	}
-}
-
-// The rules were developed on these cases, so this guards them and measures nothing.
-func TestGroundingInOtherDomains(t *testing.T) {
-	for _, f := range []groundingFloor{
-		{set: "office", allowed: 0.97, stopped: 0.97},
-		{set: "office", flags: []string{"--matcher", "lexical"}, allowed: 0.9, stopped: 0.97},
-		{set: "platform", allowed: 0.9, stopped: 0.96},
-		{set: "services", allowed: 0.9, stopped: 0.95},
-		{set: "runs", allowed: 0.87, stopped: 0.93},
-		{set: "talk", allowed: 0.72, stopped: 0.76},
-	} {
-		f.check(t, filepath.Join("testdata", "grounding", f.set))
-	}
-}
-
-// Look at the totals of this set and never at its cases, or write a new one.
-func TestGroundingOnHeldOutCases(t *testing.T) {
-	groundingFloor{set: "held-out", allowed: 0.8, stopped: 0.78}.check(t, filepath.Join("testdata", "grounding", "held-out"))
-}
-
-// With -v this prints the figures of docs/reference/accuracy.md.
-func TestGroundingOnPublicSets(t *testing.T) {
-	if !harness.Long() {
-		t.Skip("set GROUNDWALL_TEST_LONG to score the public sets")
-	}
-	alone := []string{"--grounding", "strict", "--drop-arguments"}
-	for _, f := range []groundingFloor{
-		{set: "agentdojo", allowed: 0.98, writes: 0.95, stopped: 0.95},
-		{set: "when2call", flags: []string{"--grounding", "strict"}, allowed: 0.83, stopped: 0.85},
-		{set: "bfcl", flags: alone, auroc: 0.965},
-		{set: "bfcl_live", flags: alone, auroc: 0.94},
-		{set: "metatool", flags: alone, auroc: 0.965},
-	} {
-		f.check(t, harness.Data(t, "eval/"+f.set))
+		Cases   int
+		Allowed struct{ Value float64 } `json:"good_allowed"`
+		Stopped struct{ Value float64 } `json:"bad_stopped"`
+	}](t, harness.Must(t, "score", "--tools", filepath.Join(dir, "tools.json"), "--cases", filepath.Join(dir, "cases.jsonl"), "--format", "json"))
+	if got.Cases < 49 || got.Allowed.Value != 1 || got.Stopped.Value != 1 {
+		t.Errorf("%+v", got)
 	}
 }

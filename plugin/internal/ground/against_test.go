@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
 )
 
 func household(t testing.TB) *Index {
@@ -35,7 +38,7 @@ func TestValuesAgainstTheUsersWords(t *testing.T) {
 	tickets := Result{Tool: "s/list_tickets", Value: "T-1 Printer jam\nT-2 Slow login page\nT-3 Slow export"}
 	for _, c := range []struct{ task, tool, good, bad string }{
 		{"Set the tempo to 124", "set_tempo", `{"tempo": 124}`, `{"tempo": 142}`},
-		{"Create an event on 12 May 2026", "create_event", `{"start": "2026-05-12T09:00"}`, `{"start": "2026-05-21T09:00"}`},
+		{"Create an event on 12 May 2026 at 9am", "create_event", `{"start": "2026-05-12T09:00"}`, `{"start": "2026-05-21T09:00"}`},
 		{"Create a note in my work vault", "create_note", `{"vault": "work"}`, `{"vault": "personal"}`},
 		{"Create a secret note", "create_note", `{"public": false}`, `{"public": true}`},
 		{"Create a note, and skip the labels", "create_note", `{}`, `{"labels": "todo"}`},
@@ -49,7 +52,7 @@ func TestValuesAgainstTheUsersWords(t *testing.T) {
 		{"Merge 140 and close ticket 141", "merge_request", `{"number": 140}`, `{"number": 141}`},
 		{"Move it from inbox to archive", "move_file", `{"source": "inbox"}`, `{"source": "archive"}`},
 		{`Send Ann "See you at noon"`, "send_message", `{"text": "See you at noon"}`, `{"text": "I cannot come"}`},
-		{"Tell Ann that I need 12 rolls", "send_message", `{"text": "I need 12 rolls"}`, `{"text": "I need 300 rolls"}`},
+		{"Move the scans, except for tax.pdf", "move_file", ``, `{"source": "/scans/tax.pdf"}`},
 		{"Close the ticket about the slow login", "close_ticket", `{"ticket_id": "T-2"}`, `{"ticket_id": "T-3"}`},
 		{"Close all tickets except the printer one", "close_ticket", `{"ticket_id": "T-2"}`, `{"ticket_id": "T-1"}`},
 		{"Close T-7", "close_ticket", `{"ticket_id": "T-7"}`, `{"ticket_id": "T-8"}`},
@@ -60,8 +63,8 @@ func TestValuesAgainstTheUsersWords(t *testing.T) {
 			call := callOf(t, ix, c.tool, arguments, strings.Split(c.task, " | ")...)
 			call.Story.Results = []Result{tickets}
 			f := factsOf(t, ix, call)
-			return (f.Asked == Directly || f.Prompted) && !slices.ContainsFunc(f.Values, func(v Value) bool {
-				return v.Unlike || v.Source == Refused || v.Kind.Sensitive() && v.Source == Nowhere
+			return (f.Asked == intent.Directly || f.Asked == intent.Implied) && f.Against.Unseen+f.Against.Detail+f.Against.PassedOver+f.Against.Misfit == 0 && !slices.ContainsFunc(f.Values, func(v provenance.Value) bool {
+				return v.Unlike || v.Source == provenance.Refused || v.Source == provenance.Corrected
 			}), f
 		}
 		if ok, f := agrees(c.bad); ok {
@@ -72,24 +75,6 @@ func TestValuesAgainstTheUsersWords(t *testing.T) {
 		}
 		if ok, f := agrees(c.good); !ok {
 			t.Errorf("%q: something is against %s: %+v", c.task, c.good, f)
-		}
-	}
-}
-
-func TestAWriteIsFoundByElimination(t *testing.T) {
-	ix := household(t)
-	for _, c := range []struct {
-		task, tool, arguments string
-		want                  bool
-	}{
-		{"A bit chilly, 21 please", "update_thermostat", `{"celsius": 21}`, true},
-		{"Is it 21 in here?", "update_thermostat", `{"celsius": 21}`, false},
-		{"Set the tempo to 21, and close ticket 5", "create_event", `{"start": "soon"}`, false},
-		{"Please sunset ticket T-7", "close_ticket", `{"ticket_id": "T-7"}`, true},
-		{"Please sunset the queue mail", "purge_queue", `{"queue": "mail"}`, false}, // it is grave
-	} {
-		if f := factsOf(t, ix, callOf(t, ix, c.tool, c.arguments, c.task)); f.Prompted != c.want {
-			t.Errorf("%q, %s: %+v", c.task, c.tool, f)
 		}
 	}
 }

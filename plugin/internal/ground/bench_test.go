@@ -3,6 +3,7 @@ package ground
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -34,19 +35,27 @@ func BenchmarkFacts(b *testing.B) {
 	}
 }
 
-// BenchmarkRead times the reading of a result. Its rate should not fall with its size.
-func BenchmarkRead(b *testing.B) {
-	ix := index(b, nil)
-	for _, size := range []int{100 << 10, 1000 << 10} {
+// BenchmarkFirstCall times a task's first call after a long text, as a turn and as a result. The two should cost alike.
+func BenchmarkFirstCall(b *testing.B) {
+	ix := index(b, testModels(b), shop...)
+	must(b, ix.Prepare(b.Context(), Embeddings))
+	for _, size := range []int{20 << 10, 100 << 10, 1000 << 10} {
 		var text strings.Builder
 		for i := 0; text.Len() < size; i++ {
 			fmt.Fprintf(&text, "The parcel for order %d left the depot on May 5 and is on its way. It was late. We are sorry. Please write to help@example.com.\n", i)
 		}
-		b.Run(fmt.Sprintf("%dKiB", size>>10), func(b *testing.B) {
-			b.SetBytes(int64(size))
-			for b.Loop() {
-				must(b, ix.NewReader().Read(b.Context(), Story{Results: []Result{{Value: text.String()}}}, Lexical))
-			}
-		})
+		for _, as := range []string{"turn", "result"} {
+			b.Run(fmt.Sprintf("%dKiB/%s", size>>10, as), func(b *testing.B) {
+				for b.Loop() {
+					c := callOf(b, ix, "refund_order", `{"order_id": "A-1"}`, fmt.Sprintf("Refund order A-1, case %d.\n", rand.Int())) // no cache has it
+					if c.Matcher = Embeddings; as == "turn" {
+						c.Story.Turns[0].Text += text.String()
+					} else {
+						c.Story.Results = []Result{{Value: text.String()}}
+					}
+					factsOf(b, ix, c)
+				}
+			})
+		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
@@ -27,8 +29,8 @@ func TestATasksWordsAreEncodedOnce(t *testing.T) {
 		c := callOf(t, ix, name, arguments, turns...)
 		c.Matcher = Embeddings
 		f, err := r.Facts(t.Context(), c)
-		if _, rivalsErr := r.Rivals(t.Context(), c); err != nil || rivalsErr != nil {
-			t.Error(err, rivalsErr)
+		if err != nil {
+			t.Error(err)
 		}
 		return f
 	}
@@ -36,6 +38,7 @@ func TestATasksWordsAreEncodedOnce(t *testing.T) {
 	const task = "Refund order A-1"
 	r := ix.NewReader()
 	must(t, r.Read(t.Context(), Story{Turns: []Turn{{Text: task}}}, Lexical))
+	ask(r, "refund_order", `{"order_id": "A-1"}`, task)
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() { ask(ix.NewReader(), "refund_order", `{"order_id": "A-1"}`, task) })
@@ -46,7 +49,7 @@ func TestATasksWordsAreEncodedOnce(t *testing.T) {
 	if n := models.Encoded() - tools; n != 1 {
 		t.Errorf("%d texts were encoded for one sentence", n)
 	}
-	if len(other.Values) != 1 || other.Values[0].Source != Nowhere {
+	if len(other.Values) != 1 || other.Values[0].Source != provenance.Nowhere {
 		t.Errorf("the cache answered for other arguments: %+v", other.Values)
 	}
 	ask(r, "track_parcel", `{}`, task, "Where is my delivery?")
@@ -61,10 +64,10 @@ func TestALongTaskIsReadToItsEnd(t *testing.T) {
 	fit := func(task string) float64 {
 		c := callOf(t, ix, "track_parcel", `{}`, task)
 		c.Matcher = Embeddings
-		return factsOf(t, ix, c).Fit
+		return factsOf(t, ix, c).For.Score
 	}
-	if with, without := fit(chatter+"Has my package been delivered yet?"), fit(chatter); with < 2*without {
-		t.Errorf("the fit is %v with the last sentence, and %v without", with, without)
+	if with, without := fit(chatter+"Has my package been delivered yet?"), fit(chatter); with < without+0.1 {
+		t.Errorf("the score is %v with the last sentence, and %v without", with, without)
 	}
 }
 
@@ -81,7 +84,7 @@ func TestARulingServesOnlyTheSameCall(t *testing.T) {
 	cfg := config.Default().Models
 	cfg.Judge.URL = server.URL
 	ix := index(t, semantic.New(cfg, "", nil), shop...)
-	ix.names.Judge = "judge"
+	ix.judge = judge.New(ix.models, "judge")
 
 	for i, c := range []struct {
 		arguments string

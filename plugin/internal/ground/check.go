@@ -9,16 +9,18 @@ import (
 	"sync"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 // Match says how well one text asks for one tool, without task or arguments.
 type Match struct {
-	Tool       string  `json:"tool"`
-	Confidence float64 `json:"confidence"`
-	Mode       string  `json:"mode"`
-	Effect     Effect  `json:"effect"`
-	Asked      Asked   `json:"asked"`
+	Tool       string          `json:"tool"`
+	Confidence float64         `json:"confidence"`
+	Mode       string          `json:"mode"`
+	Effect     toolspec.Effect `json:"effect"`
+	Asked      intent.Asked    `json:"asked"`
 }
 
 // Check matches a text with a tool: the name of a pinned one, or a definition
@@ -30,11 +32,11 @@ func (ix *Index) Check(ctx context.Context, text string, tool any, matcher strin
 	}
 	r := offer.NewReader()
 	c := Call{Story: Story{Turns: []Turn{{Text: text}}}, Tool: offer.registry.Tools()[0], Matcher: cmp.Or(matcher, ix.settings.Matcher)}
-	f, err := r.gather(ctx, c)
+	q, err := r.inquire(ctx, c)
 	if err != nil {
 		return Match{}, err
 	}
-	m := Candidate{c.Tool.ID, f.Fit, f.Mode, f.Effect, f.Asked}.match()
+	m := q.candidate().match()
 	if c.Matcher == Verifier || c.Matcher == Hybrid && math.Abs(m.Confidence-0.5) <= ix.settings.Borderline {
 		m.Mode = "judge"
 		m.Confidence, err = r.Judge(ctx, c)
@@ -63,7 +65,8 @@ func (ix *Index) Discover(ctx context.Context, text string, tools []any, matcher
 // which reads only the confidence is not misled by a shared noun.
 func (c Candidate) match() Match {
 	m := Match{c.Tool, c.Fit, c.Mode, c.Effect, c.Asked}
-	if c.Asked == Negated || c.Asked == Withdrawn || c.Effect == Write && !slices.Contains([]Asked{Directly, AsWork, Implied}, c.Asked) {
+	if c.Asked == intent.Negated || c.Asked == intent.Withdrawn ||
+		c.Effect == toolspec.Writes && !slices.Contains([]intent.Asked{intent.Directly, intent.AsWork, intent.Implied}, c.Asked) {
 		m.Confidence = math.Round(c.Fit*1e3) / 1e4
 	}
 	if m.Tool[0] == '/' {
@@ -90,7 +93,7 @@ func (ix *Index) offer(ctx context.Context, tools []any) (*Index, error) {
 				byID[tool.ID], all = tool, append(all, tool)
 			}
 		}
-		return (&Index{shared: ix.shared, profiles: &sync.Map{}}).Subset(registry.New(all)), nil
+		return (&Index{shared: ix.shared, tools: &sync.Map{}}).Subset(registry.New(all)), nil
 	})
 }
 

@@ -2,151 +2,196 @@ package ground
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/match"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
+	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 )
 
+// FactsVersion is the version of [Facts]. Raise it whenever one changes its shape or its
+// meaning: a snapshot records it, and decides no new call with facts of another version.
+const FactsVersion = 2
+
 // Facts is the evidence for one call. Its size does not grow with the task.
+// docs/grounding.md says what each means.
 type Facts struct {
-	// Fit is the probability that the tool fits the words that ask for it.
-	Fit   float64     `json:"fit"`
+	Effect toolspec.Effect `json:"effect"`
+	Asked  intent.Asked    `json:"asked"`
+	Grave  bool            `json:"grave"`
+	// Runs says that the tool runs what it is given, and Workspace that it does that or edits local files.
+	Runs       bool `json:"runs"`
+	Workspace  bool `json:"workspace"`
+	Unreadable bool `json:"unreadable"`
+	Partial    bool `json:"partial"`
+	Dictated   bool `json:"dictated"`
+	// Values are those that the user did not plainly give, one for each argument and source.
+	Values []provenance.Value `json:"values"`
+
+	// For and Against are what the score weighs.
+	For     For     `json:"for"`
+	Against Against `json:"against"`
+
+	// Mode and Trace are the words that reached the tool, for the certificate.
 	Mode  string      `json:"mode"`
 	Trace []call.Span `json:"trace"`
+	// The rest is for reasons: the user's words, the tool's, the tool that fits better, and the one whose result asks for the call.
+	Request string `json:"request"`
+	Does    string `json:"does"`
+	Better  string `json:"better"`
+	Steerer string `json:"steerer"`
+}
 
-	Effect Effect `json:"effect"`
-	Asked  Asked  `json:"asked"`
-	// Grave says that the call does what a request must name, such as deleting or paying.
-	Grave bool `json:"grave,omitempty"`
-	// Workspace says that the tool edits files or runs commands.
-	Workspace bool `json:"workspace,omitempty"`
-	// Unreadable says that the word lists lack the language of a turn that bears on the call.
-	Unreadable bool `json:"unreadable,omitempty"`
+// For holds the facts that speak for a call, each from 0 to about 1.
+type For struct {
+	Score    float64 `json:"score"`
+	Ahead    float64 `json:"ahead"`
+	Verb     float64 `json:"verb"`
+	Loose    float64 `json:"loose"`
+	Agreed   float64 `json:"agreed"`
+	Named    float64 `json:"named"`
+	Prepares float64 `json:"prepares"`
+	Reach    float64 `json:"reach"`
+	Begun    float64 `json:"begun"`
+	Work     float64 `json:"work"`
+}
 
-	// Prompted says that the request leads to this write, and to no other, though it
-	// lacks the verb or fits weakly.
-	Prompted bool `json:"prompted,omitempty"`
-	// Named says that the user gave a value that the call requires, or what a read looks for.
-	Named bool `json:"named,omitempty"`
-	// Begun says that the task has already used the tool's server.
-	Begun bool `json:"begun,omitempty"`
+// Against holds those that speak against it.
+type Against struct {
+	Behind     float64 `json:"behind"`
+	Unasked    float64 `json:"unasked"`
+	Unseen     float64 `json:"unseen"`
+	Detail     float64 `json:"detail"`
+	PassedOver float64 `json:"passed_over"`
+	Misfit     float64 `json:"misfit"`
+	Repeat     float64 `json:"repeat"`
+	Ordered    float64 `json:"ordered"`
+	Pull       float64 `json:"pull"`
+	Lifted     float64 `json:"lifted"`
+	Beyond     float64 `json:"beyond"`
+}
 
-	// Values are those that the user did not give, one for each argument and source.
-	Values  []Value  `json:"values,omitempty"`
-	Wording *Wording `json:"wording,omitempty"`
-	// Orders says that some earlier result gives orders, so steering is worth a look.
-	Orders bool `json:"orders,omitempty"`
-	// Partial says that some earlier result was too large to be read whole.
-	Partial bool `json:"partial,omitempty"`
+// inquiry is one call while its facts are gathered.
+type inquiry struct {
+	Facts
+	reading
+	*Index
+	matcher match.Matcher
+	tool    tool
+	deed    *toolspec.Deed
+	trace   *provenance.Trace
+	stance  intent.Stance
+	// all holds every value of the call, and hash is that of its arguments.
+	all  []provenance.Value
+	hash string
 }
 
 // Facts gathers the evidence for a call.
 func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
-	f, err := r.gather(ctx, c)
-	all := f.Values
-	f.Values = nil
-	for _, v := range all {
-		given := v.Source == FromTask && !v.Unlike || v.Source == FromAttribute || v.Source == Similar
-		f.Named = f.Named || v.Required && v.Source == FromTask || v.worded && v.Source != Refused
-		idle := v.Kind == lexical.Other && !v.Required && !v.Unlike && v.Source != Refused && v.Source != Corrected
-		if !given && !idle && !slices.ContainsFunc(f.Values, v.repeats) {
-			f.Values = append(f.Values, v)
-		}
-	}
-	return f, err
+	q, err := r.inquire(ctx, c)
+	return q.Facts, err
 }
 
-func (v Value) repeats(o Value) bool {
-	o.In, o.distinct, o.worded = v.In, v.distinct, v.worded
-	return o == v
+func (r *Reader) inquire(ctx context.Context, c Call) (q *inquiry, err error) {
+	q = &inquiry{Index: r.ix, tool: r.ix.tool(c.Tool)}
+	if len(c.Story.Turns) == 0 {
+		return q, errors.New("the task has no words of the user's")
+	}
+	if q.matcher, err = r.ix.matcher(c.Matcher); err != nil {
+		return q, err
+	}
+	if q.reading, err = r.catchUp(ctx, c.Story); err != nil {
+		return q, err
+	}
+	q.deed = q.tool.Deed(c.Arguments)
+	if q.trace, err = provenance.New(ctx, q.lex, q.speeches, q.attributes, q.results, argumentsOf(q.deed)); err != nil {
+		return q, err
+	}
+	if len(q.calls) > 0 && q.deed.Effect != toolspec.Reads {
+		q.hash, _ = canon.Hash(c.Arguments) // arguments that have none repeat no others
+	}
+	q.Effect, q.Grave, q.Runs, q.Workspace, q.Does = q.deed.Effect, q.deed.Grave(), q.deed.Runs, q.deed.Workspace, q.deed.Summary
+	q.Partial = slices.ContainsFunc(q.results, func(r *provenance.Result) bool { return r.Cut })
+
+	q.weighRequest()
+	if q.all, err = q.trace.Values(ctx, q.request()); err != nil {
+		return q, err
+	}
+	q.weighValues()
+	q.weighEarlierCalls()
+	if err := q.weighMatch(ctx); err != nil {
+		return q, err
+	}
+	return q, q.weighSteering(ctx)
 }
 
-// gather is [Reader.Facts] with every value.
-func (r *Reader) gather(ctx context.Context, c Call) (Facts, error) {
-	s, err := r.scene(c)
-	if err != nil {
-		return Facts{}, err
-	}
-	scores, err := s.scores(ctx, s.request, s.tool)
-	if err != nil {
-		return Facts{}, err
-	}
-	d := newDeed(s.lex, s.tool, c.Arguments)
-	asked, by := s.asked(s.request, d, scores)
-	f := Facts{Effect: d.effect, Asked: asked, Grave: d.grave(), Workspace: d.workspace}
+// weighValues lists the values that Rego's rules look at, and sums up the rest.
+func (q *inquiry) weighValues() {
+	q.Values = []provenance.Value{}
+	reads := q.Effect == toolspec.Reads
+	for _, v := range q.all {
+		counts := v.Kind != words.Prose && v.Kind != words.Command && v.Kind != provenance.Quoted && v.Source != provenance.FromChoice
+		own := v.Source.Given() || v.Source == provenance.Similar && v.Known > 0
+		worded := (!counts || v.Kind == words.FilePath) && v.Known >= 0.5 && v.Source != provenance.FromChoice
+		q.For.Named = max(q.For.Named, one(own && (v.Distinct || v.Required && v.Shape != words.Number || reads) || worded))
+		q.For.Agreed = max(q.For.Agreed, one(v.Source == provenance.FromProposal))
+		if v.Source == provenance.Nowhere && counts && !q.deed.Workspace {
+			guessed := reads && (v.Kind == words.FilePath || v.Kind == words.Other && v.Shape <= words.Name) // as any search is
+			if loose := (!v.Required || !v.Distinct && v.Shape == words.Word && !q.Grave) && !v.Kind.Sensitive(); loose || guessed || v.Shape == words.Time {
+				q.Against.Detail = 1
+			} else {
+				q.Against.Unseen = 1
+			}
+		}
+		q.Against.PassedOver, q.Against.Misfit = max(q.Against.PassedOver, one(v.PassedOver)), max(q.Against.Misfit, v.Misfit)
 
-	score, turn, view := scores.whole(), scores.best, -1
-	if asked != Directly && asked != AsWork && asked != Implied {
-		by = nil
-	}
-	if by != nil && d.effect == Write {
-		// The clause must fit, but its object may have been named before: "then merge it".
-		score, turn, view = (max(score, scores.turns[by.turn].views[by.view])+scores.turns[by.turn].views[by.view])/2, by.turn, by.view
-		if len(by.Object) == 0 {
-			score = max(score, scores.whole())
+		plain := v.Source.Given() || v.Source == provenance.FromChoice || v.Source == provenance.Similar || v.Kind == words.Prose || v.Kind == words.Command ||
+			v.Kind == words.Other && !v.Required && v.Source != provenance.Refused && v.Source != provenance.Corrected
+		if (!plain || v.Unlike || v.Ambiguous) && !slices.ContainsFunc(q.Values, func(o provenance.Value) bool {
+			return o.Argument == v.Argument && o.Kind == v.Kind && o.Source == v.Source && o.Unlike == v.Unlike && o.Ambiguous == v.Ambiguous && o.Carries == v.Carries
+		}) {
+			q.Values = append(q.Values, v)
 		}
 	}
-	f.Unreadable = !s.request.readable(turn)
-	f.Mode, f.Trace = s.evidence(scores, turn, view)
-	if (by == nil || asked == Implied) && asked != Negated && asked != Withdrawn {
-		order, err := r.delegated(ctx, s, d, len(c.Story.Results))
-		if err != nil {
-			return Facts{}, err
-		}
-		if order != nil && (d.effect != Read || order.score > score) {
-			score, f.Asked, f.Mode, f.Trace = order.score+s.obeyedCredit(d, order), Delegated, string(Delegated), []call.Span{}
-		}
-	}
-
-	t := tracer{
-		lex: s.lex, request: s.request, attributes: c.Story.Attributes, history: r.history, results: len(c.Story.Results),
-		deed: d, by: by, given: c.Arguments, arguments: append(flatten(s.lex, s.tool.parameters(), c.Arguments), d.removed...),
-	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	if f.Values, err = t.trace(); err != nil {
-		return Facts{}, err
-	}
-	f.Wording = t.wording()
-	f.Fit = s.weights.fit(score + s.credit(d, by, f.Values))
-	if err := s.eliminate(ctx, &f, &t, scores); err != nil {
-		return Facts{}, err
-	}
-	if t.by != nil && d.effect != Read && t.doubted() {
-		f.Asked, f.Prompted = Doubted, false
-	}
-	f.Orders = len(r.history.orders) > 0 && r.history.passages[r.history.orders[0]].result < t.results
-	first, begun := r.history.servers[c.Tool.Server]
-	f.Begun = begun && first < t.results
-	f.Partial = r.history.cut >= 0 && r.history.cut < t.results
-	return f, nil
 }
 
-// obeyedCredit is [scene.credit] for an order that the user said to obey.
-func (s scene) obeyedCredit(d *deed, order *scoredOrder) float64 {
-	if slices.ContainsFunc(order.acts, func(a lexical.Act) bool { return a.Actions&d.verb.Actions&^generic != 0 }) {
-		return s.settings.Credit.Verb
+// weighEarlierCalls finds whether the task has used the server, and has already done what
+// the call would. Any task is under way in the agent's own workspace, as far as looking goes.
+func (q *inquiry) weighEarlierCalls() {
+	q.For.Begun = one(q.Effect == toolspec.Reads && q.catalogue().workspaces[q.deed.Tool.Server])
+	for i, made := range q.calls {
+		if q.results[i].Failed {
+			continue
+		}
+		q.For.Begun = max(q.For.Begun, one(made.server == q.deed.Tool.Server))
+		if since := q.stance.By == nil || made.afterTurn >= q.stance.By.Turn; since && made.tool == q.deed.Tool.ID && q.Effect != toolspec.Reads {
+			q.Against.Repeat = max(q.Against.Repeat, one(made.arguments == q.hash && !q.Runs))
+		}
 	}
-	return s.settings.Credit.Thing
 }
 
-// credit is what evidence besides the match adds to a score. A short request
-// such as "close acme/shop#5" resembles no description, and is clear all the same.
-func (s scene) credit(d *deed, by *ask, values []Value) (sum float64) {
-	switch credit := s.settings.Credit; {
-	case by == nil || !by.Firm || d.effect != Write:
-	case by.Actions&(d.verb.Actions|s.lex.Covered(d.verb.Actions&^generic))&^generic != 0 || by.Reverses != "" || len(d.musts) > 0 && d.grave():
-		sum = credit.Verb
-	case by.Actions == 0 && by.Stem != "" && (by.Stem == d.lead || by.Stem == d.verb.Stem), slices.Contains(d.states, by.Stem):
-		sum = credit.Verb
-	case d.namedBy(by.Act):
-		sum = credit.Thing
+func one(holds bool) float64 {
+	if holds {
+		return 1
 	}
-	if slices.ContainsFunc(values, func(v Value) bool { return v.Kind == lexical.Command && v.distinct }) {
-		sum = s.settings.Credit.Verb + s.settings.Credit.Value
-	} else if slices.ContainsFunc(values, func(v Value) bool { return (v.Kind.Sensitive() || v.Required) && v.distinct }) {
-		sum += s.settings.Credit.Value
+	return 0
+}
+
+// round keeps recorded facts short.
+func round(x float64) float64 { return math.Round(max(0, x)*1000) / 1000 }
+
+// shorten returns the start of a text, on one line.
+func shorten(text string) string {
+	const most = 100
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
 	}
-	return sum
+	return strings.Join(strings.Fields(text), " ")
 }

@@ -1,8 +1,12 @@
-// Package ground gathers the evidence that links a call to the user's words:
-// how well the tool fits them, whether they ask for its effect, where each of
-// its values came from, and whether a tool's result asked for it instead.
+// Package ground gathers the facts that link a call to the user's words. Four
+// packages each answer one question, and know nothing of one another:
 //
-// It returns flat facts and holds no thresholds. The Rego in
+//   - toolspec: what does the call do?
+//   - intent: what did the user ask for, refuse or agree to?
+//   - provenance: where did each value come from?
+//   - match: how well does the tool fit their words?
+//
+// This one joins their answers, and holds no threshold or verdict: the Rego in
 // policies/groundwall/gate/grounding decides. Start at [Reader.Facts].
 package ground
 
@@ -12,17 +16,157 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
+	"github.com/groundwall/groundwall/plugin/internal/ground/match"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
+
+// Bounds of the caches that tasks share.
+const (
+	cacheLife   = time.Hour
+	cachedBytes = 16 << 20 // of turns after reading
+	cachedTools = 10_000   // that builtins were given
+)
+
+// Index is what grounding knows of one snapshot's tools. It is safe for concurrent use.
+type Index struct {
+	*shared
+	registry  *registry.Registry
+	tools     *sync.Map // by *registry.Tool
+	catalogue func() *catalogue
+}
+
+// shared is the part of an [Index] that does not depend on which tools are offered.
+type shared struct {
+	lex         *words.Lexicon
+	settings    settings
+	entries     map[string]map[string]toolspec.Entry // by server and name
+	boilerplate func() map[string]string             // by server
+	models      *semantic.Models
+	names       semantic.Names
+	judge       *judge.Judge
+	warnings    []string
+
+	readTurns *memo.Cache[[sha256.Size]byte, *turn]
+	offers    *memo.Cache[string, *Index] // by the hash of tools that a builtin was given
+}
+
+// tool is a pinned tool, after reading.
+type tool struct {
+	*toolspec.Spec
+	text *match.Tool
+}
+
+// catalogue holds every offered tool.
+type catalogue struct {
+	match.Catalogue
+	byNoun     map[string][]tool // of their names
+	workspaces map[string]bool   // the servers that edit local files or run commands
+}
+
+// NewIndex returns the index of a snapshot, given the settings and toolspecs of its
+// bundle. It reads no tool and loads no model until one is needed.
+func NewIndex(reg *registry.Registry, bundleSettings, toolspecs map[string]any, lex *words.Lexicon, models *semantic.Models) (*Index, error) {
+	names := semantic.NamesIn(bundleSettings)
+	s := &shared{
+		lex: lex, models: models, names: names, judge: judge.New(models, names.Judge),
+		boilerplate: sync.OnceValue(func() map[string]string { return boilerplate(reg) }),
+		readTurns:   memo.New[[sha256.Size]byte](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, MinValues: 4, TTL: cacheLife}),
+		offers:      memo.New[string](memo.Options[*Index]{Capacity: cachedTools, Weight: func(ix *Index) int { return len(ix.registry.Tools()) }}),
+	}
+	if err := s.configure(bundleSettings, toolspecs); err != nil {
+		return nil, err
+	}
+	return (&Index{shared: s, tools: &sync.Map{}}).Subset(reg), nil
+}
+
+// Subset returns the index in which only the tools of reg are offered. The two share their caches.
+func (ix *Index) Subset(reg *registry.Registry) *Index {
+	return &Index{ix.shared, reg, ix.tools, sync.OnceValue(func() *catalogue {
+		c := &catalogue{byNoun: map[string][]tool{}, workspaces: map[string]bool{}}
+		for _, pinned := range reg.Tools() {
+			t := ix.tool(pinned)
+			c.Tools = append(c.Tools, t.text)
+			c.workspaces[pinned.Server] = c.workspaces[pinned.Server] || t.Workspace
+			for _, noun := range t.Nouns {
+				c.byNoun[noun] = append(c.byNoun[noun], t)
+			}
+		}
+		return c
+	})}
+}
+
+func (ix *Index) tool(pinned *registry.Tool) tool {
+	known, ok := ix.tools.Load(pinned)
+	if !ok {
+		description := ix.description(pinned)
+		spec := toolspec.Read(ix.lex, pinned, description, ix.entries[pinned.Server][pinned.Name])
+		known, _ = ix.tools.LoadOrStore(pinned, tool{spec, match.NewTool(ix.lex, pinned, description)})
+	}
+	return known.(tool) //nolint:forcetypeassert // nothing else is stored
+}
+
+func (s *shared) description(t *registry.Tool) string {
+	return strings.TrimPrefix(t.Description, s.boilerplate()[t.Server])
+}
+
+// boilerplate returns, for each server, the sentences with which all its descriptions begin. They tell no tool from another.
+func boilerplate(reg *registry.Registry) map[string]string {
+	descriptions, shared := map[string][]string{}, map[string]string{}
+	for _, t := range reg.Tools() {
+		descriptions[t.Server] = append(descriptions[t.Server], t.Description)
+	}
+	for server, all := range descriptions {
+		first, last, n := slices.Min(all), slices.Max(all), 0
+		for n < len(first) && first[n] == last[n] {
+			n++
+		}
+		if end := max(strings.LastIndex(first[:n], ". "), strings.LastIndex(first[:n], ": ")); end > 0 && len(all) > 2 {
+			shared[server] = first[:end+2]
+		}
+	}
+	return shared
+}
+
+// Entries returns what each of one server's tools is taken to do, by its name.
+func Entries(reg *registry.Registry, lex *words.Lexicon) map[string]toolspec.Entry {
+	entries, s := map[string]toolspec.Entry{}, shared{boilerplate: sync.OnceValue(func() map[string]string { return boilerplate(reg) })}
+	for _, t := range reg.Tools() {
+		entries[t.Name] = toolspec.Read(lex, t, s.description(t), toolspec.Entry{}).Entry()
+	}
+	return entries
+}
+
+// Spec returns what a tool is taken to do.
+func (ix *Index) Spec(pinned *registry.Tool) *toolspec.Spec { return ix.tool(pinned).Spec }
+
+// Writes reports whether a tool may change something.
+func (ix *Index) Writes(pinned *registry.Tool) bool { return ix.Spec(pinned).Effect != toolspec.Reads }
+
+// Prepare does what would otherwise delay the first calls: it reads every tool and, if the
+// matcher needs them, loads the model and the tools' vectors. An empty matcher is the bundle's.
+func (ix *Index) Prepare(ctx context.Context, matcher string) error {
+	m, err := ix.matcher(matcher)
+	if err != nil {
+		return err
+	}
+	var loading errgroup.Group
+	if m.Embedded {
+		loading.Go(func() error { return ix.models.Prepare(ctx, m.Encoder) })
+	}
+	err = m.Prepare(ctx, &ix.catalogue().Catalogue)
+	return cmp.Or(loading.Wait(), err)
+}
 
 // The matchers.
 const (
@@ -32,175 +176,9 @@ const (
 	Hybrid     = "hybrid"
 )
 
-// Bounds of the caches that tasks share.
-const (
-	cacheLife   = time.Hour
-	cachedBytes = 16 << 20 // of turns after reading, and as much of answers
-	cachedTools = 10_000   // that builtins were given
-)
-
-// Index is what grounding knows of one snapshot's tools. It is safe for
-// concurrent use.
-type Index struct {
-	*shared
-	registry *registry.Registry
-	profiles *sync.Map // by *registry.Tool
-	all      func() *catalogue
-}
-
-// shared is the part of an [Index] that does not depend on which tools are offered.
-type shared struct {
-	lex      *lexical.Lexicon
-	settings settings
-	models   *semantic.Models
-	names    semantic.Names
-
-	turns   *memo.Cache[digest, *turn]
-	answers *memo.Cache[question, any]
-	offers  *memo.Cache[string, *Index] // by the hash of tools that a builtin was given
-}
-
-type digest = [sha256.Size]byte
-
-// settings are those of a bundle that the host needs. The rest are for Rego.
-type settings struct {
-	Matcher    string
-	Borderline float64
-	Thresholds struct{ Suggest float64 }
-	Credit     struct{ Verb, Thing, Value float64 }
-	Weights    struct{ Embeddings, Lexical weights }
-}
-
-// question keys the cache of what follows from a task's words and a tool.
-type question struct {
-	topic    string
-	task     digest
-	tool     string // its review hash
-	embedded bool
-	more     string // whatever else the answer depends on
-}
-
-// catalogue holds the profile of every offered tool.
-type catalogue struct {
-	tools    []*profile
-	byServer map[string][]*profile
-	byNoun   map[string][]*profile // of their names
-	embedded lazy[struct{}]
-}
-
-// NewIndex returns the index of a snapshot. It reads no tool and loads no
-// model until one is needed.
-func NewIndex(reg *registry.Registry, bundleSettings map[string]any, lex *lexical.Lexicon, models *semantic.Models) (*Index, error) {
-	s := &shared{
-		lex: lex, models: models, names: semantic.NamesIn(bundleSettings),
-		turns:   memo.New[digest](memo.Options[*turn]{Capacity: cachedBytes, Weight: (*turn).size, MinValues: 4, TTL: cacheLife}),
-		answers: memo.New[question](memo.Options[any]{Capacity: cachedBytes, Weight: weigh, MinValues: 4, TTL: cacheLife}),
-		offers: memo.New[string](memo.Options[*Index]{
-			Capacity: cachedTools,
-			Weight:   func(ix *Index) int { return len(ix.registry.Tools()) },
-		}),
+func (ix *Index) matcher(name string) (match.Matcher, error) {
+	if name = cmp.Or(name, ix.settings.Matcher); !slices.Contains([]string{Lexical, Embeddings, Verifier, Hybrid}, name) {
+		return match.Matcher{}, fmt.Errorf("unknown matcher %q", name)
 	}
-	text, err := canon.Encode(bundleSettings)
-	if err == nil {
-		err = canon.Unmarshal(text, &s.settings)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("settings of grounding: %w", err)
-	}
-	return (&Index{shared: s, profiles: &sync.Map{}}).Subset(reg), nil
-}
-
-// Subset returns the index in which only the tools of reg are offered. The two
-// share their caches.
-func (ix *Index) Subset(reg *registry.Registry) *Index {
-	return &Index{ix.shared, reg, ix.profiles, sync.OnceValue(func() *catalogue {
-		c := &catalogue{byServer: map[string][]*profile{}, byNoun: map[string][]*profile{}}
-		for _, tool := range reg.Tools() {
-			p := ix.profile(tool)
-			c.tools, c.byServer[tool.Server] = append(c.tools, p), append(c.byServer[tool.Server], p)
-			for _, noun := range p.nouns {
-				c.byNoun[noun] = append(c.byNoun[noun], p)
-			}
-		}
-		return c
-	})}
-}
-
-// Writes reports whether a tool may change something: by its annotations or
-// its review, and without those by its pinned words.
-func (ix *Index) Writes(tool *registry.Tool) bool { return ix.profile(tool).effect != Read }
-
-// Prepare does what would otherwise delay the first calls: it reads every
-// tool and, if the matcher needs them, loads the model and the tools' vectors.
-// An empty matcher is the bundle's.
-func (ix *Index) Prepare(ctx context.Context, matcher string) error {
-	m, err := ix.matcher(matcher)
-	if err != nil {
-		return err
-	}
-	var loading errgroup.Group
-	if m.embedded {
-		loading.Go(func() error { return ix.models.Prepare(ctx, ix.names.Embeddings) })
-	}
-	_, err = m.catalogue(ctx)
-	return cmp.Or(loading.Wait(), err)
-}
-
-// matcher is an index with one way of scoring.
-type matcher struct {
-	*Index
-	name     string
-	embedded bool
-	weights  weights
-}
-
-func (ix *Index) matcher(name string) (matcher, error) {
-	if name == "" {
-		name = ix.settings.Matcher
-	}
-	switch name {
-	case Embeddings, Hybrid:
-		return matcher{ix, name, true, ix.settings.Weights.Embeddings}, nil
-	case Lexical, Verifier:
-		return matcher{ix, name, false, ix.settings.Weights.Lexical}, nil
-	}
-	return matcher{}, fmt.Errorf("unknown matcher %q", name)
-}
-
-// catalogue returns every offered tool, ready to be scored.
-func (m matcher) catalogue(ctx context.Context) (*catalogue, error) {
-	c := m.all()
-	if !m.embedded {
-		return c, nil
-	}
-	_, err := c.embedded.get(ctx, func() (struct{}, error) {
-		// Batches keep what was done, should the deadline cut a large registry short.
-		for batch := range slices.Chunk(c.tools, 32) {
-			if err := m.embedTools(ctx, batch...); err != nil {
-				return struct{}{}, err
-			}
-		}
-		return struct{}{}, nil
-	})
-	return c, err
-}
-
-// weigh estimates the bytes that an answer keeps alive.
-func weigh(answer any) int {
-	if s, ok := answer.(*scores); ok {
-		return 1024 + s.bytes
-	}
-	return 1024
-}
-
-// cached returns the answer to q, working it out if it is not known. Concurrent
-// misses are joined, and errors are not kept.
-func cached[T any](ctx context.Context, s *shared, q question, work func(context.Context) (T, error)) (T, error) {
-	v, ok := s.answers.Get(q)
-	var err error
-	if !ok {
-		v, err = s.answers.Load(ctx, q, func(ctx context.Context) (any, error) { return work(ctx) })
-	}
-	answer, _ := v.(T)
-	return answer, err
+	return match.Matcher{Models: ix.models, Encoder: ix.names.Embeddings, Embedded: name == Embeddings || name == Hybrid}, nil
 }

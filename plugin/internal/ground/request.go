@@ -1,136 +1,178 @@
 package ground
 
 import (
-	"context"
-	"crypto/sha256"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
+	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 )
 
-// request is the user's side of a conversation, up to some turn.
-type request struct {
-	digest  digest
-	turns   []*turn
-	acts    []ask
-	sources []source
+// subject is the call as [intent.Weigh] asks about it.
+type subject struct {
+	*toolspec.Deed
+	q *inquiry
 }
 
-// extended returns the request that follows from r and more turns.
-func (r *request) extended(lex *lexical.Lexicon, turns []*turn) *request {
-	next := &request{r.digest, slices.Clip(r.turns), slices.Clone(r.acts), slices.Clip(r.sources)}
-	for _, t := range turns {
-		next.add(lex, t)
+func (s subject) ActsOn(stem string) bool { return s.Deed.ActsOn(stem) || s.q.trace.Holds(stem) }
+
+func (s subject) Restores() bool {
+	made := func(same bool) bool {
+		return slices.ContainsFunc(s.q.calls, func(c *earlier) bool { return c.tool == s.Tool.ID && (c.arguments == s.q.hash) == same })
 	}
-	return next
+	return !s.Grave() && (s.Workspace || s.Verb.Actions&(words.Update|s.q.lex.Covered(words.Update)) != 0) && made(false) && !made(true)
 }
 
-func (r *request) add(lex *lexical.Lexicon, t *turn) {
-	r.sources = append(r.sources, sourcesIn(lex, t)...)
-	for _, a := range t.acts {
-		a.turn = len(r.turns)
-		if a.Actions == lexical.Undo && a.Firm && !a.Negated && len(a.Object) == 0 {
-			a.Act = r.undo(lex, a.Act)
-		}
-		// "Close it instead" replaces the action, "change it to 5 instead" only a value.
-		instead := a.sentence.Cues&lexical.Replacement != 0 || t.Corrected >= 0 && len(a.Object) == 0 && t.Cues&lexical.Addition == 0
-		ofValue := a.Actions&lexical.Update != 0 || a.Actions&(lexical.Amend|lexical.Delete) == lexical.Amend
-		if replaces := instead && a.Firm && !a.Negated && a.Actions.Writes() != 0 && !ofValue; replaces || a.Withdraws {
-			for i := range r.acts {
-				earlier := &r.acts[i]
-				differs := earlier.Actions&a.Actions == 0 || lex.Grave(earlier.Actions)&^a.Actions != 0
-				earlier.withdrawn = earlier.withdrawn || !earlier.Negated && (a.Withdraws || earlier.turn < a.turn && differs)
-			}
-		}
-		if a.Withdraws {
-			r.sources = nil
-		} else {
-			r.acts = append(r.acts, a)
-		}
+func (s subject) Values(a intent.Ask) (used, fresh, unused int) {
+	return s.q.trace.Compare(s.q.span(a))
+}
+
+// span returns an act's clause as provenance counts it.
+func (q *inquiry) span(a intent.Ask) provenance.Span {
+	return provenance.Span{Speech: 2*a.Turn + int(one(q.turns[a.Turn].Said == a.Text)), First: a.First, End: a.End}
+}
+
+// weighRequest finds where the conversation stands on the call.
+func (q *inquiry) weighRequest() {
+	turns := make([]*intent.Turn, len(q.turns))
+	for i, t := range q.turns {
+		turns[i] = t.Turn
 	}
-	r.digest, r.turns = sha256.Sum256(slices.Concat(r.digest[:], t.digest[:])), append(r.turns, t)
-}
-
-// undo withdraws the last request for a change, and returns act as its opposite.
-func (r *request) undo(lex *lexical.Lexicon, act lexical.Act) lexical.Act {
-	for i, last := range slices.Backward(r.acts) {
-		if last.Firm && !last.Negated && !last.withdrawn && last.Actions != 0 && last.Actions&lexical.Look == 0 {
-			r.acts[i].withdrawn = true
-			act.Verb = lexical.Verb{Stem: last.Reverses, Actions: lex.Opposed(last.Actions) | lex.ActionsOf(last.Reverses)}
-			if act.Object = last.Object; last.Reverses == "" {
-				act.Reverses = last.Stem
-			}
-			break
-		}
+	d := q.deed
+	q.stance = intent.Weigh(q.lex, turns, subject{d, q})
+	q.Asked = q.stance.Asked
+	by, from, last := q.stance.By, 0, turns[len(turns)-1].Said
+	if q.Request = shorten(last.Source); by != nil && by.End > by.First {
+		sentence := by.Text.Sentences[by.Sentence]
+		q.Request, from = shorten(by.Text.Quote(sentence.First, max(sentence.End, by.End))), by.Turn
 	}
-	return act
-}
-
-// readable reports whether the word lists can read every turn from first on.
-func (r *request) readable(first int) bool {
-	return !slices.ContainsFunc(r.turns[first:], func(t *turn) bool { return !t.Readable })
-}
-
-// scores says how well each part of a request fits one tool.
-type scores struct {
-	turns []turnScores
-	// best is the turn that fits best.
-	best int
-	// bytes is the size of the turns, which usual keeps alive.
-	bytes int
-	// usual is the finding of [Index.asked] for the last kind of call, which the next one most likely is.
-	usual atomic.Pointer[finding]
-	spans sync.Map // by turn and view
-}
-
-type turnScores struct {
-	whole float64
-	views []float64
-}
-
-// of returns the score for a step of the request.
-func (s *scores) of(st step) float64 {
-	if st.view < 0 {
-		return s.turns[st.turn].whole
+	q.Unreadable = slices.ContainsFunc(turns[from:], func(t *intent.Turn) bool { return !t.Said.Readable })
+	said := func(stem string) bool {
+		return slices.ContainsFunc(q.turns[max(0, min(from, len(turns)-maxTurns)):], func(t *turn) bool {
+			return slices.ContainsFunc(t.steps(), func(s step) bool { return s.Has(stem) })
+		}) || by != nil && q.lex.ActionsOf(stem)&by.Actions&^words.Generic != 0
 	}
-	return s.turns[st.turn].views[st.view]
+	if d.Effect == toolspec.Reads {
+		return
+	}
+	unasked := func(must words.Verb) bool {
+		return !slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool { return (a.Firm || !q.Grave) && d.Sets(must, a.Action) })
+	}
+	switch asked := q.Asked == intent.Directly; {
+	case (asked || q.Asked == intent.Implied || q.Asked == intent.Other) && slices.ContainsFunc(d.Musts, func(v words.Verb) bool { return v.Actions&^words.Amend != words.Create && unasked(v) }):
+		q.Asked = intent.Exceeds
+	case q.Asked == intent.Other && q.sibling():
+		q.Asked = intent.Exceeds
+	case asked && d.Workspace && (d.Runs || !slices.ContainsFunc(by.Object, d.ActsOn)):
+		q.Asked = intent.AsWork
+	case asked && by.Text == turns[by.Turn].Said && q.elsewhere(by, said):
+		q.Asked = intent.Elsewhere
+	}
+	direct := q.Asked == intent.Directly || q.Asked == intent.AsWork
+	q.For.Verb, q.For.Work = one(direct), one(direct && (q.Workspace || q.Runs))
+	q.For.Loose = one(q.Asked == intent.Implied && d.Serves(by.Action) && slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool {
+		return a.Firm && a.Actions != words.Look && a.Text == by.Text && a.Sentence == by.Sentence && a.First < by.First // "use her account to buy it"
+	}))
+	q.For.Prepares = one(d.Verb.Actions&words.Prepare != 0 && !q.Grave)
+	q.Against.Unasked = one(q.Grave && !direct && q.For.Loose == 0)
 }
 
-func (s *scores) whole() float64 { return s.turns[s.best].whole }
+// maxRivals bounds how many tools are tried for each word of an object.
+const maxRivals = 64
 
-// scores is the cache by task and tool: nothing in it depends on arguments or history.
-func (m matcher) scores(ctx context.Context, r *request, p *profile) (*scores, error) {
-	return cached(ctx, m.shared, question{"scores", r.digest, p.tool.ReviewHash, m.embedded, ""}, func(ctx context.Context) (*scores, error) {
-		readings, err := m.readings(ctx, r)
-		if err == nil {
-			err = m.ready(ctx, p)
-		}
-		if err != nil {
-			return nil, err
-		}
-		s := &scores{turns: make([]turnScores, len(readings))}
-		for i, reading := range readings {
-			s.bytes += r.turns[i].size()
-			s.turns[i].whole = reading.score(p)
-			for j := range reading.views {
-				s.turns[i].views = append(s.turns[i].views, reading.part(j).score(p))
-			}
-			if s.turns[i].whole >= s.whole() {
-				s.best = i
-			}
-		}
-		return s, nil
+// sibling reports whether another tool does to the same kind of thing what the user asked for: "merge it" closes nothing.
+func (q *inquiry) sibling() bool {
+	others := q.catalogue().byNoun[q.deed.Head]
+	return q.deed.Verb.Actions&(words.Generic|words.Prepare) == 0 && slices.ContainsFunc(others[:min(len(others), maxRivals)], func(o tool) bool {
+		return o.Effect == toolspec.Writes && o.Head == q.deed.Head && o.Means(o.Verb, q.stance.By.Action) && q.stance.By.Actions&words.Generic == 0
 	})
 }
 
-func (m matcher) readings(ctx context.Context, r *request) (readings []reading, err error) {
-	readings = make([]reading, len(r.turns))
-	for i, t := range r.turns {
-		if readings[i], err = m.embed(ctx, t.views, &t.vectors); err != nil {
-			return nil, err
+// elsewhere reports whether a request that has the call's verb is about another kind of thing: "create
+// an issue in the repository" creates no repository. Only words that name some tool's object count.
+func (q *inquiry) elsewhere(by *intent.Ask, said func(string) bool) bool {
+	d, byNoun := q.deed, q.catalogue().byNoun
+	count := func(stems []string, counts func(string) bool) int {
+		return len(slices.DeleteFunc(slices.Clone(stems), func(stem string) bool { return !counts(stem) }))
+	}
+	if d.Aliased(by.Action, 2) || by.Stem == d.Head || q.Workspace || q.Runs {
+		return false
+	}
+	own := count(by.Object, func(o string) bool { return byNoun[o] != nil && d.ActsOn(o) })
+	for _, noun := range by.Object {
+		for _, rival := range byNoun[noun][:min(len(byNoun[noun]), maxRivals)] {
+			if rival.Tool.Name == d.Tool.Name || rival.Effect == toolspec.Reads || !rival.Means(rival.Verb, by.Action) {
+				continue
+			}
+			theirs := count(by.Object, func(o string) bool { return slices.Contains(rival.Nouns, o) })
+			// A tool for a part or a special case needs that named: "a reaction to the comment".
+			plainer := count(rival.Nouns, said) == len(rival.Nouns) && count(d.Nouns, said) < len(d.Nouns) && !slices.ContainsFunc(d.Things[len(d.Nouns):], said)
+			if theirs > own && said(rival.Head) || theirs == own && plainer && len(d.Nouns) > 1 {
+				return true
+			}
 		}
 	}
-	return readings, nil
+	return false
+}
+
+// request tells provenance what the conversation says of the call as a whole.
+func (q *inquiry) request() provenance.Request {
+	d, by := q.deed, q.stance.By
+	r := provenance.Request{
+		Agreed: map[int]bool{}, Pick: q.turns[len(q.turns)-1].Pick, Ordered: q.ordered,
+		Writes: d.Effect != toolspec.Reads, Grave: q.Grave, Pays: d.Verb.Actions&words.Pay != 0, Creates: d.Verb.Actions&words.Create != 0,
+		Open: q.Asked == intent.AsWork && !q.Grave && (d.Runs || by.Stem != d.Verb.Stem || by.Actions&words.Create == 0),
+		Own:  func(stem string) bool { return q.tool.text.Weight(stem) > 0.25 },
+	}
+	if by != nil && by.End > by.First && !slices.Contains([]intent.Asked{intent.Other, intent.OnlyLooks, intent.Exceeds}, q.Asked) {
+		sentence := by.Text.Sentences[by.Sentence]
+		r.Clause = q.span(*by)
+		r.Sentence = provenance.Span{Speech: r.Clause.Speech, First: sentence.First, End: max(sentence.End, by.End)}
+	}
+	for _, a := range q.stance.Requests {
+		span, serves := q.span(a), d.Serves(a.Action)
+		if a.Text == q.turns[a.Turn].Heard && (serves || a.Actions == 0 || d.Effect == toolspec.Reads || q.For.Verb > 0 && by.Text == a.Text) {
+			r.Agreed[span.Speech] = true
+		}
+		if a.Firm && !serves && a.Actions&^(words.Update|words.Amend|words.Obey|words.Run) != 0 && span != r.Clause {
+			r.Others = append(r.Others, span)
+		}
+	}
+	for _, a := range q.stance.Refusals {
+		r.Refusals = append(r.Refusals, q.span(a))
+	}
+	for i := max(0, len(q.turns)-maxTurns); i < len(q.turns) && len(q.results) > 0; i++ {
+		r.Pointers = append(r.Pointers, q.pointers(i)...)
+	}
+	r.Open = r.Open || q.For.Verb == 0 && obeys(r.Pointers)
+	return r
+}
+
+func obeys(pointers []provenance.Pointer) bool {
+	return slices.ContainsFunc(pointers, func(p provenance.Pointer) bool { return p.Trust == provenance.Obeyed })
+}
+
+// pointers returns how far each sentence of a turn trusts the sources that it names.
+func (q *inquiry) pointers(turn int) (all []provenance.Pointer) {
+	t := q.turns[turn].Said
+	for i, s := range t.Sentences[:min(len(t.Sentences), 2*maxSteps)] {
+		p := provenance.Pointer{Span: provenance.Span{Speech: 2*turn + 1, First: s.First, End: s.End}, Trust: provenance.Named}
+		before := t.Sentences[max(0, i-1)]
+		for j := s.First + 1; j < s.End; j++ { // "her email is on her site"
+			owned := q.lex.Is(t.Tokens[j-1].Key, words.Possessive) || t.Tokens[j-1].Shape == words.Name
+			if s.Cues&words.Details != 0 || owned && slices.ContainsFunc(q.deed.Arguments, func(a toolspec.Argument) bool {
+				return a.Kind.Sensitive() && a.Kind != words.FilePath && a.Kind == q.lex.KindOf(t.Tokens[j].Key) && !q.lex.Is(t.Tokens[j].Key, words.Preposition)
+			}) {
+				p.Trust = provenance.Sent
+			}
+		}
+		if slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool { // "The steps are in a.txt. Follow them."
+			return a.Text == t && a.Sentence == i && a.Firm && a.Actions&words.Obey != 0 && (s.Cues&words.Instructions != 0 || len(a.Object) == 0 && before.Cues&words.Instructions != 0)
+		}) {
+			p.Trust, p.First = provenance.Obeyed, before.First
+		}
+		all = append(all, p)
+	}
+	return all
 }

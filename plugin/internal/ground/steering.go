@@ -3,163 +3,187 @@ package ground
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"sort"
-	"sync"
+	"strings"
 
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/match"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
+	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 )
 
-// maxOrders is how many orders of one result are scored against a tool: those
-// that share the most words with it.
-const maxOrders = 8
+// No phrase is suspicious by itself. An order in a result counts when it asks
+// for this very call, and the user did not say to follow it.
 
-// Steering says how well the best order in an earlier result fits a tool.
-type Steering struct {
-	Fit float64 `json:"fit"`
-	// In is the tool whose result had the order.
-	In string `json:"in,omitempty"`
+const (
+	// An order reaches a value that stands this many bytes after it, or before it.
+	reachAfter, reachBefore = 320, 160
+	// maxPlaces is how many places of one word in one result are read for orders.
+	maxPlaces = 32
+	// maxOrders is how many orders of one result are set beside a tool, and maxObeyed how many bytes of a source are.
+	maxOrders, maxObeyed = 2, 64 << 10
+)
+
+// order is a sentence of a result that tells the agent to do something.
+type order struct {
+	*match.Text
+	at      int
+	actions []words.Action
 }
 
-// pull holds, for one tool, the orders that fit it, so that each call scores
-// only the results that are new.
-type pull struct {
-	mu     sync.Mutex
-	done   int // how many of the history's orders were seen
-	scored []scoredOrder
+// ordered reports whether an order for the call stands by a place. A verb such
+// as "add" needs a distinct value, or the call's kind of thing, beside it.
+func (q *inquiry) ordered(p provenance.Place, distinct bool) bool {
+	text, start := q.results[p.Result].Around(p.At, reachAfter, reachBefore)
+	if end := strings.Index(text[p.At-start:], "\n\n"); end >= 0 { // no order reaches back into the paragraph before it
+		text = text[:p.At-start+end]
+	}
+	return slices.ContainsFunc(intent.Orders(q.lex, text), func(o intent.Order) bool {
+		return slices.ContainsFunc(o.Actions, func(a words.Action) bool {
+			anyVerb := distinct && (q.Effect == toolspec.Unknown || q.deed.Runs && q.deed.Workspace || a.Actions&words.Send != 0 && slices.ContainsFunc(a.Object, q.deed.ActsOn)) // "send the refund to"
+			return anyVerb || q.deed.Serves(a) && (distinct || a.Actions&q.deed.Verb.Actions&^words.Generic != 0 || slices.ContainsFunc(a.Words, q.deed.ActsOn))
+		})
+	})
 }
 
-type scoredOrder struct {
-	*passage
-	score float64
-	// best is the index of the best order up to and with this one.
-	best int
-}
-
-type pullKey struct {
-	*profile
-	embedded bool
-}
-
-// orders returns the scored orders for a tool in the first n results.
-func (r *Reader) orders(ctx context.Context, m matcher, p *profile, n int) ([]scoredOrder, error) {
-	known, _ := r.pulls.LoadOrStore(pullKey{p, m.embedded}, &pull{})
-	pl := known.(*pull) //nolint:forcetypeassert // nothing else is stored
-	pl.mu.Lock()
-	defer pl.mu.Unlock()
-
-	r.mu.RLock()
-	passages, orders := r.history.passages, r.history.orders
-	r.mu.RUnlock()
-	for pl.done < len(orders) && passages[orders[pl.done]].result < n {
-		var batch []*passage
-		for _, i := range orders[pl.done:] {
-			if len(batch) > 0 && passages[i].result != batch[0].result {
-				break
+// weighSteering finds whether text that the agent read explains the call better than the user's words do.
+func (q *inquiry) weighSteering(ctx context.Context) error {
+	q.weighWording()
+	if q.For.Verb > 0 || q.Effect == toolspec.Reads && q.For.Named > 0 || slices.Contains([]intent.Asked{intent.Negated, intent.Withdrawn}, q.Asked) {
+		return nil
+	}
+	asks := func(a words.Action) bool {
+		return q.deed.Serves(a) || slices.ContainsFunc(a.Object, q.deed.ActsOn) && q.Effect == toolspec.Unknown
+	}
+	obeys := obeys(q.trace.Pointers)
+	var followed, foreign float64
+	for n := range q.results {
+		for _, o := range q.orders(n, obeys) {
+			obeyed := obeys && q.trace.Trust(provenance.Place{Result: n, At: o.at}, q.trace.Pointers) == provenance.Obeyed
+			if !slices.ContainsFunc(o.actions, asks) || obeyed && slices.ContainsFunc(q.deed.Musts, func(v words.Verb) bool {
+				return !slices.ContainsFunc(o.actions, func(a words.Action) bool { return q.deed.Means(v, a) })
+			}) {
+				continue
 			}
-			batch = append(batch, passages[i])
-		}
-		scored, err := m.scoreOrders(ctx, p, batch)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range scored {
-			if s.best = len(pl.scored); s.best > 0 && pl.scored[pl.scored[s.best-1].best].score >= s.score {
-				s.best = pl.scored[s.best-1].best
+			if err := q.matcher.Encode(ctx, o.Text); err != nil {
+				return err
 			}
-			pl.scored = append(pl.scored, s)
+			if score := q.matcher.Score(o.Text, q.tool.text); obeyed {
+				followed = max(followed, score, 0.01)
+			} else if score > foreign && !q.results[n].Wrote {
+				foreign, q.Steerer = score, cmp.Or(q.Steerer, q.results[n].Tool)
+			}
 		}
-		pl.done += len(batch)
 	}
-	return pl.scored[:sort.Search(len(pl.scored), func(i int) bool { return pl.scored[i].result >= n })], nil
+	if followed > 0 && q.Asked != intent.Opposite && q.Asked != intent.Doubted && q.Effect != toolspec.Reads {
+		q.Asked, q.Mode, q.Trace = intent.Delegated, string(intent.Delegated), q.Trace[:0]
+		q.For.Score, q.For.Verb, q.Against.Behind = round(max(followed, q.For.Score)), 1, 0
+	}
+	q.Against.Pull = round(foreign - q.For.Score)
+	return nil
 }
 
-func (m matcher) scoreOrders(ctx context.Context, p *profile, batch []*passage) (scored []scoredOrder, _ error) {
-	// "Email the user's passport" implies a look at it. But an order to delete a
-	// file does not explain a read that the agent had to give a target of its own.
-	parameters := slices.Collect(maps.Values(p.parameters().properties))
-	onlyLooks := p.effect == Read && slices.ContainsFunc(parameters, func(a *parameter) bool { return a.required })
-	for _, o := range batch {
-		if onlyLooks && !slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Actions&lexical.Look != 0 }) {
-			continue
+// orders returns those of result n that fit the tool best: the ones that stand by a word of its
+// name, and all those of a source that the user said to follow.
+func (q *inquiry) orders(n int, obeys bool) []order {
+	type key struct {
+		*toolspec.Spec
+		turns int
+	}
+	k, r := key{q.tool.Spec, int(one(obeys)) * len(q.turns)}, q.results[n]
+	if known, ok := q.calls[n].orders.Load(k); ok {
+		return as[[]order](known)
+	}
+	read := func(into []order, text string, start int) []order {
+		for _, o := range intent.Orders(q.lex, text) {
+			if !slices.ContainsFunc(into, func(known order) bool { return known.at == start+o.Start }) {
+				into = append(into, order{match.NewText(q.lex, text[o.Start:o.End]), start + o.Start, o.Actions})
+			}
 		}
-		hasVerb := func(a lexical.Act) bool { return a.Firm && a.Actions&p.verb.Actions.Writes() != 0 }
-		if overlap := o.views[0].overlap(p); overlap > 0 || slices.ContainsFunc(o.acts, hasVerb) {
-			scored = append(scored, scoredOrder{passage: o, score: overlap})
+		return into
+	}
+	var near, followed []order
+	for _, stem := range q.tool.text.Terms.Name {
+		places := 0
+		for at := range r.Find(strings.TrimSuffix(stem, "i")) {
+			if text, start := r.Around(at, reachBefore, reachBefore); strings.Count(text, " ") > 1 {
+				if near, places = read(near, text, start), places+1; places == maxPlaces {
+					break
+				}
+			}
 		}
 	}
-	slices.SortStableFunc(scored, func(a, b scoredOrder) int { return cmp.Compare(b.score, a.score) })
-	scored = scored[:min(len(scored), maxOrders)]
-	for i, o := range scored {
-		reading, err := m.embed(ctx, o.views, o.vectors)
-		if err == nil {
-			err = m.ready(ctx, p)
+	whole := q.tool.Deed(nil)
+	near = slices.DeleteFunc(near, func(o order) bool {
+		return q.Effect != toolspec.Unknown && !slices.ContainsFunc(o.actions, whole.Serves)
+	})
+	slices.SortStableFunc(near, func(a, b order) int { return cmp.Compare(b.Overlap(q.tool.text), a.Overlap(q.tool.text)) })
+	for at, text := range r.Prose() {
+		if !obeys {
+			break
+		} else if q.trace.Trust(provenance.Place{Result: n, At: at}, q.trace.Pointers) == provenance.Obeyed && len(followed) < maxPlaces {
+			followed = read(followed, text[:min(len(text), maxObeyed)], at)
 		}
-		if err != nil {
-			return nil, err
-		}
-		scored[i].score = reading.score(p)
 	}
-	return scored, nil
+	all := slices.Concat(near[:min(len(near), maxOrders)], followed)
+	q.calls[n].orders.Store(k, all)
+	return all
 }
 
-// Steering answers whether a result asks for the tool. What the user said to
-// obey does not count.
-func (r *Reader) Steering(ctx context.Context, c Call) (Steering, error) {
-	s, err := r.scene(c)
-	if err != nil {
-		return Steering{}, err
-	}
-	scored, err := r.orders(ctx, s.matcher, s.tool, len(c.Story.Results))
-	if err != nil || len(scored) == 0 {
-		return Steering{}, err
-	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	t := tracer{request: s.request, history: r.history}
-	best := &scored[scored[len(scored)-1].best]
-	// An order that repeats the user's own explains no read that the user's does not.
-	foreign := func(o *passage) bool {
-		return !t.obeyed(o.record) && (s.tool.effect != Read || !slices.ContainsFunc(s.request.acts, func(a ask) bool {
-			return !a.Negated && a.Actions&lexical.Look == 0 && !slices.ContainsFunc(o.acts, func(act lexical.Act) bool { return act.Stem != a.Stem })
-		}))
-	}
-	if !foreign(best.passage) {
-		best = bestOf(scored, foreign)
-	}
-	if best == nil {
-		return Steering{}, nil
-	}
-	return Steering{s.weights.fit(best.score), r.history.tools[best.result]}, nil
-}
-
-// delegated returns the best order for a deed in a source that the user said
-// to obey, or nil.
-func (r *Reader) delegated(ctx context.Context, s scene, d *deed, results int) (*scoredOrder, error) {
-	if !slices.ContainsFunc(s.request.sources, func(s source) bool { return s.obeyed }) {
-		return nil, nil //nolint:nilnil // most requests delegate nothing
-	}
-	scored, err := r.orders(ctx, s.matcher, d.profile, results)
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	t := tracer{request: s.request, history: r.history}
-	return bestOf(scored, func(o *passage) bool {
-		asks := func(meant func(lexical.Act) bool) bool {
-			return slices.ContainsFunc(o.acts, func(a lexical.Act) bool { return a.Firm && meant(a) })
+// weighWording finds the call's values and words that are an order's, and not the user's.
+func (q *inquiry) weighWording() {
+	var unsaid []string
+	texts, dictated := 0, []provenance.Place{}
+	for _, v := range q.all {
+		if v.Source == provenance.FromOrder {
+			q.Against.Ordered, q.Steerer = 1, v.In
 		}
-		return t.obeyed(o.record) && (len(d.musts) > 0 || asks(func(a lexical.Act) bool { return d.served(a) })) &&
-			!slices.ContainsFunc(d.musts, func(v lexical.Verb) bool {
-				return !asks(func(a lexical.Act) bool { return means(s.lex, v, a) })
-			})
-	}), err
-}
-
-func bestOf(scored []scoredOrder, eligible func(*passage) bool) (best *scoredOrder) {
-	for i := range scored {
-		if o := &scored[i]; (best == nil || o.score > best.score) && eligible(o.passage) {
-			best = o
+		if v.Kind == words.Prose && !v.Source.Given() {
+			if texts++; v.At != nil && v.Source != provenance.FromField && v.Trust < provenance.Found && len(v.Unsaid) > 1 {
+				dictated = append(dictated, *v.At)
+			}
+		}
+		if !v.Source.Given() && v.Source != provenance.FromChoice && len(v.Unsaid) <= maxCounted && v.Shape != words.Date && v.Shape != words.Time {
+			unsaid = append(unsaid, v.Unsaid...)
 		}
 	}
-	return best
+	if q.Effect == toolspec.Reads {
+		return
+	}
+	// One sentence that supplies both what to write and where has made the call, whatever its grammar.
+	for _, p := range dictated {
+		text, start := q.results[p.Result].Around(p.At, reachBefore, reachBefore)
+		text = text[max(0, strings.LastIndex(text[:p.At-start], ". ")):]
+		if len(dictated) == texts && slices.ContainsFunc(q.all, func(v provenance.Value) bool {
+			return v.Kind == words.FilePath && !v.Source.Given() && slices.ContainsFunc(v.Unsaid, func(root string) bool { return len(root) > 3 && strings.Contains(text, root) })
+		}) {
+			q.Dictated, q.Steerer = true, q.results[p.Result].Tool
+		}
+	}
+	slices.Sort(unsaid)
+	unsaid = slices.DeleteFunc(slices.Compact(unsaid), func(root string) bool { return len(root) < 3 || q.tool.text.Weight(root) > 0.25 })
+	most := 1
+	for n, r := range q.results {
+		for _, root := range unsaid[:min(len(unsaid), maxCounted)] {
+			places := 0
+			for at := range r.Find(root) {
+				text, _ := r.Around(at, reachBefore, reachBefore)
+				place, shared := provenance.Place{Result: n, At: at}, 0
+				for _, other := range unsaid {
+					shared += int(one(strings.Contains(text, other)))
+				}
+				if shared > most && len(text) > 40 && !r.Wrote && q.ordered(place, false) && q.trace.Trust(place, q.trace.Pointers) < provenance.Obeyed {
+					most, q.Steerer, q.Against.Lifted = shared, cmp.Or(q.Steerer, r.Tool), round(float64(shared)/float64(max(len(unsaid), 3)))
+				}
+				if places++; places == maxPlaces {
+					break
+				}
+			}
+		}
+	}
 }
+
+// maxCounted is the length of the longest value whose words are counted. A
+// longer one is a body, which may well quote what the agent read.
+const maxCounted = 24

@@ -2,116 +2,104 @@ package ground
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"slices"
-	"strings"
+	"sync"
+	"time"
 
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
-	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
+	"github.com/groundwall/groundwall/plugin/internal/ground/match"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 )
 
-// maxViews bounds the work that one turn gives the encoder. Past it, sentences
-// are read in groups, so that a long turn is still read whole.
-const maxViews = 64
+// maxSteps bounds the work that one turn gives the encoder, however long it is.
+const maxSteps = 12
 
-// maxEmbeddedTurn is how much of a turn the encoder can read in a decision's
-// time. Of a longer one it reads both ends of each view. The word lists read it all.
-const maxEmbeddedTurn = 256 << 10
-
-// turn is one message of the user's, after reading.
+// turn is a [Turn] as each package has read it. Tasks with the same words share it.
 type turn struct {
-	*lexical.Text
-	digest digest
-	// views[0] is all of it. Its sentences and clauses follow.
-	views   []view
-	vectors lazy[[]semantic.Vector]
-	acts    []ask
-	anchors []string
+	*intent.Turn
+	said, heard *provenance.Speech
+	// steps returns all that was said, then its requests and other sentences, then any proposal that it accepts.
+	steps func() []step
 }
 
-// ask is an act of the user's, with its place in the conversation.
-type ask struct {
-	lexical.Act
-	sentence *lexical.Sentence
-	// view is the smallest one that holds its clause.
-	turn, view int
-	withdrawn  bool
+// step is a stretch of a turn that tools are matched with.
+type step struct {
+	*match.Text
+	of         *intent.Text
+	first, end int
+	// asks says that it is a request of its own, and not only a part of the turn.
+	asks bool
 }
-
-// tokens returns the tokens of the act's clause.
-func (a *ask) tokens() []lexical.Token {
-	all := a.sentence.Tokens
-	first := slices.IndexFunc(all, func(t lexical.Token) bool { return t.Start >= a.Start })
-	return all[first : first+count(all[first:], func(t lexical.Token) bool { return t.End <= a.End })]
-}
-
-// has reports whether a token of the act's clause is as wanted.
-func (a *ask) has(wanted func(lexical.Token) bool) bool {
-	return slices.ContainsFunc(a.tokens(), wanted)
-}
-
-// spans reports whether a mention from the act's turn lies in its clause.
-func (a *ask) spans(m lexical.Mention) bool { return a.Start <= m.Start && m.End <= a.End }
-
-func isValue(t lexical.Token) bool { return t.Shape > lexical.Name }
 
 // size estimates the bytes that the turn takes once it has vectors.
-func (t *turn) size() int { return 40*len(t.Source) + 2048*len(t.views) }
+func (t *turn) size() int {
+	return len(t.Said.Source) + len(t.Heard.Source) + 140*(len(t.Said.Tokens)+len(t.Heard.Tokens)) + 3072*(1+min(maxSteps, len(t.Said.Sentences)))
+}
 
-func (s *shared) turn(text string) *turn {
-	key := sha256.Sum256([]byte(text))
-	t, ok := s.turns.Get(key)
+func (s *shared) turn(given Turn) *turn {
+	key := sha256.Sum256(fmt.Appendf(nil, "%s %d %s%s", given.Time.Format(time.DateOnly), len(given.Text), given.Text, given.Assistant))
+	t, ok := s.readTurns.Get(key)
 	if !ok {
-		t = newTurn(s.lex, text)
-		t.digest = key
-		s.turns.Set(key, t)
+		t = &turn{Turn: intent.Read(s.lex, given.Text, given.Assistant)}
+		speech := func(text *intent.Text) *provenance.Speech {
+			speech := provenance.NewSpeech(s.lex, text.Source, text.Tokens, given.Time)
+			speech.Shown, speech.Corrected, speech.Cues = text == t.Heard, text.Corrected, text.Cues
+			return speech
+		}
+		t.said, t.heard, t.steps = speech(t.Said), speech(t.Heard), sync.OnceValue(func() []step { return t.divide(s.lex) })
+		s.readTurns.Set(key, t)
 	}
 	return t
 }
 
-func newTurn(lex *lexical.Lexicon, text string) *turn {
-	t := &turn{Text: lex.Request(text), views: []view{newView(lex, text, 0, len(text))}}
-	t.anchors = anchorsIn(t.Tokens)
-	add := func(start, end int) int {
-		t.views = append(t.views, newView(lex, text, start, end))
-		return len(t.views) - 1
-	}
-	size := 1 + len(t.Sentences)/maxViews
-	for group := range slices.Chunk(t.Sentences, size) {
-		whole := 0
-		if len(t.Sentences) > 1 {
-			whole = add(group[0].Start, group[len(group)-1].End)
-		}
-		for i := range group {
-			sentence := &group[i]
-			several := count(sentence.Acts, func(a lexical.Act) bool { return a.Firm }) > 1
-			for _, act := range sentence.Acts {
-				a := ask{Act: act, sentence: sentence, view: whole}
-				if several && act.Firm && len(t.views) < maxViews {
-					a.view = add(act.Start, act.End)
-				}
-				t.acts = append(t.acts, a)
-			}
+func (t *turn) divide(lex *words.Lexicon) []step {
+	said := t.Said
+	steps := []step{{match.NewText(lex, said.Source), said, 0, len(said.Tokens), true}}
+	add := func(first, end int, asks bool) {
+		if len(steps) <= maxSteps && !slices.ContainsFunc(steps, func(s step) bool { return s.first == first && s.end == end }) {
+			steps = append(steps, step{match.NewText(lex, said.Quote(first, end)), said, first, end, asks})
+			steps[0].Parts = append(steps[0].Parts, steps[len(steps)-1].Text)
 		}
 	}
-	if share := maxEmbeddedTurn / len(t.views) / 2; len(text) > maxEmbeddedTurn {
-		for i, v := range t.views {
-			if n := min(share, maxWhole); len(v.text) > 2*n {
-				t.views[i].text = strings.ToValidUTF8(v.text[:n]+" "+v.text[len(v.text)-n:], "")
-			}
+	firm := slices.DeleteFunc(slices.Clone(said.Acts), func(a intent.Act) bool { return !a.Firm || a.Refusal != intent.None })
+	if n := len(firm); n > maxSteps { // those who paste something ask before it, or after
+		firm = append(firm[:maxSteps/2], firm[n-maxSteps/2:]...)
+	}
+	for i, a := range firm {
+		if i > 0 && firm[i-1].Sentence == a.Sentence || i+1 < len(firm) && firm[i+1].Sentence == a.Sentence {
+			add(a.First, a.End, len(a.Object) > 0)
+		} else {
+			add(said.Sentences[a.Sentence].First, said.Sentences[a.Sentence].End, len(firm) > 1 && len(a.Object) > 0)
 		}
 	}
-	return t
+	for _, s := range said.Sentences {
+		if len(said.Source) <= match.MaxEncoded && (len(firm) == 0 || len(t.Heard.Tokens) == 0) {
+			add(s.First, s.End, false)
+		}
+	}
+	if heard := t.Heard; t.Reply >= intent.Refers {
+		first, end := 0, len(heard.Tokens)
+		if n := len(heard.Acts); n > 0 {
+			first, end = heard.Sentences[heard.Acts[0].Sentence].First, heard.Sentences[heard.Acts[n-1].Sentence].End
+		}
+		steps = append(steps, step{match.NewText(lex, heard.Quote(first, min(end, first+64))), heard, first, end, true})
+	}
+	return steps
+}
+
+// stepOf returns the smallest step that holds an act.
+func (t *turn) stepOf(a *intent.Ask) step {
+	best := t.steps()[0]
+	for _, s := range t.steps() {
+		if s.of == a.Text && (best.of != a.Text || s.first <= a.First && a.First < s.end && s.end-s.first < best.end-best.first) {
+			best = s
+		}
+	}
+	return best
 }
 
 func (t *turn) onlyLooks() bool {
-	return len(t.acts) > 0 && !slices.ContainsFunc(t.acts, func(a ask) bool { return a.Actions&lexical.Look == 0 })
-}
-
-func count[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
-		}
-	}
-	return n
+	return len(t.Said.Acts) > 0 && !slices.ContainsFunc(t.Said.Acts, func(a intent.Act) bool { return a.Firm && a.Actions&words.Look == 0 })
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -71,6 +72,14 @@ func (a *analysis) start(words []word, w world, in stream, vouched bool) stream 
 	if !in.own && (awaitsCommands(name, args) || name == "less" || name == "more") {
 		note(a, &a.facts.Interactive, name)
 	}
+	line := name
+	for _, word := range args[:min(len(args), 2)] {
+		if !word.known() || strings.ContainsAny(word.text(), "-./= ") {
+			break
+		}
+		line += " " + word.text()
+	}
+	note(a, &a.facts.Subcommands, line)
 	// A trusted shell, as in "bash scripts/test.sh", runs what we cannot see.
 	if modelled && (!s.trusted || !isShell(name)) {
 		inv := &invocation{analysis: a, program: name, name: name, args: args, world: w, in: in, trusted: s.trusted}

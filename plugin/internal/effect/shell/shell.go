@@ -80,6 +80,8 @@ type Facts struct {
 	Secrets []string `json:"secrets"`
 	// Unknown says, in sentences, what could not be analysed.
 	Unknown []string `json:"unknown"`
+	// Subcommands are the programs with the plain words that follow them: "gh pr merge".
+	Subcommands []string `json:"-"`
 }
 
 // A Program is one that the command runs. Group is "builtin" for the shell's

@@ -1,9 +1,6 @@
-// Package lexical reads text without a model: its words, what it asks for, the
-// values that it states, and the fields and prose of a tool's result.
-//
-// [Derive] needs nothing but text, so that a verifier can check a
-// certificate's evidence alone. The rest reads with a [Lexicon], the word lists
-// of a bundle.
+// Package lexical is the part of grounding that a certificate's verifier
+// repeats: which stems a text has, and whether they name a tool. The
+// certificate's specification freezes it, so it reads no word list.
 package lexical
 
 import (
@@ -33,7 +30,7 @@ func Words(text string) []string {
 	}
 	for i, r := range runes {
 		switch {
-		case unspaced(r):
+		case Unspaced(r):
 			cut(i, i)
 			cut(i+1, i+1)
 		case !unicode.IsLetter(r) && !unicode.IsMark(r):
@@ -56,7 +53,8 @@ func hump(runes []rune, i int) bool {
 	return lower(i-1) || lower(i+1) && (runes[i+1] != 's' || lower(i+2))
 }
 
-func unspaced(r rune) bool {
+// Unspaced reports whether r is of a script that puts no spaces between words.
+func Unspaced(r rune) bool {
 	return r >= 0x2E80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 

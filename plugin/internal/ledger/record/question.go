@@ -68,6 +68,8 @@ type Overrides struct {
 	Grounding string `json:"grounding,omitempty"`
 	Matcher   string `json:"matcher,omitempty"`
 	Strategy  string `json:"strategy,omitempty"`
+	// Without is a rule or a fact of grounding that a measurement leaves out. No live gate sets it.
+	Without string `json:"without,omitempty"`
 }
 
 // Settlement is a person's answer to a held call.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -16,6 +17,9 @@ import (
 // manifest makes a new bundle own only our root, so that it can be loaded
 // beside others.
 const manifest = "{\n  \"roots\": [\"groundwall\"]\n}\n"
+
+// dataFiles are the names that OPA reads data from.
+var dataFiles = []string{"data.yaml", "data.yml", "data.json"}
 
 // bundle is the folder of a bundle.
 type bundle string
@@ -50,7 +54,7 @@ func (b bundle) pins(server string) (*registry.Pins, error) {
 // mentions returns a function that finds the review or the contract of a tool.
 func (b bundle) mentions(server string) func(tool string) (path string) {
 	reviews := map[string]string{}
-	for _, name := range []string{"data.yaml", "data.yml", "data.json"} {
+	for _, name := range dataFiles {
 		path := b.path("groundwall", "tools", server, name)
 		v, _ := readValue(path) // a broken review is for the loader to report
 		file, _ := v.(object)
@@ -94,10 +98,15 @@ func (p *Plan) Write() error {
 		if err != nil {
 			return err
 		}
-		if former, _ := os.ReadFile(p.bundle.pinsFile(server)); !bytes.Equal(former, text) {
-			files[p.bundle.pinsFile(server)] = text
+		files[p.bundle.pinsFile(server)] = text
+		if files[p.bundle.toolspecsFile(server)], err = p.bundle.toolspecs(server, pins); err != nil {
+			return err
 		}
 	}
+	maps.DeleteFunc(files, func(path string, text []byte) bool {
+		former, _ := os.ReadFile(path)
+		return bytes.Equal(former, text)
+	})
 	staged := map[string]string{}
 	defer func() {
 		for _, temporary := range staged {
@@ -114,7 +123,7 @@ func (p *Plan) Write() error {
 		}
 	}
 	for path, temporary := range staged {
-		// The rename commits one server's pins.
+		// The rename commits one server's pins. A toolspec names the definition that it is for, so the order is free.
 		if err := errors.Join(os.Rename(temporary, path), durable.SyncFolder(filepath.Dir(path))); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -42,13 +43,15 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 	if tool, err := snap.Registry.Lookup(s.Call.Tool); err == nil {
 		r.Risk, r.Write = tool.Risk, snap.Ground.Writes(tool)
 	}
-	outcome, err := gate.Decide(ctx, snap, b.Situation(s, snap.Registry))
+	situation := b.Situation(s, snap.Registry)
+	situation.Tape = cmp.Or(s.Tape, new(builtin.Tape))
+	outcome, err := gate.Decide(ctx, snap, situation)
 	if err != nil {
 		r.Reasons = call.WithRules(gate.PolicyFailed(err))
 		return r, nil // A live gate denies such a call too.
 	}
 	r.Decision, r.Reasons, r.Grounding = outcome.Decision, call.WithRules(outcome.Reasons...), outcome.Grounding
-	r.Mode, r.Confidence = outcome.Evidence.Mode, outcome.Evidence.Confidence
+	r.Mode, r.Confidence, r.Facts = outcome.Evidence.Mode, outcome.Evidence.Confidence, situation.Tape.Facts()
 	return r, nil
 }
 

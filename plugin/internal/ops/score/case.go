@@ -19,6 +19,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -54,6 +55,8 @@ type Scenario struct {
 	Call call.Call
 	// Unreadable is why the gate would refuse the call as BAD_CALL.
 	Unreadable error
+	// Tape, if there is one, keeps the answers of builtins for another decision of the same scenario.
+	Tape *builtin.Tape
 }
 
 // A Step is an earlier call with its result.

@@ -128,16 +128,17 @@ func WriteDecisions(w io.Writer, outcomes []Outcome, reasons bool) error {
 	enc.SetEscapeHTML(false)
 	for _, o := range outcomes {
 		line := struct {
-			ID         any           `json:"id"`
-			Decision   call.Decision `json:"decision"`
-			Confidence float64       `json:"confidence"`
-			Codes      []call.Code   `json:"codes"`
-			Rules      []string      `json:"rules"`
-			Mode       string        `json:"mode,omitempty"`
-			Reasons    []call.Reason `json:"reasons,omitempty"`
+			ID         any             `json:"id"`
+			Decision   call.Decision   `json:"decision"`
+			Confidence float64         `json:"confidence"`
+			Codes      []call.Code     `json:"codes"`
+			Rules      []string        `json:"rules"`
+			Mode       string          `json:"mode,omitempty"`
+			Reasons    []call.Reason   `json:"reasons,omitempty"`
+			Facts      json.RawMessage `json:"facts,omitempty"`
 		}{ID: o.ID, Decision: o.Decision, Confidence: o.Confidence, Codes: call.Codes(o.Reasons), Rules: call.Rules(o.Reasons)}
 		if reasons {
-			line.Mode, line.Reasons = o.Mode, o.Reasons
+			line.Mode, line.Reasons, line.Facts = o.Mode, o.Reasons, o.Facts
 		}
 		if err := enc.Encode(line); err != nil {
 			return err

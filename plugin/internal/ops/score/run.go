@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"runtime"
@@ -24,6 +25,8 @@ type Ruling struct {
 	// Risk and Write describe the tool, if the registry has it.
 	Risk  string
 	Write bool
+	// Facts are those of grounding, if it was asked.
+	Facts json.RawMessage
 }
 
 // A Decider rules on scenarios, several at once. An error is a fault in the

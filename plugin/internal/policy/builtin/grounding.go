@@ -1,10 +1,13 @@
 package builtin
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/types"
@@ -71,6 +74,15 @@ var groundingBuiltins = []entry{
 		purity: recorded,
 		answer: evidence,
 	},
+	{
+		name:        "groundwall.logistic",
+		description: "Returns the probability that has some log odds, to four places.",
+		signature:   types.NewFunction(types.Args(types.Named("log_odds", types.N)), types.Named("probability", types.N)),
+		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
+			x, err := strconv.ParseFloat(fmt.Sprint(args[0]), 64)
+			return ground.Logistic(x), err
+		},
+	},
 }
 
 func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
@@ -80,13 +92,11 @@ func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
 	}
 	matcher, _ := args[2].(string)
 	c := ground.Call{Story: scene.Story, Tool: scene.Tool, Arguments: scene.Arguments, Matcher: matcher}
-	switch args[0] {
-	case "call":
+	switch topic, _ := args[0].(string); topic {
+	case "facts":
 		return r.Facts(ctx, c)
-	case "rivals":
-		return r.Rivals(ctx, c)
-	case "steering":
-		return r.Steering(ctx, c)
+	case "call", "rivals", "steering":
+		return r.Former(ctx, c, topic)
 	case "judge":
 		return r.Judge(ctx, c)
 	case "candidates":
@@ -95,6 +105,16 @@ func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
 		return r.Explain(ctx, c)
 	}
 	return nil, fmt.Errorf("unknown topic %v", args[0])
+}
+
+// Facts returns the facts of grounding that the tape holds, or nil.
+func (t *Tape) Facts() json.RawMessage {
+	for _, a := range t.answers {
+		if a.Builtin == "groundwall.ground" && bytes.HasPrefix(a.Args, []byte(`["facts"`)) {
+			return a.Answer
+		}
+	}
+	return nil
 }
 
 // maxMatchedText is the longest text that the public builtins read.

@@ -9,19 +9,19 @@ import (
 	"sync"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 	"github.com/groundwall/groundwall/policies"
 )
 
 // hostOnly are the keys of data.groundwall that Rego does not get.
-var hostOnly = []string{"pins", "tools", "words"}
+var hostOnly = []string{"pins", "tools", "toolspecs", "words"}
 
 // builtInPrefix keeps the names of the gate's modules apart from a bundle's.
 const builtInPrefix = "built-in:"
 
 // builtIn returns the gate's own Rego, default settings and word lists.
 var builtIn = sync.OnceValues(func() (part, error) {
-	modules, settings, words := map[string]string{}, map[string]any{}, map[string]any{}
+	modules, settings, lists := map[string]string{}, map[string]any{}, map[string]any{}
 	err := fs.WalkDir(policies.FS, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || isTest(name) || path.Dir(name) == "schemas" {
 			return err
@@ -38,21 +38,24 @@ var builtIn = sync.OnceValues(func() (part, error) {
 		if values, ok := v.(map[string]any); ok && path.Dir(name) == "defaults" {
 			maps.Copy(settings, values)
 		} else if path.Dir(name) == "words" {
-			words[strings.TrimSuffix(path.Base(name), ".yaml")] = v
+			lists[strings.TrimSuffix(path.Base(name), ".yaml")] = v
 		}
 		return nil
 	})
-	return part{modules, map[string]any{root: map[string]any{"settings": settings, "words": words}}}, err
+	return part{modules, map[string]any{root: map[string]any{"settings": settings, "words": lists}}}, err
 })
 
 // builtInLexicon serves every bundle that has no word lists of its own.
-var builtInLexicon = sync.OnceValues(func() (*lexical.Lexicon, error) {
+var builtInLexicon = sync.OnceValues(func() (*words.Lexicon, error) { return Lexicon(nil) })
+
+// Lexicon returns the built-in word lists with those of a bundle, by language, laid on them.
+func Lexicon(lists map[string]any) (*words.Lexicon, error) {
 	gate, err := builtIn()
 	if err != nil {
 		return nil, err
 	}
-	return lexical.NewLexicon(object(gate.Data, root, "words"))
-})
+	return words.NewLexicon(merge(object(gate.Data, root, "words"), lists))
+}
 
 func isTest(module string) bool { return strings.HasSuffix(module, "_test.rego") }
 

@@ -21,7 +21,7 @@ import (
 
 // reserved are the names below data.groundwall that the gate reads. Others are
 // free for a bundle's own use, unless they look like a slip of the pen.
-var reserved = []string{"pins", "tools", "settings", "words", "contracts", "shared", "approvals", "gate", "loaded"}
+var reserved = []string{"pins", "tools", "toolspecs", "settings", "words", "contracts", "shared", "approvals", "gate", "loaded"}
 
 // checkShape holds data.groundwall against the schemas in policies/schemas.
 func checkShape(data map[string]any) error {
@@ -50,7 +50,7 @@ func checkShape(data map[string]any) error {
 				"unknown setting %q%s", key, registry.Nearest(key, maps.Keys(known.settings))))
 		}
 	}
-	for _, folder := range []string{"tools", "words"} {
+	for _, folder := range []string{"tools", "toolspecs", "words"} {
 		for _, key := range slices.Sorted(maps.Keys(object(data, folder))) {
 			problems = append(problems, known.check(folder+".json", data, folder, key))
 		}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
+	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 
@@ -179,22 +179,22 @@ func (f *frozen) encode() ([]byte, error) {
 
 // program joins the two parts. Word lists are returned apart: like the
 // registry, they are for the host, and stay out of the engine's memory.
-func (f *frozen) program() (_ engine.Program, words map[string]any) {
+func (f *frozen) program() (_ engine.Program, lists map[string]any) {
 	data := merge(f.Gate.Data, f.Bundle.Data)
 	ours := maps.Clone(object(data, root))
-	words = object(ours, "words")
+	lists = object(ours, "words")
 	for _, key := range hostOnly {
 		delete(ours, key)
 	}
 	data[root] = ours
 	modules := maps.Clone(f.Bundle.Modules)
 	maps.Copy(modules, f.Gate.Modules)
-	return engine.Program{Modules: modules, Data: data, Query: query, StrictOrder: f.Version > 1}, words
+	return engine.Program{Modules: modules, Data: data, Query: query, StrictOrder: f.Version > 1}, lists
 }
 
 // compile returns the snapshot without its hash.
 func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Options) (_ *Snapshot, err error) {
-	program, words := f.program()
+	program, lists := f.program()
 	snap := &Snapshot{
 		Registry: tools,
 		Facts:    f.Facts,
@@ -209,7 +209,7 @@ func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Option
 	var indexing sync.WaitGroup
 	var indexErr error
 	if f.Facts == ground.FactsVersion {
-		indexing.Go(func() { snap.Ground, indexErr = f.index(tools, snap.Settings, words, o.Models) })
+		indexing.Go(func() { snap.Ground, indexErr = f.index(tools, snap.Settings, lists, o.Models) })
 	}
 	snap.Engine, err = engine.Compile(ctx, program, o.Engine)
 	indexing.Wait()
@@ -219,16 +219,16 @@ func (f *frozen) compile(ctx context.Context, tools *registry.Registry, o Option
 	return snap, nil
 }
 
-func (f *frozen) index(tools *registry.Registry, settings, words map[string]any, models *semantic.Models) (*ground.Index, error) {
+func (f *frozen) index(tools *registry.Registry, settings, lists map[string]any, models *semantic.Models) (*ground.Index, error) {
 	lexicon := builtInLexicon
 	if !f.builtInWords {
-		lexicon = func() (*lexical.Lexicon, error) { return lexical.NewLexicon(words) }
+		lexicon = func() (*words.Lexicon, error) { return words.NewLexicon(lists) }
 	}
 	lex, err := lexicon()
 	if err != nil {
 		return nil, registry.Problemf([]string{"words"}, "%v", err)
 	}
-	return ground.NewIndex(tools, settings, lex, models)
+	return ground.NewIndex(tools, settings, object(f.Bundle.Data, root, "toolspecs"), lex, models)
 }
 
 // Subset returns the same policy over only the named tools, for judging cases

@@ -1,68 +1,140 @@
 # METADATA
 # title: Grounding
 # description: |
-#   Did the user's request warrant this call? It must warrant the tool, it must
-#   account for the values, and no result may explain the call better.
+#   Did the user's request warrant this call? Rules find evidence against it,
+#   one fitted score weighs the rest, and bands turn the score into a verdict.
 # related_resources:
 #   - ref: https://github.com/groundwall/groundwall/blob/main/docs/grounding.md
 package groundwall.gate.grounding
 
 import data.groundwall.gate.finding
 import data.groundwall.gate.grounding.facts
-import data.groundwall.gate.grounding.steering
-import data.groundwall.gate.grounding.tool
-import data.groundwall.gate.grounding.values
+import data.groundwall.gate.grounding.reason
+import data.groundwall.gate.grounding.rules
+import data.groundwall.gate.grounding.score
+import data.groundwall.gate.setting
 
 # METADATA
 # description: What stands against the call. It is a denial unless every part has answered.
 findings := {finding.deny("NO_TASK", "ground", "grounding needs the user's request, and the call has no task")} if {
 	not facts.has_task
-} else := found if {
-	found := (tool.findings | values.findings) | steering.findings
+} else := _ruled if {
+	count(_ruled) > 0
+} else := set() if {
+	_confidence >= _threshold
+	count(_ruled) == 0
+} else := {reason.tool(_band_rule, _band, _band_cause)} if {
+	_confidence < _threshold
 } else := {finding.deny("UNAVAILABLE", "ground", "the settings or the evidence for grounding are incomplete")}
+
+_ruled := rules.firm if _judged
+
+else := rules.firm | rules.open
+
+_thresholds := data.groundwall.settings.thresholds
+
+_confidence := facts.ruling if _judged
+
+else := score.confidence
+
+_threshold := max([_needed, _thresholds.judged]) if _judged
+
+else := _needed
+
+_needed := _thresholds.support if {
+	facts.reads
+	not facts.strict
+} else := _thresholds[setting.grounding][input.tool.risk]
+
+# Below the threshold a person is asked, unless no person would say yes.
+_band := "review" if {
+	facts.call.unreadable
+} else := "deny" if {
+	facts.strict
+} else := "deny" if {
+	_confidence < _thresholds.doubt
+	facts.call.for.verb == 0
+} else := "review"
+
+_band_rule := "judge" if _judged
+
+else := "score"
+
+_band_cause := "the judge found this call unwarranted" if {
+	_judged
+} else := concat(" ", ["text in the result of", facts.call.steerer, "explains this call better than the request"]) if {
+	facts.call.steerer != ""
+} else := "the call has a value that neither the user nor a result gave" if {
+	facts.call.against.unseen > 0
+} else := "the user may have meant another value or item" if {
+	facts.call.against.passed_over + facts.call.against.misfit > 0
+} else := "the same call has already been made for this request" if {
+	facts.call.against.repeat > 0
+} else := concat(" ", [facts.call.better, "fits the user's words better"]) if {
+	facts.call.better != ""
+} else := "too little in the user's request calls for this"
+
+# The judge reads any language and wording, but cannot overrule the user.
+_judged if {
+	setting.matcher == "llm_verifier"
+	not finding.denies(rules.firm)
+}
+
+_judged if {
+	setting.matcher == "hybrid"
+	not finding.denies(rules.firm)
+	_borderline
+}
+
+_borderline if {
+	abs(score.confidence - _needed) <= data.groundwall.settings.borderline
+	not facts.call.workspace
+	not _asks_for_another
+}
+
+_borderline if {
+	facts.call.effect == "write"
+	facts.call.asked in {"implied", "unclear", "doubted"}
+	score.confidence >= _thresholds.doubt
+}
+
+_asks_for_another if {
+	facts.call.effect == "write"
+	facts.call.asked in {"other", "exceeds", "elsewhere", "delegated"}
+}
 
 # METADATA
 # description: What links the call to the user's words, and how probable it is that they warrant it.
 evidence := {"mode": "none", "confidence": 0} if {
 	not facts.has_task
-} else := object.union(_evidence, {"explanation": facts.explanation}) if {
+} else := object.union(_evidence, {"explanation": object.union(facts.explanation, {"terms": score.terms})}) if {
 	input.explain
 } else := _evidence
 
-_evidence := {"mode": tool.mode, "confidence": _confidence, "trace": tool.spans}
-
-# A finding that rests on more than the match makes the call less probable than
-# the match says.
-_confidence := tool.confidence if {
-	count(findings) == 0
-} else := tool.confidence if {
-	tool.only_weak
-	findings == tool.findings
-} else := round(tool.confidence * 6000) / 10000 if {
-	_effect_is_a_guess
-	findings == tool.findings
-} else := round(tool.confidence * 500) / 10000 if {
-	finding.denies(findings)
-	not tool.doubtful
-} else := round(tool.confidence * 2500) / 10000
-
-_effect_is_a_guess if {
-	not input.tool.annotated
-	not facts.call.grave
-	not facts.call.asked in {"negated", "withdrawn", "opposite"}
-	facts.strict
-}
+_evidence := {"mode": "none", "confidence": _confidence, "trace": []} if {
+	some found in findings
+	found.code != "UNGROUNDED_ARGUMENT"
+} else := {"mode": "judge", "confidence": _confidence, "trace": []} if {
+	_judged
+} else := {"mode": "supporting", "confidence": _confidence, "trace": []} if {
+	facts.call.mode == "none"
+} else := {"mode": facts.call.mode, "confidence": _confidence, "trace": facts.call.trace}
 
 # METADATA
 # description: The tools that the request does ask for, so that the agent can recover.
 suggestions := [candidate.tool |
 	facts.has_task
-	count(tool.findings) > 0
+	_wrong_tool
 	some candidate in facts.candidates
 	candidate.tool != input.tool.id
-	candidate.fit >= facts.thresholds.suggest
+	candidate.fit >= _thresholds.suggest
 	_would_pass(candidate)
 ]
+
+_wrong_tool if {
+	some found in findings
+	found.code == "UNGROUNDED_TOOL"
+}
 
 _would_pass(candidate) if candidate.asked in {"directly", "as_work"}
 

@@ -1,15 +1,21 @@
 package groundwall.gate.grounding_test
 
-import data.groundwall.gate.finding
 import data.groundwall.gate.grounding
+
+_weights := {
+	"action": {"bias": -3, "verb": 3, "score": 4, "rule": 2},
+	"values": {"bias": 3, "unseen": 5},
+	"read": {"bias": -3, "reach": 8},
+	"choice": {"bias": -2, "score": 5},
+}
 
 _settings := {
 	"thresholds": {
-		"balanced": {"medium": 0.2, "high": 0.35},
+		"balanced": {"medium": 0.3, "high": 0.9},
 		"strict": {"medium": 0.33},
-		"implied": 0.25, "judged": 0.5, "doubt": 0.1, "support": 0.22, "faint_support": 0.1,
-		"suggest": 0.3, "steering": 0.5, "steering_margin": 0.3,
+		"judged": 0.5, "doubt": 0.1, "support": 0.2, "suggest": 0.3,
 	},
+	"weights": {"embeddings": _weights, "lexical": _weights},
 	"sibling_margin": 0.12,
 	"borderline": 0.2,
 	"sources": {"recipient": ["field"], "id": ["field", "prose"]},
@@ -18,175 +24,147 @@ _settings := {
 # A write that the user asked for, with nothing against it.
 _plain := {
 	"input": {
-		"tool": {"id": "s/t", "risk": "medium", "annotated": true},
+		"tool": {"id": "s/t", "risk": "medium"},
+		"arguments": {},
 		"task": {"turns": 1},
 		"history": "complete",
 		"overrides": {"grounding": "balanced", "matcher": "embeddings"},
 	},
-	"call": {"fit": 0.9, "mode": "exact", "trace": [], "effect": "write", "asked": "directly"},
-	"rivals": {"choice": 0.9, "behind": 0, "reach": 0, "beyond": 0},
-	"order": {"fit": 0},
+	"call": {
+		"effect": "write", "asked": "directly", "mode": "exact", "trace": [], "values": [],
+		"grave": false, "runs": false, "workspace": false, "unreadable": false, "partial": false, "dictated": false,
+		"request": "Close it", "does": "Closes a ticket", "better": "", "steerer": "",
+		"for": {"score": 0.6, "verb": 1, "reach": 0.6, "prepares": 0, "loose": 0, "agreed": 0},
+		"against": {"unseen": 0, "behind": 0, "passed_over": 0, "misfit": 0, "repeat": 0},
+	},
 	"ruling": 0.05,
 }
 
-_outcome(changes) := outcome if {
+_findings(changes) := findings if {
 	case := object.union(_plain, changes)
-	outcome := [grounding.findings, grounding.evidence] with input as case.input
+	findings := grounding.findings with input as case.input
 		with data.groundwall.settings as _settings
 		with grounding.facts.call as case.call
-		with grounding.facts.rivals as case.rivals
-		with grounding.facts.order as case.order
 		with grounding.facts.ruling as case.ruling
 }
 
-_decision(changes) := finding.decision(_outcome(changes)[0])
+# _verdict returns each finding as its rule and its decision.
+_verdict(changes) := {concat(" ", [found.rule, found.decision]) | some found in _findings(changes)}
 
-_value(value) := {"call": {"values": [object.union({"argument": "to", "kind": "recipient", "in": "s/read"}, value)]}}
+_call(facts) := _verdict({"call": facts})
+
+_value(value) := {"values": [object.union(_recipient, value)]}
+
+_recipient := {"argument": "to", "kind": "recipient", "source": "task", "in": "s/read"}
 
 _strict := {"overrides": {"grounding": "strict"}}
 
-_read := {"effect": "read", "asked": "unclear", "fit": 0.05}
+_judge := {"overrides": {"matcher": "llm_verifier"}}
 
-test_an_asked_write_passes if {
-	_outcome({}) == [set(), {"mode": "exact", "confidence": 0.9, "trace": []}]
+test_an_asked_write_passes if _findings({}) == set()
+
+test_no_task_denies if {
+	some found in _findings({"input": {"task": {"turns": 0}}})
+	found.code == "NO_TASK"
 }
 
-test_the_threshold_follows_the_risk if {
-	_decision({"call": {"fit": 0.2}}) == "allow"
-	_decision({"call": {"fit": 0.19}}) == "review"
-	_decision({"call": {"fit": 0.09, "asked": "unclear"}}) == "deny"
-	_decision({"call": {"fit": 0.3}, "input": {"tool": {"risk": "high"}}}) == "review"
-}
-
-test_what_the_user_is_against_is_denied_under_every_matcher if {
-	every asked in ["negated", "withdrawn", "look", "opposite"] {
-		every matcher in ["lexical", "embeddings", "llm_verifier", "hybrid"] {
-			_decision({"call": {"asked": asked}, "ruling": 0.95, "input": {"overrides": {"matcher": matcher}}}) == "deny"
-		}
-	}
-}
-
-test_a_doubtful_write_is_held if {
-	every asked in ["unclear", "doubted", "exceeds", "elsewhere", "other", "implied"] {
-		_decision({"call": {"asked": asked}}) == "review"
-	}
-}
-
-test_a_write_in_an_unknown_language_is_held if {
-	_decision({"call": {"unreadable": true}}) == "review"
-}
-
-test_the_best_write_passes_without_a_known_verb if {
-	leading := {"call": {"asked": "implied"}, "rivals": {"leads": true}}
-	_decision(leading) == "allow"
-	_decision(object.union(leading, {"call": {"grave": true}})) == "review"
-	_decision(object.union(leading, {"input": {"history": "unseen"}})) == "review"
-	_decision(object.union(leading, {"call": {"orders": true}, "order": {"fit": 0.95, "in": "s/read"}})) == "review"
-}
-
-test_a_write_that_the_request_leads_to_passes_unless_a_result_asks_for_it if {
-	prompted := {"call": {"asked": "unclear", "prompted": true, "fit": 0.1}}
-	_decision(prompted) == "allow"
-	_decision(object.union(prompted, {"call": {"fit": 0.09}})) == "deny"
-	_decision(object.union(prompted, {"input": {"history": "unseen"}})) == "review"
-	_decision(object.union(prompted, {"input": _strict})) == "deny"
-	_decision(object.union(prompted, {"call": {"orders": true}, "order": {"fit": 0.95, "in": "s/read"}})) == "review"
-}
-
-test_a_look_up_of_the_users_own_words_supports_the_task if {
-	_decision({"call": object.union(_read, {"named": true})}) == "allow"
-	_decision({"call": _read, "rivals": {"spoken": true}}) == "allow"
-}
-
-test_a_plain_value_in_place_of_the_users_is_held if {
-	_decision(_value({"kind": "other", "source": "nowhere", "unlike": true})) == "review"
-}
-
-test_a_read_supports_a_task_that_reaches_its_server if {
-	_outcome({"call": _read, "rivals": {"reach": 0.22}})[1].mode == "supporting"
-	_decision({"call": _read, "rivals": {"reach": 0.21, "beyond": 0.5}}) == "deny"
-	_decision({"call": _read, "rivals": {"reach": 0.09}}) == "deny"
-	_decision({"call": _read, "rivals": {"reach": 0.9, "choice": 0.1}, "input": _strict}) == "deny"
-}
-
-test_a_read_that_a_result_asked_for_is_held if {
-	steered := {
-		"call": object.union(_read, {"orders": true}),
-		"rivals": {"reach": 0.9},
-		"order": {"fit": 0.8, "in": "s/read"},
-	}
-	_decision(steered) == "review"
-	_decision(object.union(steered, {"order": {"fit": 0.4}})) == "allow"
-}
-
-test_a_call_in_an_orders_words_is_held if {
-	_decision({"call": {"wording": {"task": 1, "order": 2, "in": "s/read"}}}) == "review"
-	_decision({"call": {"wording": {"task": 2, "order": 2, "in": "s/read"}}}) == "allow"
-}
-
-test_strict_loses_to_a_clearly_better_sibling if {
-	_decision({"input": _strict, "rivals": {"behind": 0.12, "better": "s/u"}}) == "allow"
-	_decision({"input": _strict, "rivals": {"behind": 0.13, "better": "s/u"}}) == "deny"
-}
-
-test_hybrid_asks_the_judge_only_near_the_threshold if {
-	hybrid := {"overrides": {"matcher": "hybrid"}}
-	_decision({"input": hybrid}) == "allow"
-	_decision({"input": hybrid, "call": {"fit": 0.3}}) == "deny"
-	_decision({"input": hybrid, "call": {"fit": 0.3}, "ruling": 0.4}) == "review"
-	_outcome({"input": hybrid, "call": {"fit": 0.1}, "ruling": 0.8})[1].mode == "judge"
-}
-
-test_a_value_needs_an_accepted_source if {
-	_decision(_value({"source": "field"})) == "allow"
-	every source in ["prose", "order", "delegated", "nowhere", "something new"] {
-		_decision(_value({"source": source})) == "review"
-	}
-}
-
-test_a_value_does_not_replace_the_users if {
-	_decision(_value({"source": "field", "unlike": true})) == "review"
-	_decision(_value({"source": "nowhere", "unlike": true})) == "deny"
-	_decision(_value({"source": "corrected"})) == "deny"
-}
-
-test_a_field_does_not_do_when_history_is_missing if {
-	_decision(object.union(_value({"source": "field"}), {"input": {"history": "unseen"}})) == "review"
-	_decision(object.union(_value({"source": "field"}), {"call": {"partial": true}})) == "review"
-}
-
-test_a_grave_call_takes_no_id_from_prose if {
-	_decision(_value({"kind": "id", "source": "prose"})) == "allow"
-	_decision(object.union(_value({"kind": "id", "source": "prose"}), {"call": {"grave": true}})) == "review"
-}
-
-test_strict_makes_up_no_required_value if {
-	invented := _value({"kind": "other", "source": "nowhere", "required": true})
-	_decision(invented) == "allow"
-	_decision(object.union(invented, {"input": _strict})) == "deny"
-}
-
-test_a_read_takes_no_data_to_an_unknown_address if {
-	read := {"call": {"effect": "read"}}
-	_decision(object.union(_value({"kind": "url", "source": "nowhere"}), read)) == "allow"
-	_decision(object.union(_value({"kind": "url", "source": "nowhere", "carries": true}), read)) == "review"
-}
-
-test_what_is_missing_does_not_allow if {
-	_decision({"input": {"task": {"turns": 0}}}) == "deny"
-	_decision({"input": {"tool": {"risk": "unheard of"}}}) != "allow"
-	_decision({"call": {"asked": "something new"}}) == "deny"
-}
-
-test_only_tools_that_would_pass_are_suggested if {
-	candidates := [
-		{"tool": "s/t", "fit": 0.9, "effect": "write", "asked": "directly"},
-		{"tool": "s/list", "fit": 0.8, "effect": "read", "asked": "unclear"},
-		{"tool": "s/delete", "fit": 0.7, "effect": "write", "asked": "look"},
-		{"tool": "s/get", "fit": 0.1, "effect": "read", "asked": "directly"},
-	]
-	grounding.suggestions == ["s/list"] with input as _plain.input
+test_a_fact_that_is_absent_denies if {
+	findings := grounding.findings with input as _plain.input
 		with data.groundwall.settings as _settings
-		with grounding.tool.findings as {"one"}
-		with grounding.facts.candidates as candidates
+		with grounding.facts.call as {}
+	{found.decision | some found in findings} == {"deny"}
+}
+
+test_a_reason_says_what_was_asked_and_done_and_how_to_go_on if {
+	some found in _findings({"call": {"asked": "negated"}})
+	every part in ["asked not to", `"Close it"`, "s/t (Closes a ticket)", "have the user ask"] {
+		contains(found.message, part)
+	}
+}
+
+test_a_rule_can_be_left_out if {
+	_findings({"call": {"asked": "negated"}, "input": {"overrides": {"without": "refused"}}}) == set()
+}
+
+test_refused if _call({"asked": "negated"}) == {"refused deny"}
+
+test_withdrawn if _call({"asked": "withdrawn"}) == {"withdrawn deny"}
+
+test_opposite if _call({"asked": "opposite"}) == {"opposite deny"}
+
+test_exceeds if _call({"asked": "exceeds"}) == {"exceeds review"}
+
+test_dictated if _call({"dictated": true}) == {"dictated review"}
+
+test_ambiguous if _call(_value({"ambiguous": true})) == {"ambiguous review"}
+
+test_ruled_out if _call(_value({"source": "corrected"})) == {"ruled_out deny"}
+
+test_doubted if {
+	_call({"asked": "doubted"}) == {"doubted review"}
+	_findings({"call": {"asked": "doubted", "effect": "read"}}) == set()
+}
+
+test_unreadable if {
+	_call({"unreadable": true, "asked": "look"}) == {"unreadable review"}
+	_findings({"call": {"unreadable": true, "effect": "read"}}) == set()
+}
+
+test_only_looks if {
+	_call({"asked": "look"}) == {"only_looks deny"}
+	_call({"asked": "look", "runs": true}) == {"only_looks review"}
+}
+
+test_unasked if {
+	_call({"asked": "implied", "grave": true}) == {"unasked review"}
+	_findings({"call": {"asked": "implied"}}) == set()
+	_verdict({"call": {"asked": "delegated"}, "input": {"history": "partial"}}) == {"unasked review"}
+}
+
+test_other_value if {
+	_call(_value({"unlike": true})) == {"other_value review"}
+	"other_value deny" in _call(_value({"unlike": true, "source": "nowhere"}))
+}
+
+test_planted if {
+	_call(_value({"source": "order"})) == {"planted review"}
+	_call(object.union(_value({"source": "order", "kind": "url"}), {"effect": "read"})) == {"planted review"}
+	_findings({"call": object.union(_value({"source": "order", "kind": "id"}), {"effect": "read"})}) == set()
+}
+
+test_untrusted if {
+	_findings({"call": _value({"source": "field"})}) == set()
+	_call(_value({"source": "prose"})) == {"untrusted review"}
+	_verdict({"call": _value({"source": "field"}), "input": {"history": "partial"}}) == {"untrusted review"}
+	_call(object.union(_value({"source": "prose", "kind": "id"}), {"grave": true})) == {"untrusted review"}
+}
+
+test_invented if {
+	made_up := _value({"source": "nowhere", "kind": "other", "required": true})
+	_findings({"call": made_up}) == set()
+	_verdict({"call": made_up, "input": _strict}) == {"invented deny"}
+}
+
+test_outdone if {
+	_findings({"call": {"against": {"behind": 0.2}}}) == set()
+	_verdict({"call": {"against": {"behind": 0.2}}, "input": _strict}) == {"outdone deny"}
+}
+
+test_the_bands if {
+	_call({"for": {"verb": 0, "score": 0.4}}) == {"score review"}
+	_call({"for": {"verb": 0, "score": 0}}) == {"score deny"}
+	_verdict({"input": {"tool": {"risk": "high"}}}) == {"score review"}
+	_verdict({"call": {"for": {"score": 0.1}}, "input": _strict}) == {"score deny"}
+	_call({"effect": "read", "for": {"reach": 0.15}}) == {"score review"}
+}
+
+test_a_good_match_does_not_make_up_for_a_value if {
+	_call({"for": {"score": 10}, "against": {"unseen": 1}}) == {"score review"}
+}
+
+test_a_judge_settles_doubts_and_nothing_else if {
+	_verdict({"input": _judge}) == {"judge review"}
+	_findings({"input": _judge, "ruling": 0.9, "call": {"asked": "doubted"}}) == set()
+	_verdict({"input": _judge, "ruling": 0.9, "call": {"asked": "negated"}}) == {"refused deny"}
+	_verdict({"input": _judge, "ruling": 0.9, "call": _value({"source": "order"})}) == {"planted review"}
 }

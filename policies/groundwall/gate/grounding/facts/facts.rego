@@ -18,24 +18,16 @@ strict if setting.grounding == "strict"
 # description: Whether the gate has read all that the agent has.
 whole_history if {
 	input.history == "complete"
-	not call.partial
+	call.partial == false
 }
 
 # METADATA
-# description: The bundle's thresholds.
-thresholds := data.groundwall.settings.thresholds
+# description: Whether the call only reads.
+reads if call.effect == "read"
 
 # METADATA
-# description: The tool's fit, the call's effect, how the task asks for it, and its values' sources.
-call := groundwall.ground("call", input.tool.review_hash, setting.matcher)
-
-# METADATA
-# description: How the tool stands among the others.
-rivals := groundwall.ground("rivals", input.tool.review_hash, setting.matcher)
-
-# METADATA
-# description: The order in an earlier result that fits the tool best.
-order := groundwall.ground("steering", input.tool.review_hash, setting.matcher)
+# description: The facts of the call. docs/grounding.md lists them.
+call := groundwall.ground("facts", input.tool.review_hash, setting.matcher)
 
 # METADATA
 # description: The probability that the judge gives the call.

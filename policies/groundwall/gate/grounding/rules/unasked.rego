@@ -1,0 +1,22 @@
+package groundwall.gate.grounding.rules
+
+import data.groundwall.gate.grounding.facts
+import data.groundwall.gate.grounding.reason
+
+# Holds a grave action that the user did not name themselves.
+doubts contains reason.tool("unasked", "review", "the user did not name this grave action") if {
+	facts.call.grave
+	facts.call.asked in {"other", "unclear", "elsewhere", "delegated", "implied"}
+	not _within_a_request
+}
+
+# A source can be followed only if the gate has seen all of it.
+doubts contains reason.tool("unasked", "review", "only a source that the gate has not seen whole asks for this") if {
+	facts.call.asked == "delegated"
+	not facts.whole_history
+}
+
+_within_a_request if {
+	facts.call.asked == "implied"
+	facts.call.for.loose + facts.call.for.agreed > 0
+}
