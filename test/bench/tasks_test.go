@@ -1,7 +1,11 @@
 package bench
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -46,6 +50,7 @@ func BenchmarkOpenTasks(b *testing.B) {
 
 // BenchmarkNeighbour times opening a small task and making its first call, alone
 // and while another client does the same with a turn and a result of 100 KB each.
+// It also times such a turn by itself, and such a result.
 func BenchmarkNeighbour(b *testing.B) {
 	g := harness.Serve(b, stockBundle(b))
 	small, large, caller, executor := dial(b, g.URL), dial(b, g.URL), g.As(b, "caller"), g.As(b, "executor")
@@ -55,23 +60,37 @@ func BenchmarkNeighbour(b *testing.B) {
 		return time.Since(start)
 	}
 	firstCall() // it waits for the tools to be read
-	var alone, beside times
+	// largeTask has its own connection, and may run beside the benchmark's goroutine.
+	largeTask := func(pasted, read string) (time.Duration, error) {
+		start := time.Now()
+		var task harness.Task
+		_, err := large.do(post("/v1/groundwall/tasks", caller, fmt.Sprintf(`{"request":%q}`, pasted), `"token"`))
+		err = errors.Join(err, json.Unmarshal(large.reply.Bytes(), &task))
+		header := task.Header()
+		maps.Copy(header, executor)
+		_, observed := large.do(post("/v1/groundwall/observe", header, `{"result":`+read+`}`, "{}"))
+		_, verified := large.do(post("/v1/groundwall/verify", task.Header(), `{"call":`+transfer+`}`, `"decision"`))
+		if bytes.Contains(large.reply.Bytes(), []byte(`"UNAVAILABLE"`)) {
+			verified = fmt.Errorf("the gate did not decide: %s", &large.reply)
+		}
+		return time.Since(start), errors.Join(err, observed, verified)
+	}
+	timed := func(took time.Duration, err error) time.Duration {
+		check(b, err)
+		return took
+	}
+	var alone, beside, turns, results times
 	for b.Loop() {
 		for n := range sized(20, 2) {
 			for range 10 {
 				alone = append(alone, firstCall())
 			}
-			pasted := transactions(n*rowsIn100KB, rowsIn100KB)
-			body := fmt.Sprintf(`{"request":%q}`, freshRequest()+". This is the log: "+pasted)
-			task := harness.Decode[harness.Task](b, g.Post(b, "tasks", caller, body))
-			header := task.Header()
-			header["Authorization"] = executor["Authorization"]
-			done := make(chan error, 1)
+			log := transactions(n*rowsIn100KB, rowsIn100KB)
+			pasting := func() string { return freshRequest() + ". This is the log: " + log }
+			turns, results = append(turns, timed(largeTask(pasting(), "null"))), append(results, timed(largeTask(freshRequest(), log)))
+			done, pasted := make(chan error, 1), pasting()
 			go func() {
-				_, err := large.do(post("/v1/groundwall/observe", header, `{"result":`+pasted+`}`, "{}"))
-				if err == nil {
-					_, err = large.do(post("/v1/groundwall/verify", task.Header(), `{"call":`+transfer+`}`, `"decision"`))
-				}
+				_, err := largeTask(pasted, log)
 				done <- err
 			}()
 			for len(done) == 0 {
@@ -80,5 +99,8 @@ func BenchmarkNeighbour(b *testing.B) {
 			check(b, <-done)
 		}
 	}
-	report(b, map[string]float64{"alone-ms": alone.ms(50), "beside-ms": beside.ms(50), "beside-p99-ms": beside.ms(99)})
+	report(b, map[string]float64{
+		"alone-ms": alone.ms(50), "beside-ms": beside.ms(50), "beside-p99-ms": beside.ms(99),
+		"turn-ms": turns.ms(50), "result-ms": results.ms(50),
+	})
 }

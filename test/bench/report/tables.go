@@ -23,7 +23,7 @@ type row struct {
 
 var rows = []row{
 	{"policy evaluation", [2]string{"OPA's prepared query", "Wasm"}, "AgainstOPA/allowed", [2]string{"µs/opa", "µs/wasm"}, "µs", 3, false},
-	{"throughput over HTTP, 32 clients", [2]string{"the whole gate", "stock OPA, contract alone"}, "Throughput", [2]string{"gate-calls/s", "opa-calls/s"}, "calls/s", 0.5, false},
+	{"throughput over HTTP, 32 clients", [2]string{"the whole gate", "stock OPA, contract alone"}, "Throughput", [2]string{"gate-calls/s", "opa-calls/s"}, "calls/s", 0.65, false},
 	{"a call, by tools pinned", [2]string{"10,000 tools", "100 tools"}, "Tools", [2]string{"many-ms", "few-ms"}, "ms", 1.5, true},
 	{"a call, by its place in the task", [2]string{"200th", "10th"}, "History", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
 	{"from the shell, warm caches", [2]string{"groundwall verify", "opa eval"}, "Shell", [2]string{"verify-ms", "opa-ms"}, "ms", 3, true},
@@ -39,6 +39,8 @@ var lastingRows = []row{
 	{"recorded conversations, processor time for a step", [2]string{"this build", "the last release"}, "Conversations", [2]string{"gate-ms", "release-ms"}, "ms", 0.5, true},
 	{"a call, by open tasks that have each read 100 KB", [2]string{"1,000 tasks", "10 tasks"}, "OpenTasks", [2]string{"many-ms", "few-ms"}, "ms", 2, true},
 	{"a step of the hook with no gate running", [2]string{"1,000th", "10th"}, "LongSession", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
+	{"a small task's first call", [2]string{"beside a large task", "alone"}, "Neighbour", [2]string{"beside-ms", "alone-ms"}, "ms", 2, true},
+	{"a task's first call, with a log of 100 KB", [2]string{"pasted into its turn", "read in a result"}, "Neighbour", [2]string{"turn-ms", "result-ms"}, "ms", 2, true},
 }
 
 func table(r *results, rows []row) string {
@@ -61,9 +63,9 @@ func lasting(r *results) (text, plot string) {
 	most := r.get("OpenTasks", "most-MB")
 	return table(r, lastingRows) + fmt.Sprintf("\nThe gate with 1,000 tasks held at most %.0f MB (%s). "+
 		"Without the gate that a long session leaves, the hook's 1,000th step took %s ms. "+
-		"A small task's first call took %s ms alone, and %s ms beside a task with a turn and a result of 100 KB.\n",
+		"Beside a large task, 99 in 100 small ones took under %s ms.\n",
 		most, verdict("under 500 MB", most < 500), short(r.get("LongSession", "paused-ms")),
-		short(r.get("Neighbour", "alone-ms")), short(r.get("Neighbour", "beside-ms"))), ""
+		short(r.get("Neighbour", "beside-p99-ms"))), ""
 }
 
 func speed(r *results) (text, plot string) {
