@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/types"
@@ -73,15 +72,6 @@ var groundingBuiltins = []entry{
 			types.Named("evidence", types.A)),
 		purity: recorded,
 		answer: evidence,
-	},
-	{
-		name:        "groundwall.logistic",
-		description: "Returns the probability that has some log odds, to four places.",
-		signature:   types.NewFunction(types.Args(types.Named("log_odds", types.N)), types.Named("probability", types.N)),
-		answer: func(_ context.Context, _ *Scene, args []any) (any, error) {
-			x, err := strconv.ParseFloat(fmt.Sprint(args[0]), 64)
-			return ground.Logistic(x), err
-		},
 	},
 }
 

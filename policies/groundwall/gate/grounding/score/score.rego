@@ -32,27 +32,31 @@ terms := _terms(_weights.choice) if {
 } else := object.union(_terms(_weights.action), _terms(_weights.values))
 
 # A write needs the right action and the right values: neither makes up for the other.
-_write := round((_probability(_weights.action) * _probability(_weights.values)) * 10000) / 10000
+_write := groundwall.logistic([_log_odds(_weights.action), _log_odds(_weights.values)])
 
 _weights := data.groundwall.settings.weights.embeddings if {
 	setting.matcher in {"embeddings", "hybrid"}
 } else := data.groundwall.settings.weights.lexical
 
-_probability(weights) := groundwall.logistic(weights.bias + sum([term | some term in _terms(weights)]))
+_probability(weights) := groundwall.logistic([_log_odds(weights)])
 
-_terms(weights) := {name: term |
+_log_odds(weights) := array.concat([[weights.bias]], [factors | some factors in _factors(weights)])
+
+_terms(weights) := {name: product(factors) | some name, factors in _factors(weights)}
+
+# A term stays in its factors, because Rego is slow to multiply fractions.
+_factors(weights) := {name: [weight, sign, fact] |
 	some name, weight in weights
 	not name == input.overrides.without
-	fact := _fact(name)
+	[sign, fact] := _fact(name)
 	fact != 0
-	term := weight * fact
 }
 
-_fact(name) := fact if {
+_fact(name) := [1, fact] if {
 	fact := facts.call.for[name]
-} else := 0 - facts.call.against[name] if {
-	name != "rule"
-} else := -1 if {
+} else := [-1, fact] if {
+	fact := facts.call.against[name]
+} else := [-1, 1] if {
 	name == "rule"
 	count(rules.firm) + count(rules.open) > 0
 }
