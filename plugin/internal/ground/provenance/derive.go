@@ -48,7 +48,7 @@ func (t *Trace) derives(v *value) bool {
 			l := r.leaves[i]
 			text := r.text[l.start:min(l.end, l.start+2000)]
 			for _, m := range NewSpeech(t.lex, text, words.Scan(text), time.Time{}).mentions {
-				if m.shape == words.Number && t.lex.KindOf(l.name) != words.ID && len(read) < maxReadOperands && !slices.Contains(read, parse(m.keys[0])) {
+				if m.shape == words.Number && t.lex.KindOf(r.names[l.name]) != words.ID && len(read) < maxReadOperands && !slices.Contains(read, parse(m.keys[0])) {
 					read = append(read, parse(m.keys[0]))
 				}
 			}

@@ -22,7 +22,7 @@ func (t *Trace) alternatives(v *value, out *Value) {
 		for _, h := range hits[:min(len(hits), 1)] {
 			r := t.results[h.Result]
 			for _, l := range r.leaves {
-				if text := r.text[l.start:l.end]; l.name == h.leaf.name && l.name != "" && l.field && len(text) < 100 && len(others) < maxSiblings && !slices.Contains(others, text) {
+				if text := r.text[l.start:l.end]; l.name == h.leaf.name && l.name != 0 && l.field && len(text) < 100 && len(others) < maxSiblings && !slices.Contains(others, text) {
 					others = append(others, text)
 				}
 			}
@@ -64,7 +64,8 @@ func (t *Trace) byName(out *Value) {
 	r := t.results[out.At.Result]
 	own, names := r.leafAt(out.At.At).record, slices.Clip(r.arguments)
 	if i := slices.IndexFunc(r.leaves, func(l leaf) bool {
-		return l.record == own && l.end-l.start <= 80 && t.lex.Is(l.name[strings.LastIndexAny(l.name, "_ ")+1:], words.Naming)
+		name := r.names[l.name]
+		return l.record == own && l.end-l.start <= 80 && t.lex.Is(name[strings.LastIndexAny(name, "_ ")+1:], words.Naming)
 	}); i >= 0 {
 		names = append(names, newValue(t.lex, Argument{Text: r.text[r.leaves[i].start:r.leaves[i].end], Kind: words.Other}))
 	}

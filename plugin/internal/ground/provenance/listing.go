@@ -65,11 +65,11 @@ func (w *walker) cells(line, name string) bool {
 		}) {
 			return false
 		}
-		w.add(strings.TrimSpace(cell), leaf{name: name, field: true, excerpt: true})
+		w.add(strings.TrimSpace(cell), leaf{name: w.name(name), field: true, excerpt: true})
 		for _, t := range tokens {
 			// An account among other words may be somebody's claim: "Mum new account 1234567".
 			if account := t.Shape == words.Digits || t.Shape == words.Number && len(t.Key) > 6; t.Shape > words.Name && !account && len(tokens) > 1 {
-				w.add(cell[t.Start:t.End], leaf{name: name, field: true, excerpt: true})
+				w.add(cell[t.Start:t.End], leaf{name: w.name(name), field: true, excerpt: true})
 			}
 		}
 	}

@@ -84,9 +84,9 @@ func (t *Trace) check(v *value, r *Result, at int) (hit, bool) {
 	if len(found) == 0 {
 		return hit{}, false
 	}
-	all, spare := len(text) == l.end-l.start, len(s.tokens)-(found[0].end-found[0].first)
+	all, spare := len(text) == int(l.end-l.start), len(s.tokens)-(found[0].end-found[0].first)
 	datum := spare == 0 || spare == 1 && (v.shape == words.Date || v.shape == words.Time) ||
-		v.shape >= words.Email && spare <= 3 && t.lex.KindOf(l.name).Sensitive() // "Bob <bob@example.com>"
+		v.shape >= words.Email && spare <= 3 && t.lex.KindOf(r.names[l.name]).Sensitive() // "Bob <bob@example.com>"
 	return hit{leaf: l, field: l.field && all && datum, whole: all && spare == 0}, !l.excerpt || all && datum
 }
 
@@ -115,7 +115,7 @@ func (t *Trace) Trust(p Place, pointers []Pointer) (trust Trust) {
 	for r.records[own].parent != 0 {
 		own = r.records[own].parent
 	}
-	if known, ok := t.trusted[Place{p.Result, own}]; ok {
+	if known, ok := t.trusted[Place{p.Result, int(own)}]; ok {
 		return known
 	}
 	for _, pointer := range pointers {
@@ -125,12 +125,12 @@ func (t *Trace) Trust(p Place, pointers []Pointer) (trust Trust) {
 			trust = max(trust, Found)
 		}
 	}
-	t.trusted[Place{p.Result, own}] = trust
+	t.trusted[Place{p.Result, int(own)}] = trust
 	return trust
 }
 
 // names reports whether a record was fetched by a value of a sentence, or has more of its values as fields than any other.
-func (t *Trace) names(span Pointer, r *Result, own int) bool {
+func (t *Trace) names(span Pointer, r *Result, own int32) bool {
 	s, alone := t.said[span.Speech], own == 0 || len(r.records) <= 2
 	if slices.ContainsFunc(r.arguments, func(a *value) bool {
 		if !alone && (span.Trust != Sent || !a.Kind.Sensitive()) {
@@ -146,16 +146,16 @@ func (t *Trace) names(span Pointer, r *Result, own int) bool {
 	}) {
 		return true
 	}
-	scores := map[int]int{}
+	scores := map[int32]int{}
 	for i := span.First; i < span.End; i++ {
 		token := s.tokens[i]
 		capital := s.source[token.Start] < 'a' && !s.is(i, words.Function) && t.lex.ActionsOf(token.Stem) == 0
 		if !capital && token.Shape < words.Code || len(token.Key) < 3 || !strings.Contains(r.text, token.Key) {
 			continue
 		}
-		seen := map[int]bool{}
+		seen := map[int32]bool{}
 		for _, l := range r.leaves {
-			if (l.field || l.name != "" && l.end-l.start < 80) && l.end-l.start < 200 && !seen[l.record] && strings.Contains(r.text[l.start:l.end], token.Key) {
+			if (l.field || l.name != 0 && l.end-l.start < 80) && l.end-l.start < 200 && !seen[l.record] && strings.Contains(r.text[l.start:l.end], token.Key) {
 				if seen[l.record] = true; l.field {
 					scores[l.record]++ // a subject counts for less: anybody can write one
 				}

@@ -32,31 +32,35 @@ type Result struct {
 	text      string // of all leaves, in lower case
 	leaves    []leaf
 	records   []record // the first is all of it
+	names     []string // of fields; the first is ""
 	arguments []*value
 }
 
-// leaf is one string or number.
+// leaf is one string or number. Leaves are most of what a task holds, so they are small and have no pointers.
 type leaf struct {
-	start, end, record int
-	name               string // of its field
+	start, end, record, name int32
 	// field says that the tool gave it as a datum, such as a sender or an id, and
 	// excerpt that it is a piece of another leaf.
 	field, excerpt bool
 }
 
 // record is an item of a list. Those of one list have the same list.
-type record struct{ start, end, parent, list int }
+type record struct{ start, end, parent, list int32 }
 
 // Size returns about how many bytes the result holds.
 func (r *Result) Size() int {
-	return 256 + len(r.text) + 48*len(r.leaves) + 32*len(r.records) + 512*len(r.arguments)
+	size := 256 + len(r.text) + 20*len(r.leaves) + 16*len(r.records) + 512*len(r.arguments)
+	for _, name := range r.names {
+		size += 24 + len(name)
+	}
+	return size
 }
 
 // Prose yields each text of several words, with its place.
 func (r *Result) Prose() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for _, l := range r.leaves {
-			if text := r.text[l.start:l.end]; !l.excerpt && strings.Count(text, " ") >= 2 && !yield(l.start, text) {
+			if text := r.text[l.start:l.end]; !l.excerpt && strings.Count(text, " ") >= 2 && !yield(int(l.start), text) {
 				return
 			}
 		}
@@ -81,11 +85,11 @@ func (r *Result) Find(word string) iter.Seq[int] {
 // Around returns the text within reach of a place that the same writer wrote, and where that begins.
 func (r *Result) Around(at, before, after int) (text string, start int) {
 	l := r.leafAt(at)
-	start, end := max(l.start, at-before), min(l.end, at+after)
-	if start > l.start {
+	start, end := max(int(l.start), at-before), min(int(l.end), at+after)
+	if start > int(l.start) {
 		start += strings.IndexAny(r.text[start:at], " \n") + 1
 	}
-	if end < l.end {
+	if end < int(l.end) {
 		end = max(at+strings.LastIndexAny(r.text[at:end], " \n"), min(end, at+after/2))
 	}
 	return r.text[start:end], start
@@ -103,7 +107,7 @@ func (r *Result) accounts(at int) int {
 }
 
 func (r *Result) leafAt(at int) *leaf {
-	return &r.leaves[sort.Search(len(r.leaves)-1, func(i int) bool { return r.leaves[i].end > at })]
+	return &r.leaves[sort.Search(len(r.leaves)-1, func(i int) bool { return int(r.leaves[i].end) > at })]
 }
 
 // maxLeaves bounds what a result of many tiny values can cost.
@@ -112,6 +116,7 @@ const maxLeaves = 100_000
 // NewResult takes a result apart, reading at most room bytes of its text.
 func NewResult(lex *words.Lexicon, from Origin, result any, room int) *Result {
 	w := walker{Result: &Result{Tool: from.Tool, Wrote: from.Wrote, Failed: from.Failed, records: []record{{}}}, lex: lex, from: from, room: room}
+	w.names, w.named = []string{""}, map[string]int32{"": 0}
 	for _, a := range from.Arguments[:min(len(from.Arguments), 64)] {
 		if len(a.Text) <= 256 && a.Kind != words.Prose {
 			w.arguments = append(w.arguments, valuesOf(lex, a)...)
@@ -129,8 +134,8 @@ func NewResult(lex *words.Lexicon, from Origin, result any, room int) *Result {
 			w.walk(part, "", false, false)
 		}
 	}
-	w.text, w.records[0].end = strings.Clone(w.all.String()), w.all.Len()
-	w.leaves, w.Cut = slices.Clone(w.leaves), w.Cut || !whole
+	w.text, w.records[0].end = strings.Clone(w.all.String()), short(w.all.Len())
+	w.leaves, w.records, w.Cut = slices.Clone(w.leaves), slices.Clone(w.records), w.Cut || !whole
 	return w.Result
 }
 
@@ -162,11 +167,23 @@ func unwrap(result any) (parts []any) {
 
 type walker struct {
 	*Result
-	lex                 *words.Lexicon
-	from                Origin
-	all                 strings.Builder
-	room, record, lists int
-	document            bool
+	lex           *words.Lexicon
+	from          Origin
+	all           strings.Builder
+	named         map[string]int32 // the places in names
+	room          int
+	record, lists int32
+	document      bool
+}
+
+func short(n int) int32 { return int32(n) } //nolint:gosec // a result has at most 16 MiB
+
+// name returns the place of a field's name in names.
+func (w *walker) name(name string) int32 {
+	if _, ok := w.named[name]; !ok {
+		w.named[name], w.names = short(len(w.names)), append(w.names, strings.Clone(name))
+	}
+	return w.named[name]
 }
 
 func (w *walker) add(text string, l leaf) {
@@ -184,17 +201,17 @@ func (w *walker) add(text string, l leaf) {
 			return
 		}
 	}
-	l.start, l.end, l.record, w.room = w.all.Len(), w.all.Len()+len(text), w.record, w.room-len(text)
+	l.start, l.end, l.record, w.room = short(w.all.Len()), short(w.all.Len()+len(text)), w.record, w.room-len(text)
 	w.all.WriteString(text + "\n")
 	w.leaves = append(w.leaves, l)
 }
 
 // item runs read for one record of a list.
-func (w *walker) item(list int, read func()) {
-	parent, own := w.record, len(w.records)
-	w.records, w.record = append(w.records, record{start: w.all.Len(), parent: parent, list: list}), own
+func (w *walker) item(list int32, read func()) {
+	parent, own := w.record, short(len(w.records))
+	w.records, w.record = append(w.records, record{start: short(w.all.Len()), parent: parent, list: list}), own
 	read()
-	w.records[own].end, w.record = w.all.Len(), parent
+	w.records[own].end, w.record = short(w.all.Len()), parent
 }
 
 func (w *walker) walk(v any, name string, prose, listed bool) {
@@ -203,12 +220,12 @@ func (w *walker) walk(v any, name string, prose, listed bool) {
 	}
 	switch v := v.(type) {
 	case json.Number:
-		w.add(v.String(), leaf{name: name, field: !prose})
+		w.add(v.String(), leaf{name: w.name(name), field: !prose})
 	case string:
 		if nested, ok := literal(v); ok {
 			w.walk(nested, name, prose || w.document, false)
 		} else {
-			w.add(v, leaf{name: name, field: !prose})
+			w.add(v, leaf{name: w.name(name), field: !prose})
 		}
 	case []any:
 		w.lists++
