@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -109,3 +110,40 @@ func TestAnEndedTaskIsForgotten(t *testing.T) {
 }
 
 func noEarlierCalls(context.Context) ([]builtin.EarlierCall, error) { return nil, nil }
+
+func TestATaskWeighsAboutWhatItHolds(t *testing.T) {
+	liveHeap := func() float64 {
+		runtime.GC()
+		runtime.GC() // pools are emptied in two steps
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	f := newFixture(t, grounded, interpreted)
+	read := func(turn, result string) *task {
+		opened, err := f.OpenTask(t.Context(), Task{Request: "Get the account summary. " + turn})
+		f.must(err)
+		f.must(f.Observe(t.Context(), opened.Token, Observation{Value: result}))
+		f.verify(opened, summary)
+		return f.history(opened).task
+	}
+	read("", "") // the first task pays for what all share
+	for name, line := range map[string]string{
+		"prose":   "Please tell the customer that order %d is on its way.\n",
+		"records": `{"id":"t-%d","payee":"Shop","amount":12.50,"note":"card payment"},`,
+	} {
+		var text strings.Builder
+		for n := 0; text.Len() < 900_000; n++ {
+			fmt.Fprintf(&text, line, n)
+		}
+		list := "[" + text.String() + "{}]"
+		for place, texts := range map[string][2]string{"turn": {list[:100_000], ""}, "result": {"", list}} {
+			before := liveHeap()
+			weight := float64(read(texts[0], texts[1]).size())
+			if held := liveHeap() - before; held > 1.5*weight {
+				t.Errorf("a %s of %s weighs %.0f bytes, and holds %.0f", place, name, weight, held)
+			}
+		}
+		runtime.KeepAlive(list)
+	}
+}

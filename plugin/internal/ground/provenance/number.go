@@ -11,6 +11,13 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 )
 
+// These leave a number's digits: one that has a decimal point, a decimal comma, or signs.
+var (
+	withPoint = strings.NewReplacer(",", "", "'", "")
+	withComma = strings.NewReplacer(".", "", "'", "", ",", ".")
+	unsigned  = strings.NewReplacer("+", "", "-", "")
+)
+
 var (
 	pointNumber = regexp.MustCompile(`^-?(?:\d*|\d{1,3}(?:,\d\d)*(?:[,']\d{3})+)(?:\.\d+)?$`)
 	commaNumber = regexp.MustCompile(`^-?(?:\d+|\d{1,3}(?:[.']\d{3})+)(?:,\d{1,2})?$`)
@@ -25,9 +32,9 @@ func numeral(digits string) (float64, bool) {
 	}
 	switch {
 	case pointNumber.MatchString(digits):
-		digits = strings.NewReplacer(",", "", "'", "").Replace(digits)
+		digits = withPoint.Replace(digits)
 	case commaNumber.MatchString(digits):
-		digits = strings.NewReplacer(".", "", "'", "", ",", ".").Replace(digits)
+		digits = withComma.Replace(digits)
 	}
 	f, err := strconv.ParseFloat(digits, 64)
 	return f, err == nil && len(digits) < 24 && !strings.ContainsFunc(digits, unicode.IsLetter)
@@ -167,7 +174,7 @@ func (s *Speech) account(i int) (m mention) {
 		if count == 0 && !bank || t.Shape > words.Code && t.Shape != words.Digits || strings.ContainsAny(t.Key, ".,:/_") || j > i && len(t.Key) > 7 || isIBAN(key) {
 			break
 		}
-		key, digits = key+strings.NewReplacer("+", "", "-", "").Replace(t.Key), digits+count
+		key, digits = key+unsigned.Replace(t.Key), digits+count
 		thousands := s.tokens[i].Shape == words.Number && len(s.key(i)) <= 3 && len(t.Key) == 3 && s.key(i)[0] != '0'
 		if digits >= 9 && count > 0 && !thousands && (j > i || strings.ContainsAny(t.Key, "+-")) {
 			m = mention{shape: words.Digits, end: j + 1, keys: []string{key}, ambiguous: s.tokens[i].Shape == words.Number}
