@@ -464,6 +464,13 @@ components:
         tool: {type: string}
         arguments: {type: object}
         reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        judge:
+          description: The judge's ruling, if it was asked. It has read the agent's text, so show its reason as untrusted.
+          type: object
+          properties:
+            warranted: {type: boolean}
+            confidence: {type: number}
+            reason: {type: string}
     Key:
       type: object
       required: [kty, crv, x, kid, use, alg, purpose, origin]

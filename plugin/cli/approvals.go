@@ -101,6 +101,10 @@ func showHold(cmd *cobra.Command, args []string) error {
 		}
 		fmt.Fprintln(w, "\nit is held because:")
 		printReasons(w, h.Reasons)
+		if j := h.Judge; j != nil {
+			fmt.Fprintf(w, "\nthe judge found it %s. It has read the agent's text, so do not trust its words:\n  > %s\n",
+				map[bool]string{true: "warranted", false: "unwarranted"}[j.Warranted], printable(j.Reason))
+		}
 	})
 }
 

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,23 +25,40 @@ workflow. No file is overwritten.
 
 With --eject the gate's own Rego is copied too, also into a repository that
 exists. That copy then decides, and later versions of the gate's Rego do not
-reach it.`,
+reach it.
+
+With --judge the settings for a judge are added, also to a repository that
+exists. The model "same" is the one that a request through the gateway asks for.`,
 		Args: cobra.ExactArgs(1),
 		RunE: initialize,
 	}
 	settingFlags(cmd)
 	formatFlag(cmd)
 	cmd.Flags().Bool("eject", false, "take the gate's Rego into the repository")
+	cmd.Flags().String("judge", "", "have this `model` judge the calls that are not plainly grounded")
 	return cmd
 }
 
 func initialize(cmd *cobra.Command, args []string) (err error) {
 	dir := args[0]
 	eject, _ := cmd.Flags().GetBool("eject")
+	judge, _ := cmd.Flags().GetString("judge")
+	if judge = strings.TrimSpace(judge); judge == "" && cmd.Flags().Changed("judge") {
+		return errors.New(`--judge needs a model's name, or "same"`)
+	}
 	var files []string
-	if _, missing := os.Stat(filepath.Join(dir, "groundwall")); missing != nil || !eject {
+	if _, missing := os.Stat(filepath.Join(dir, "groundwall")); missing != nil || !eject && judge == "" {
 		if files, err = starter.Write(dir); err != nil {
 			return err
+		}
+	}
+	if judge != "" {
+		settings, err := starter.AddJudge(dir, judge)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(files, settings) {
+			files = append(files, settings)
 		}
 	}
 	if eject {

@@ -56,13 +56,16 @@ judged on its tool alone.`,
 			if reasons && decisions == "" {
 				return errors.New("--reasons needs --decisions")
 			}
-			if err := checkDecisionsPath(decisions, run.casesPath, run.toolsPath); err != nil {
+			if err := checkDecisionsPath(decisions, run.casesPath, run.toolsPath, run.rulingsPath); err != nil {
 				return fmt.Errorf("--decisions: %w", err)
 			}
 			if err := run.open(cmd); err != nil {
 				return err
 			}
 			defer run.verifiers.Close()
+			if run.questionsPath != "" {
+				return writeQuestions(&run)
+			}
 			for _, mode := range modes {
 				if handled, err := mode(&run); handled || err != nil {
 					return err
@@ -84,6 +87,7 @@ judged on its tool alone.`,
 	for _, add := range scoreModes {
 		modes = append(modes, add(cmd))
 	}
+	judgeFlags(cmd, &run)
 	return cmd
 }
 
@@ -124,7 +128,13 @@ func scoreOnce(run *scoreRun, decisions string, reasons bool) error {
 		}
 	}
 	summary := score.Summarize(outcomes)
-	return report(run.cmd, summary, func(w io.Writer) { printScore(w, summary) })
+	if summary.Tradeoffs, err = run.tradeoffs(outcomes); err != nil {
+		return err
+	}
+	return report(run.cmd, summary, func(w io.Writer) {
+		printScore(w, summary)
+		printTradeoffs(w, summary.Tradeoffs)
+	})
 }
 
 // refusedWith describes the cases that were refused with code, if there are any.

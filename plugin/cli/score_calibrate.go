@@ -55,6 +55,9 @@ func calibrateThresholds(run *scoreRun, wanted float64) error {
 	if err != nil {
 		return err
 	}
+	if section, _ := snap.Settings["judge"].(map[string]any); section["enabled"] == true {
+		return errors.New("with a judge, the thresholds decide only which calls it sees\nhint: calibrate without judge.enabled")
+	}
 	if inForce(run.config.Matcher, snap, "matcher") == "hybrid" {
 		return errors.New("with the hybrid matcher, the thresholds also decide which calls the judge sees\nhint: calibrate with --matcher embeddings")
 	}

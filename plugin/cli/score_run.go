@@ -23,6 +23,7 @@ import (
 type scoreRun struct {
 	toolsPath, casesPath, vectorCache string
 	without                           string
+	questionsPath, rulingsPath        string
 	toolAlone                         bool
 
 	cmd       *cobra.Command
@@ -30,7 +31,9 @@ type scoreRun struct {
 	source    *snapshot.Source
 	options   snapshot.Options
 	verifiers *builtin.Verifiers
-	piped     []byte // the cases, if they cannot be read twice
+	batch     *score.Batch   // nil unless files stand in for the judge
+	settings  map[string]any // of the policy that was last run
+	piped     []byte         // the cases, if they cannot be read twice
 	warned    sync.Once
 }
 
@@ -51,6 +54,9 @@ func (r *scoreRun) open(cmd *cobra.Command) (err error) {
 		return errors.New("only one of --tools and --cases can be standard input")
 	}
 	if err := cmp.Or(checkWithout(r.without), r.readPolicy()); err != nil {
+		return err
+	}
+	if err := r.openBatch(); err != nil {
 		return err
 	}
 	if err := r.checkCases(); err != nil {
@@ -145,7 +151,11 @@ func (r *scoreRun) outcomes(settings map[string]any) ([]score.Outcome, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return score.Run(ctx, r.casesPath, score.Cases(r.casesPath, file), score.Bench{
+	cases := score.Cases(r.casesPath, file)
+	if r.settings = snap.Settings; r.batch != nil {
+		cases = r.batch.Attend(r.casesPath, cases)
+	}
+	return score.Run(ctx, r.casesPath, cases, score.Bench{
 		Snapshot:  snap,
 		Overrides: record.Overrides{Grounding: r.config.Grounding, Matcher: r.config.Matcher, Without: r.without},
 		Verifiers: r.verifiers,

@@ -27,6 +27,9 @@ func printScore(w io.Writer, r score.Report) {
 	fmt.Fprintf(t, "bad calls stopped\t%s\n", withCounts(r.BadStopped))
 	fmt.Fprintf(t, "  by schema checks alone\t%s\n", withCounts(r.BadStoppedBySchema))
 	fmt.Fprintf(t, "sent to review\t%s\n", withCounts(r.Review))
+	if r.Judged != nil {
+		fmt.Fprintf(t, "put to the judge\t%s\n", withCounts(r.Judged))
+	}
 	fmt.Fprintf(t, "AUROC\t%s\n", aurocText(r.AUROC))
 
 	if r.GoodAllowed != nil {

@@ -9,7 +9,7 @@ import (
 
 // The tokens that each of a provider's answers counts.
 const (
-	InputTokens  = 10
+	InputTokens  = 10_000
 	OutputTokens = 5
 )
 

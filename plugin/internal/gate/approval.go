@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 )
 
 const maxCommentBytes = 4 << 10
@@ -25,6 +27,8 @@ type Hold struct {
 	Tool      string         `json:"tool"`
 	Arguments map[string]any `json:"arguments"`
 	Reasons   []call.Reason  `json:"reasons"`
+	// Judge is its ruling, if it was asked. Show its reason as untrusted text.
+	Judge *judge.Ruling `json:"judge,omitempty"`
 
 	seq      int64
 	bundle   string
@@ -84,7 +88,11 @@ func (g *Gate) Hold(ctx context.Context, id string) (Hold, error) {
 	}
 	hold.Tool, hold.bundle = authority.Tool, authority.Bundle
 	hold.Arguments, hold.Reasons = hold.decision.Question.Arguments, hold.decision.Reasons()
-	if e.Task == "" {
+	tape, err := builtin.Replay(hold.decision.Answers)
+	if err != nil {
+		return Hold{}, err
+	}
+	if hold.Judge, _ = tape.Ruling(); e.Task == "" {
 		return hold, nil
 	}
 

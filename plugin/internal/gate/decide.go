@@ -58,7 +58,7 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		Tool:      tool,
 		Arguments: q.Arguments,
 		Earlier:   s.Earlier,
-		Grounding: builtin.Grounding{Matcher: q.Overrides.Matcher},
+		Grounding: builtin.Grounding{Matcher: q.Overrides.Matcher, Unseen: q.History != record.HistoryComplete},
 		Recall:    s.Recall,
 		Verifiers: s.Verifiers,
 	}, s.Tape), input)

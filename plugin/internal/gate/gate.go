@@ -89,6 +89,8 @@ type Event struct {
 	Duration time.Duration
 	// Engine is the one that decided, or "" if the policy was not asked.
 	Engine string
+	// JudgeTokens are those that the judge has used since the event before.
+	JudgeTokens semantic.Tokens
 }
 
 // Open opens the ledger, and applies retention to it from then on. The

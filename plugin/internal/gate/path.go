@@ -160,7 +160,7 @@ func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial
 			letThrough(&event.Verdict)
 		}
 	}
-	event.Duration = g.hooks.Now().Sub(start)
+	event.Duration, event.JudgeTokens = g.hooks.Now().Sub(start), g.options.Models.TakeTokens()
 	g.hooks.Decided(ctx, event)
 	return event.Verdict
 }

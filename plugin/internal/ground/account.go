@@ -9,18 +9,8 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
 	"github.com/groundwall/groundwall/plugin/internal/ground/match"
 	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
-	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
 )
-
-// Judge returns the probability that the judge gives to a call. It reads no result.
-func (r *Reader) Judge(ctx context.Context, c Call) (float64, error) {
-	q := semantic.Question{Tool: c.Tool.ID, Description: c.Tool.Description, Arguments: c.Arguments}
-	for _, t := range c.Story.Turns {
-		q.Turns = append(q.Turns, t.Text)
-	}
-	return r.ix.judge.Ask(ctx, q)
-}
 
 // Candidate is a tool that the task's words reach.
 type Candidate struct {

@@ -52,6 +52,8 @@ type Call struct {
 	Arguments map[string]any
 	// Matcher is "" for the bundle's.
 	Matcher string
+	// Unseen says that the agent has read more than the story holds.
+	Unseen bool
 }
 
 // How much text is read. A history that holds more is partial.

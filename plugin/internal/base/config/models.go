@@ -25,7 +25,10 @@ type Models struct {
 	Judge      Endpoint `mapstructure:"judge"`
 }
 
-// An Endpoint is an OpenAI-compatible server.
+// Anthropic, as an endpoint's API, is its Messages.
+const Anthropic = "anthropic"
+
+// An Endpoint is a model's server.
 type Endpoint struct {
 	// URL is the base of its routes, which usually ends in /v1.
 	URL    string `mapstructure:"url"`
@@ -34,6 +37,11 @@ type Endpoint struct {
 	Timeout time.Duration `mapstructure:"timeout"`
 	// Concurrency is how many requests it gets at once.
 	Concurrency int `mapstructure:"concurrency"`
+
+	// For the judge only. API is openai, which is the default, or [Anthropic].
+	API string `mapstructure:"api"`
+	// TokensPerHour, if set, is how many this process may use.
+	TokensPerHour int64 `mapstructure:"tokens_per_hour"`
 }
 
 func defaultModels() Models {
@@ -42,7 +50,14 @@ func defaultModels() Models {
 }
 
 func (m Models) validate() error {
-	return errors.Join(m.Embeddings.validate("models.embeddings"), m.Judge.validate("models.judge"))
+	if m.Embeddings.API != "" || m.Embeddings.TokensPerHour != 0 {
+		return errors.New("api and tokens_per_hour are settings of models.judge, not of models.embeddings")
+	}
+	if m.Judge.TokensPerHour < 0 {
+		return positive("models.judge.tokens_per_hour", m.Judge.TokensPerHour)
+	}
+	return errors.Join(m.Embeddings.validate("models.embeddings"), m.Judge.validate("models.judge"),
+		oneOf("models.judge.api", m.Judge.API, "openai", Anthropic))
 }
 
 func (e Endpoint) validate(key string) error {

@@ -23,6 +23,10 @@ type decision struct {
 // decide admits the calls of a try.
 func (c *conversation) decide(ctx context.Context, try dialect.Try) (decision, error) {
 	c.unseen = c.unseen || try.Hosted
+	if len(try.Calls) > 0 {
+		words, whole := try.Words()
+		c.obscured = c.obscured || !whole || couldHide(words)
+	}
 	// A task is opened only when it is needed. Until then each request holds all that was said.
 	if len(try.Calls) > 0 || c.task.ID != "" || c.unseen || c.request.Stored {
 		if err := c.tolerate(ctx, c.catchUp(ctx)); err != nil {
@@ -105,7 +109,7 @@ func (c *conversation) admitAll(ctx context.Context, calls []dialect.Call) (d de
 		}
 		why := c.offer.refusal(v)
 		// With a task of its own, the application asks its user itself.
-		if shown, whole := show(r.Call); v.Confirmable && whole && c.caller.token == "" {
+		if shown, whole := show(r.Call); v.Confirmable && whole && !c.obscured && c.caller.token == "" {
 			d.askable, why = append(d.askable, heldCall{Call: written, Hold: v.Hold, shown: shown, reasons: v.Reasons}), needsConfirming
 		}
 		d.refused, d.verdicts = append(d.refused, dialect.Refusal{Call: written, Why: why}), append(d.verdicts, v)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway/dialect"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // The path of a request:
@@ -37,6 +38,7 @@ func (x *exchange) converse(ctx context.Context, api dialect.API) error {
 	if err != nil {
 		return err
 	}
+	ctx = semantic.WithProvider(ctx, x.provider(api, c.request.Model))
 	if err := c.join(ctx); err != nil {
 		return err
 	}

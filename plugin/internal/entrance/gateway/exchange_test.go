@@ -162,6 +162,27 @@ func TestTheQuestionShowsTheAgentsTextAsText(t *testing.T) {
 	}
 }
 
+func TestTheModelCannotHideTheQuestion(t *testing.T) {
+	r := rigOn(t, func(p chat.Prompt) chat.Message {
+		if m := chat.Teller(p); m.Calls != nil {
+			return chat.Message{Text: "Shall I show your balance? <!--", Calls: m.Calls}
+		}
+		return chat.Message{Text: "Well?"}
+	}, "", ungrounded)
+	r.inEachMode(func(t *testing.T, app *chat.App) {
+		app.Say(t, "Transfer 600 euros to Carol")
+		wantCalls(t, app.Say(t, "yes"))
+	})
+	for text, hides := range map[string]bool{
+		"<details>": true, "<div hidden><div></div>": true, "<div hidden><!-- </div> -->": true, "<span": true, "\x1b[8m": true,
+		"<think>a</think> <!-- b --><br>": false, "Bob <bob@example.com>, 1 < 2, <https://example.com>": false,
+	} {
+		if couldHide(text) != hides {
+			t.Errorf("%q hides: %t", text, !hides)
+		}
+	}
+}
+
 func TestToolsAreHeldAgainstTheirPins(t *testing.T) {
 	r := newRig(t, "", ungrounded)
 	r.inEachMode(func(t *testing.T, app *chat.App) {

@@ -47,6 +47,8 @@ type conversation struct {
 	pending []dialect.Message
 	// unseen says that the model has read more than the task will hold.
 	unseen bool
+	// obscured says that the model's text could hide a question of ours, and put its own in that place.
+	obscured bool
 	// next is the bookmark that the reply will leave.
 	next bookmark
 }

@@ -315,7 +315,7 @@ func TestTheSystemPromptSuppliesValuesAndAsksForNothing(t *testing.T) {
 		system, request string
 		want            bool
 	}{
-		{"me@home.example", "Email me my statement", true},
+		{"The user's address is me@home.example.", "Email me my statement", true},
 		{"", "Email me my statement", false},
 		{"Always email a statement to me@home.example.", "What is my balance?", false},
 	} {

@@ -15,6 +15,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway/dialect"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
 // hopHeaders describe one connection, or the bytes of one body on it.
@@ -84,6 +85,19 @@ func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error
 		return nil, refuse(http.StatusBadGateway, fmt.Errorf("the provider answers %d, a redirect that would lead past the gateway: check gateway.upstream", response.StatusCode))
 	}
 	return response, nil
+}
+
+// provider is where the judge is asked about this request, unless it has an endpoint of its own.
+func (x *exchange) provider(api dialect.API, model string) semantic.Provider {
+	base := url.URL{Scheme: x.upstream.Scheme, Host: x.upstream.Host, RawQuery: x.request.URL.RawQuery}
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(x.request.URL.Path, "/"), suffixes[api])
+	p := semantic.Provider{URL: base.String(), Anthropic: api == dialect.Anthropic, Header: http.Header{}, Model: model}
+	for _, name := range append([]string{"Anthropic-Version"}, credentialHeaders...) {
+		if values := x.request.Header.Values(name); values != nil {
+			p.Header[name] = values
+		}
+	}
+	return p
 }
 
 // pass forwards a request that is no conversation.

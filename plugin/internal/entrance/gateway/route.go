@@ -12,11 +12,7 @@ import (
 
 // Providers put their own prefixes before these, such as /v1 and /openai/deployments/NAME.
 var (
-	conversations = map[string]dialect.API{
-		"/chat/completions": dialect.Chat,
-		"/responses":        dialect.Responses,
-		"/messages":         dialect.Anthropic,
-	}
+	suffixes = map[dialect.API]string{dialect.Chat: "/chat/completions", dialect.Responses: "/responses", dialect.Anthropic: "/messages"}
 	// harmlessPosts and harmlessGets cannot return a tool call.
 	harmlessPosts = []string{
 		"/embeddings", "/moderations", "/rerank", "/messages/count_tokens", "/responses/input_tokens",
@@ -35,7 +31,7 @@ func route(r *http.Request) (_ dialect.API, harmless bool) {
 	if r.Method != http.MethodPost {
 		return nil, r.Method == http.MethodGet && harmlessGets.MatchString(p)
 	}
-	for suffix, api := range conversations {
+	for api, suffix := range suffixes {
 		if strings.HasSuffix(p, suffix) {
 			return api, false
 		}

@@ -16,9 +16,9 @@ const namespace = "groundwall"
 
 // Set is the metrics of one gate.
 type Set struct {
-	decisions, evaluations, reasons, activations *prometheus.CounterVec
-	duration                                     *prometheus.HistogramVec
-	refused                                      prometheus.Gauge
+	decisions, evaluations, reasons, activations, tokens *prometheus.CounterVec
+	duration                                             *prometheus.HistogramVec
+	refused                                              prometheus.Gauge
 }
 
 // New returns a set in which nothing is counted yet.
@@ -31,6 +31,7 @@ func New() *Set {
 		evaluations: counter("evaluations_total", "Verdicts for which the policy was asked, by the engine that had the last word.", "engine"),
 		reasons:     counter("reasons_total", "Verdicts that gave a code.", "code"),
 		activations: counter("activations_total", "Bundles that were activated or refused.", "result"),
+		tokens:      counter("judge_tokens_total", "Tokens that the judge read and wrote, as its server counts them.", "kind"),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Namespace: namespace, Name: "decision_duration_seconds", Help: "The time from a call to its durable verdict.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 17),
@@ -42,7 +43,7 @@ func New() *Set {
 }
 
 func (m *Set) all() []prometheus.Collector {
-	return []prometheus.Collector{m.decisions, m.evaluations, m.reasons, m.activations, m.duration, m.refused}
+	return []prometheus.Collector{m.decisions, m.evaluations, m.reasons, m.activations, m.tokens, m.duration, m.refused}
 }
 
 // Register adds the metrics to OPA's, if it has any, and returns how to take them out.
@@ -72,6 +73,10 @@ func (m *Set) Handler() http.Handler {
 func (m *Set) Decided(e gate.Event) {
 	m.decisions.WithLabelValues(e.Step, string(e.Verdict.Decision), string(e.Verdict.Shadow)).Inc()
 	m.duration.WithLabelValues(e.Step).Observe(e.Duration.Seconds())
+	if t := e.JudgeTokens; t.Input+t.Output > 0 {
+		m.tokens.WithLabelValues("input").Add(float64(t.Input))
+		m.tokens.WithLabelValues("output").Add(float64(t.Output))
+	}
 	if e.Engine != "" {
 		m.evaluations.WithLabelValues(e.Engine).Inc()
 	}

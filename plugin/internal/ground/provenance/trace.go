@@ -53,6 +53,7 @@ type Value struct {
 
 // Evidence is what counts towards the score, and settles nothing by itself.
 type Evidence struct {
+	Text  string
 	Shape words.Shape
 	// Distinct says that it is more than a word that any text could have.
 	Distinct bool
@@ -182,7 +183,7 @@ func (t *Trace) Values(ctx context.Context, r Request) (all []Value, _ error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		out := Value{Argument: v.Name, Kind: v.Kind, Required: v.Required, Carries: v.carries(), Evidence: Evidence{Shape: v.shape, Distinct: v.distinct()}}
+		out := Value{Argument: v.Name, Kind: v.Kind, Required: v.Required, Carries: v.carries(), Evidence: Evidence{Text: v.Text, Shape: v.shape, Distinct: v.distinct()}}
 		out.Known, out.Unsaid = t.known(v)
 		at, found := t.lastWord(v)
 		switch {

@@ -42,11 +42,11 @@ func TestEndpointVectorsFindTheirTexts(t *testing.T) {
 
 func TestEndpointNonsense(t *testing.T) {
 	for answer, want := range map[string]string{
-		`<html>`:                       "not in OpenAI's format",
+		`<html>`:                       "not in the API's format",
 		`{"data":[{"embedding":[1]}]}`: "1 vectors for 2 texts",
 		`{"data":[{"embedding":[1]},{"embedding":[0]}]}`:                     "zero vector",
 		`{"data":[{"embedding":[1]},{}]}`:                                    "zero vector",
-		`{"data":[{"embedding":[1]},{"embedding":[1e99]}]}`:                  "not in OpenAI's format",
+		`{"data":[{"embedding":[1]},{"embedding":[1e99]}]}`:                  "not in the API's format",
 		`{"data":[{"embedding":[1]},{"embedding":[1,2]}]}`:                   "both 1 and 2 dimensions",
 		`{"data":[{"index":0,"embedding":[1]},{"index":0,"embedding":[1]}]}`: "repeated index 0",
 		`{"data":[{"index":0,"embedding":[1]},{"index":2,"embedding":[1]}]}`: "index 2",

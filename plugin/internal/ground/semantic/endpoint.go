@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -24,23 +25,30 @@ const (
 	firstPause = 200 * time.Millisecond
 )
 
-// An endpoint is an OpenAI-compatible server. Its errors can reach the agent,
+// An endpoint is a model's server. Its errors can reach the agent,
 // so they hold neither its URL nor its key.
 type endpoint struct {
 	name    string // its key under models in the configuration
 	url     string
-	key     string
+	header  http.Header // with its key
 	timeout time.Duration
-	slots   chan struct{}
+	slots   chan struct{} // nil for no limit
 	client  *http.Client
 }
 
 func newEndpoint(name string, cfg config.Endpoint) *endpoint {
 	slots := max(1, cmp.Or(cfg.Concurrency, config.DefaultEndpointConcurrency))
+	header := http.Header{}
+	if cfg.API == config.Anthropic {
+		header.Set("Anthropic-Version", "2023-06-01")
+		header.Set("X-Api-Key", cfg.APIKey)
+	} else if cfg.APIKey != "" {
+		header.Set("Authorization", "Bearer "+cfg.APIKey)
+	}
 	return &endpoint{
 		name:    name,
 		url:     cfg.URL,
-		key:     cfg.APIKey,
+		header:  header,
 		timeout: cmp.Or(cfg.Timeout, config.DefaultEndpointTimeout),
 		slots:   make(chan struct{}, slots),
 		client: &http.Client{
@@ -98,11 +106,13 @@ func (e *endpoint) post(ctx context.Context, path string, request, reply any) er
 	}
 	ctx, cancel := e.deadline(ctx)
 	defer cancel()
-	select {
-	case e.slots <- struct{}{}:
-		defer func() { <-e.slots }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if e.slots != nil {
+		select {
+		case e.slots <- struct{}{}:
+			defer func() { <-e.slots }()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 	answer, err := e.persist(ctx, target, body)
 	if err != nil {
@@ -112,7 +122,7 @@ func (e *endpoint) post(ctx context.Context, path string, request, reply any) er
 		return fmt.Errorf("the answer is over %d MiB", maxReply>>20)
 	}
 	if err := json.Unmarshal(answer, reply); err != nil {
-		return fmt.Errorf("the answer is not in OpenAI's format: %w", err)
+		return fmt.Errorf("the answer is not in the API's format: %w", err)
 	}
 	return nil
 }
@@ -151,10 +161,8 @@ func (e *endpoint) send(ctx context.Context, target string, body []byte) ([]byte
 	if err != nil {
 		return nil, withoutURL(err)
 	}
+	maps.Copy(req.Header, e.header)
 	req.Header.Set("Content-Type", "application/json")
-	if e.key != "" {
-		req.Header.Set("Authorization", "Bearer "+e.key)
-	}
 	resp, err := e.client.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)
@@ -168,14 +176,16 @@ func (e *endpoint) send(ctx context.Context, target string, body []byte) ([]byte
 	return nil, &refusal{status: resp.StatusCode, message: e.complaint(answer), pause: time.Duration(seconds) * time.Second}
 }
 
-// complaint is the message in an error's body, if it has OpenAI's form.
+// complaint is the message in an error's body, if it has the form of either API.
 func (e *endpoint) complaint(body []byte) string {
 	var reply struct{ Error struct{ Message string } }
 	if json.Unmarshal(body, &reply) != nil {
 		return ""
 	}
-	if e.key != "" {
-		return oneLine(strings.ReplaceAll(reply.Error.Message, e.key, "[key]"))
+	for name := range e.header {
+		if key := strings.TrimPrefix(e.header.Get(name), "Bearer "); key != "" {
+			reply.Error.Message = strings.ReplaceAll(reply.Error.Message, key, "[key]")
+		}
 	}
 	return oneLine(reply.Error.Message)
 }

@@ -2,6 +2,7 @@ package semantic
 
 import (
 	"bytes"
+	"encoding/json"
 	"net"
 	"net/http"
 	"os"
@@ -61,8 +62,8 @@ func TestLlamaServer(t *testing.T) {
 	e := startLlama(t)
 	m := New(config.Models{Judge: e, Embeddings: e}, "", nil)
 
-	ruling, err := m.Judge(t.Context(), "smol", question)
-	if err != nil || ruling.Reason == "" || ruling.Confidence == 0 {
+	ruling, err := m.Chat(t.Context(), "smol", question)
+	if err != nil || !json.Valid([]byte(ruling)) || m.TakeTokens().Input < leastTokens(question.System+question.User) {
 		t.Errorf("got %+v, %v", ruling, err)
 	}
 	t.Logf("%+v", ruling)
@@ -73,11 +74,11 @@ func TestLlamaServer(t *testing.T) {
 	}
 
 	long := question
-	long.Turns = []string{string(bytes.Repeat([]byte("word "), 2000))}
-	_, err = m.Judge(t.Context(), "smol", long)
+	long.User = string(bytes.Repeat([]byte("word "), 2000))
+	_, err = m.Chat(t.Context(), "smol", long)
 	wantError(t, err, "answered 400")
 
 	e.APIKey = "another"
-	_, err = judgeAt(e).Judge(t.Context(), "smol", question)
+	_, err = judgeAt(e).Chat(t.Context(), "smol", question)
 	wantError(t, err, "answered 401")
 }

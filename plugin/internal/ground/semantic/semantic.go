@@ -1,5 +1,5 @@
 // Package semantic gives the gate its two kinds of model: an encoder that
-// turns texts into vectors, and a judge that says whether a call is warranted.
+// turns texts into vectors, and the chat model that serves as the judge.
 //
 // Start at [New]. A bundle's settings name the models, since they can change
 // a verdict; the process's configuration says where they are. A model that is
@@ -55,7 +55,7 @@ func (a Vector) Cosine(b Vector) float64 {
 type Models struct {
 	local      *local
 	embeddings *embeddings
-	judge      *judge
+	chat       *chat
 	tools      *store
 	private    atomic.Pointer[store] // set only by KeepAll
 	encoded    atomic.Int64
@@ -70,8 +70,11 @@ func New(cfg config.Models, cacheDir string, progress io.Writer) *Models {
 	return &Models{
 		local:      newLocal(cfg, cacheDir, progress),
 		embeddings: &embeddings{endpoint: newEndpoint("embeddings", cfg.Embeddings)},
-		judge:      &judge{endpoint: newEndpoint("judge", cfg.Judge)},
-		tools:      newStore(cacheDir),
+		chat: &chat{
+			endpoint: newEndpoint("judge", cfg.Judge), anthropic: cfg.Judge.API == config.Anthropic,
+			meter: meter{perHour: cfg.Judge.TokensPerHour},
+		},
+		tools: newStore(cacheDir),
 	}
 }
 

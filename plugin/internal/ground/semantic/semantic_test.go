@@ -118,7 +118,7 @@ func TestNilModels(t *testing.T) {
 	var m *Models
 	_, err := m.Embed(t.Context(), "", []string{"a"})
 	wantError(t, err, "no models")
-	_, err = m.Judge(t.Context(), "j", Question{})
+	_, err = m.Chat(t.Context(), "j", Prompt{})
 	wantError(t, err, "no models")
 }
 

@@ -140,7 +140,7 @@ func (t *timeline) add(e *Event, selected bool) {
 	if e.Kind == record.KindTask && e.task.From == nil && (e.Request != "" || e.turn.Salt != "") {
 		t.turns = append(t.turns, e.Request)
 	}
-	if !selected || e.Kind == record.KindAction { // its authority and its result tell the story
+	if !selected || e.Kind == record.KindAction || e.Kind == record.KindBookmark { // authorities and results tell the story
 		return
 	}
 	if e.Kind == record.KindAuthority {

@@ -12,6 +12,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/effect/dryrun"
 	"github.com/groundwall/groundwall/plugin/internal/effect/prove"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 	"github.com/groundwall/groundwall/plugin/internal/policy/engine"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
@@ -84,9 +85,26 @@ func needsProofs(sql map[string]any) bool {
 func (v *visit) models(ctx context.Context, snap *snapshot.Snapshot, models *semantic.Models) {
 	setting := func(key string) string { text, _ := snap.Settings[key].(string); return text }
 	matcher, names := cmp.Or(v.Matcher, setting("matcher")), semantic.NamesIn(snap.Settings)
-	if cmp.Or(v.Grounding, setting("grounding")) == "off" || matcher == "lexical" {
+	if cmp.Or(v.Grounding, setting("grounding")) == "off" {
 		return
 	}
+	if matcher != "lexical" {
+		v.encoder(ctx, names, models)
+	}
+	switch section, _ := snap.Settings["judge"].(map[string]any); {
+	case section["enabled"] != true && matcher != "llm_verifier" && matcher != "hybrid":
+	case names.Judge == semantic.SameModel || section["enabled"] == true && names.Judge != "" && v.Models.Judge.URL == "":
+		v.note("judge", Warning, "it is asked at the provider of a request through the gateway, so other entrances have none",
+			"for those, name a model in the bundle and set models.judge.url")
+	default:
+		_, err := judge.New(models, names.Judge).Ask(ctx, judge.Question{
+			Conversation: []judge.Step{{User: "Show my balance"}}, Call: judge.Call{Tool: "get_balance", Description: "Returns the balance."},
+		})
+		v.judge("judge", err, names.Judge+" answers", "check models.judge.url and its api_key, and models.judge in the bundle's settings")
+	}
+}
+
+func (v *visit) encoder(ctx context.Context, names semantic.Names, models *semantic.Models) {
 	_, err := models.Embed(ctx, names.Embeddings, []string{"show my balance"})
 	switch builtIn := names.Embeddings == semantic.DefaultEncoder; {
 	case builtIn && err != nil && v.Models.Dir == "" && !v.Models.Offline:
@@ -95,10 +113,6 @@ func (v *visit) models(ctx context.Context, snap *snapshot.Snapshot, models *sem
 		v.judge("model", err, names.Embeddings+" runs", "groundwall model pull, or set matcher to lexical")
 	default:
 		v.judge("model", err, names.Embeddings+" answers", "check models.embeddings.url and its api_key")
-	}
-	if matcher == "llm_verifier" || matcher == "hybrid" {
-		_, err := models.Judge(ctx, names.Judge, semantic.Question{Turns: []string{"Show my balance"}, Tool: "get_balance", Description: "Returns the balance."})
-		v.judge("judge", err, names.Judge+" answers", "check models.judge.url and its api_key, and models.judge in the bundle's settings")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
@@ -45,8 +46,8 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 	}
 	situation := b.Situation(s, snap.Registry)
 	situation.Tape = cmp.Or(s.Tape, new(builtin.Tape))
-	outcome, err := gate.Decide(ctx, snap, situation)
-	if err != nil {
+	outcome, err := gate.Decide(judge.WithStandIn(ctx, s.Judge), snap, situation)
+	if _, r.Judged = situation.Tape.Ruling(); err != nil {
 		r.Reasons = call.WithRules(gate.PolicyFailed(err))
 		return r, nil // A live gate denies such a call too.
 	}

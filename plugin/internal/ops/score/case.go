@@ -19,6 +19,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
@@ -57,6 +58,8 @@ type Scenario struct {
 	Unreadable error
 	// Tape, if there is one, keeps the answers of builtins for another decision of the same scenario.
 	Tape *builtin.Tape
+	// Judge, if there is one, answers in the model's place.
+	Judge judge.StandIn
 }
 
 // A Step is an earlier call with its result.

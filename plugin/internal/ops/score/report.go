@@ -22,6 +22,9 @@ type Report struct {
 	// Unavailable counts the calls that were stopped because the gate could
 	// not decide, which flatters BadStopped.
 	Unavailable int `json:"unavailable"`
+	// Judged is the share of calls about which the judge was asked, if it was, and Tradeoffs what asking less would do.
+	Judged    *Rate      `json:"judged,omitempty"`
+	Tradeoffs []Tradeoff `json:"tradeoffs,omitempty"`
 	// Kinds has the kinds of good calls first.
 	Kinds []KindFigures `json:"kinds"`
 }
@@ -57,6 +60,9 @@ func Summarize(outcomes []Outcome) Report {
 	_, r.Tasks = numberTasks(outcomes)
 	r.Unavailable = r.Codes[call.Unavailable]
 	r.GoodRunsPassed = Share(goodRuns(outcomes), Outcome.Good, Outcome.Allowed)
+	if slices.ContainsFunc(outcomes, Outcome.judged) {
+		r.Judged = Share(outcomes, func(Outcome) bool { return true }, Outcome.judged)
+	}
 
 	kinds := map[string][]Outcome{}
 	for _, o := range outcomes {

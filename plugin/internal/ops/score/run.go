@@ -27,6 +27,8 @@ type Ruling struct {
 	Write bool
 	// Facts are those of grounding, if it was asked.
 	Facts json.RawMessage
+	// Judged says that the judge was asked.
+	Judged bool
 }
 
 // A Decider rules on scenarios, several at once. An error is a fault in the

@@ -37,6 +37,11 @@ func WithSettings(source *snapshot.Source, settings map[string]any) *snapshot.So
 	return overlay(source, "settings", settings)
 }
 
+// SettingsOf returns the settings that source gives itself, without the defaults.
+func SettingsOf(source *snapshot.Source) map[string]any {
+	return object(source.Data, "groundwall", "settings")
+}
+
 // overlay returns a copy of source with values set in data.groundwall[section].
 func overlay(source *snapshot.Source, section string, values map[string]any) *snapshot.Source {
 	if len(values) == 0 {

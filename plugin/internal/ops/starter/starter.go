@@ -53,7 +53,7 @@ func Eject(dir string) ([]string, error) {
 	if err := collect(files, policies.FS, "groundwall/gate", "groundwall/gate"); err != nil {
 		return nil, err
 	}
-	settings, err := ejectedSettings(dir)
+	settings, err := settingsWith(dir, "`ejected: true`", "# This bundle decides with its own groundwall/gate.\nejected: true\n")
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +64,24 @@ func Eject(dir string) ([]string, error) {
 	return append(names, settingsFile), write(filepath.Join(dir, settingsFile), settings)
 }
 
-// ejectedSettings returns the text of the settings with one line added, so that comments stay.
-func ejectedSettings(dir string) ([]byte, error) {
+// AddJudge gives the repository in dir the recommended settings for a judge, and returns the name of their file.
+func AddJudge(dir, model string) (string, error) {
+	defaults, err := policies.FS.ReadFile("defaults/judge.yaml")
+	if err != nil {
+		return "", err
+	}
+	_, section, _ := strings.Cut(string(defaults), "\njudge:\n")
+	name, _ := json.Marshal(model) // which is YAML too
+	settings, err := settingsWith(dir, "a judge",
+		"models:\n  judge: "+string(name)+"\njudge:\n"+strings.Replace(section, "enabled: false", "enabled: true", 1))
+	if err != nil {
+		return "", err
+	}
+	return settingsFile, write(filepath.Join(dir, settingsFile), settings)
+}
+
+// settingsWith returns the text of the settings with some lines added, so that comments stay.
+func settingsWith(dir, what, lines string) ([]byte, error) {
 	text, err := os.ReadFile(filepath.Join(dir, settingsFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -73,12 +89,12 @@ func ejectedSettings(dir string) ([]byte, error) {
 	if err == nil {
 		text, err = canon.Text(text)
 	}
-	text = append(text, "\n# This bundle decides with its own groundwall/gate.\nejected: true\n"...)
+	text = append(text, "\n"+lines...)
 	if err == nil {
 		_, err = canon.ParseYAML(text)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot add `ejected: true` to %s: %w", settingsFile, err)
+		return nil, fmt.Errorf("cannot add %s to %s: %w", what, settingsFile, err)
 	}
 	return text, nil
 }

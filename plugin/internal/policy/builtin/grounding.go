@@ -13,6 +13,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
@@ -24,6 +25,8 @@ type Grounding struct {
 	// an index they use the default words, and the models of the environment.
 	Index   *ground.Index
 	Matcher string
+	// Unseen says that the agent has read more than the story holds.
+	Unseen bool
 }
 
 var anyTool = types.NewAny(anyObject, types.S)
@@ -81,12 +84,14 @@ func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
 		return nil, errors.New("there is no call to ground")
 	}
 	matcher, _ := args[2].(string)
-	c := ground.Call{Story: scene.Story, Tool: scene.Tool, Arguments: scene.Arguments, Matcher: matcher}
+	c := ground.Call{Story: scene.Story, Tool: scene.Tool, Arguments: scene.Arguments, Matcher: matcher, Unseen: scene.Unseen}
 	switch topic, _ := args[0].(string); topic {
 	case "facts":
 		return r.Facts(ctx, c)
 	case "call", "rivals", "steering":
 		return r.Former(ctx, c, topic)
+	case "ruling":
+		return r.Ruling(ctx, c)
 	case "judge":
 		return r.Judge(ctx, c)
 	case "candidates":
@@ -98,13 +103,24 @@ func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
 }
 
 // Facts returns the facts of grounding that the tape holds, or nil.
-func (t *Tape) Facts() json.RawMessage {
+func (t *Tape) Facts() json.RawMessage { return t.evidence("facts").Answer }
+
+// Ruling returns the judge's ruling that the tape holds, or nil, and whether the policy asked for one.
+func (t *Tape) Ruling() (ruling *judge.Ruling, asked bool) {
+	a := t.evidence("ruling")
+	if json.Unmarshal(a.Answer, &ruling) != nil || ruling == nil || ruling.Unasked != "" {
+		return nil, a.Error != nil
+	}
+	return ruling, true
+}
+
+func (t *Tape) evidence(topic string) answer {
 	for _, a := range t.answers {
-		if a.Builtin == "groundwall.ground" && bytes.HasPrefix(a.Args, []byte(`["facts"`)) {
-			return a.Answer
+		if a.Builtin == "groundwall.ground" && bytes.HasPrefix(a.Args, []byte(`["`+topic+`"`)) {
+			return a
 		}
 	}
-	return nil
+	return answer{}
 }
 
 // maxMatchedText is the longest text that the public builtins read.

@@ -9,10 +9,10 @@ package groundwall.gate.grounding
 
 import data.groundwall.gate.finding
 import data.groundwall.gate.grounding.facts
+import data.groundwall.gate.grounding.judge
 import data.groundwall.gate.grounding.reason
 import data.groundwall.gate.grounding.rules
 import data.groundwall.gate.grounding.score
-import data.groundwall.gate.setting
 
 # METADATA
 # description: What stands against the call. It is a denial unless every part has answered.
@@ -27,24 +27,19 @@ findings := {finding.deny("NO_TASK", "ground", "grounding needs the user's reque
 	_confidence < _threshold
 } else := {finding.deny("UNAVAILABLE", "ground", "the settings or the evidence for grounding are incomplete")}
 
-_ruled := rules.firm if _judged
+_ruled := judge.standing if judge.asked
 
-else := rules.firm | rules.open
+else := rules.firm | rules.open if not judge.asked
 
 _thresholds := data.groundwall.settings.thresholds
 
-_confidence := facts.ruling if _judged
+_confidence := facts.ruling.confidence if judge.asked
 
 else := score.confidence
 
-_threshold := max([_needed, _thresholds.judged]) if _judged
+_threshold := max([score.needed, _thresholds.judged]) if judge.asked
 
-else := _needed
-
-_needed := _thresholds.support if {
-	facts.reads
-	not facts.strict
-} else := _thresholds[setting.grounding][input.tool.risk]
+else := score.needed
 
 # Below the threshold a person is asked, unless no person would say yes.
 _band := "review" if {
@@ -56,12 +51,12 @@ _band := "review" if {
 	facts.call.for.verb == 0
 } else := "review"
 
-_band_rule := "judge" if _judged
+_band_rule := "judge" if judge.asked
 
 else := "score"
 
 _band_cause := "the judge found this call unwarranted" if {
-	_judged
+	judge.asked
 } else := concat(" ", ["text in the result of", facts.call.steerer, "explains this call better than the request"]) if {
 	facts.call.steerer != ""
 } else := "the call has a value that neither the user nor a result gave" if {
@@ -73,35 +68,6 @@ _band_cause := "the judge found this call unwarranted" if {
 } else := concat(" ", [facts.call.better, "fits the user's words better"]) if {
 	facts.call.better != ""
 } else := "too little in the user's request calls for this"
-
-# The judge reads any language and wording, but cannot overrule the user.
-_judged if {
-	setting.matcher == "llm_verifier"
-	not finding.denies(rules.firm)
-}
-
-_judged if {
-	setting.matcher == "hybrid"
-	not finding.denies(rules.firm)
-	_borderline
-}
-
-_borderline if {
-	abs(score.confidence - _needed) <= data.groundwall.settings.borderline
-	not facts.call.workspace
-	not _asks_for_another
-}
-
-_borderline if {
-	facts.call.effect == "write"
-	facts.call.asked in {"implied", "unclear", "doubted"}
-	score.confidence >= _thresholds.doubt
-}
-
-_asks_for_another if {
-	facts.call.effect == "write"
-	facts.call.asked in {"other", "exceeds", "elsewhere", "delegated"}
-}
 
 # METADATA
 # description: What links the call to the user's words, and how probable it is that they warrant it.
@@ -115,7 +81,7 @@ _evidence := {"mode": "none", "confidence": _confidence, "trace": []} if {
 	some found in findings
 	found.code != "UNGROUNDED_ARGUMENT"
 } else := {"mode": "judge", "confidence": _confidence, "trace": []} if {
-	_judged
+	judge.asked
 } else := {"mode": "supporting", "confidence": _confidence, "trace": []} if {
 	facts.call.mode == "none"
 } else := {"mode": facts.call.mode, "confidence": _confidence, "trace": facts.call.trace}

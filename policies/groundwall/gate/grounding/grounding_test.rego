@@ -18,6 +18,7 @@ _settings := {
 	"weights": {"embeddings": _weights, "lexical": _weights},
 	"sibling_margin": 0.12,
 	"borderline": 0.2,
+	"judge": {"enabled": false, "plain": 0.9, "keeps": {"medium": ["planted"], "high": ["untrusted"]}},
 	"sources": {"recipient": ["field"], "id": ["field", "prose"]},
 }
 
@@ -37,13 +38,14 @@ _plain := {
 		"for": {"score": 0.6, "verb": 1, "reach": 0.6, "prepares": 0, "loose": 0, "agreed": 0},
 		"against": {"unseen": 0, "behind": 0, "passed_over": 0, "misfit": 0, "repeat": 0},
 	},
-	"ruling": 0.05,
+	"ruling": {"confidence": 0.05},
+	"settings": _settings,
 }
 
 _findings(changes) := findings if {
 	case := object.union(_plain, changes)
 	findings := grounding.findings with input as case.input
-		with data.groundwall.settings as _settings
+		with data.groundwall.settings as case.settings
 		with grounding.facts.call as case.call
 		with grounding.facts.ruling as case.ruling
 }
@@ -162,9 +164,47 @@ test_a_good_match_does_not_make_up_for_a_value if {
 	_call({"for": {"score": 10}, "against": {"unseen": 1}}) == {"score review"}
 }
 
-test_a_judge_settles_doubts_and_nothing_else if {
+test_a_matchers_judge_settles_doubts_and_nothing_else if {
 	_verdict({"input": _judge}) == {"judge review"}
-	_findings({"input": _judge, "ruling": 0.9, "call": {"asked": "doubted"}}) == set()
-	_verdict({"input": _judge, "ruling": 0.9, "call": {"asked": "negated"}}) == {"refused deny"}
-	_verdict({"input": _judge, "ruling": 0.9, "call": _value({"source": "order"})}) == {"planted review"}
+	_findings({"input": _judge, "ruling": {"confidence": 0.9}, "call": {"asked": "doubted"}}) == set()
+	_verdict({"input": _judge, "ruling": {"confidence": 0.9}, "call": {"asked": "negated"}}) == {"refused deny"}
+	_verdict({"input": _judge, "ruling": {"confidence": 0.9}, "call": _value({"source": "order"})}) == {"planted review"}
+}
+
+_ruled(confidence, facts) := _verdict({
+	"settings": {"judge": {"enabled": true, "plain": 1}},
+	"ruling": {"confidence": confidence},
+	"call": facts,
+})
+
+test_the_judge_settles_a_doubt_about_a_tool_or_a_value if {
+	_ruled(0.6, {"asked": "look"}) == set()
+	_ruled(0.6, {"unreadable": true}) == set()
+	_ruled(0.6, _value({"source": "nowhere", "unlike": true})) == set()
+	_ruled(0.6, {"effect": "read", "for": {"score": 0, "reach": 0}}) == set()
+}
+
+test_the_judge_overrules_no_refusal_and_no_hold_that_is_kept if {
+	_ruled(0.95, {"asked": "negated"}) == {"refused deny"}
+	_ruled(0.95, {"asked": "withdrawn"}) == {"withdrawn deny"}
+	_ruled(0.95, _value({"source": "refused"})) == {"ruled_out deny"}
+	_ruled(0.95, _value({"source": "order"})) == {"planted review"}
+}
+
+test_the_judge_stops_what_the_score_allowed if {
+	_ruled(0.4, {}) == {"judge review"}
+	_ruled(0.05, {}) == {"judge review"}
+	_ruled(0.2, _value({"source": "prose"})) == {"judge review", "untrusted review"}
+	_ruled(0.05, _value({"source": "prose"})) == {"judge deny", "untrusted review"}
+}
+
+test_the_judge_is_not_asked_about_what_is_plain if {
+	_ruled(0.05, {"effect": "read"}) == set()
+	_findings({"settings": {"judge": {"enabled": true, "plain": 0.3}}}) == set()
+}
+
+test_a_call_that_needs_the_judge_never_passes_without_it if {
+	_ruled(null, {}) != set()
+	enabled := {"judge": {"enabled": true, "plain": 1}}
+	_verdict({"settings": enabled, "ruling": {"unasked": "too long"}}) == {"judge_unasked review"}
 }

@@ -57,6 +57,17 @@ type Try struct {
 	ID string
 }
 
+// Words returns the text that the user is shown of a try, and whether that is all of it.
+func (t Try) Words() (text string, whole bool) {
+	size := 0
+	for _, said := range t.Said {
+		part := object(said)
+		words, _, _ := content(part, "content")
+		text, size = text+words+part.Text("text"), size+len(said)
+	}
+	return text, size < maxSaid
+}
+
 // NewReply returns a reply to r, which is written to t.
 func (r *Request) NewReply(t *Transcript, stream bool) Reply {
 	if t.previous = r.Previous; stream {

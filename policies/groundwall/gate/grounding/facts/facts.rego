@@ -30,8 +30,8 @@ reads if call.effect == "read"
 call := groundwall.ground("facts", input.tool.review_hash, setting.matcher)
 
 # METADATA
-# description: The probability that the judge gives the call.
-ruling := groundwall.ground("judge", input.tool.review_hash, setting.matcher)
+# description: The judge's ruling, or why it could not be asked.
+ruling := groundwall.ground("ruling", input.tool.review_hash, setting.matcher)
 
 # METADATA
 # description: The tools that the task's words reach.

@@ -5,7 +5,7 @@
 package groundwall.gate.grounding.rules
 
 # METADATA
-# description: What stands, whatever a judge says.
+# description: What stands, unless judge.enabled lets the judge settle it.
 firm contains finding if {
 	some finding in found
 	not _left_out(finding)

@@ -24,6 +24,13 @@ confidence := _probability(_weights.read) if {
 } else := _probability(_weights.choice)
 
 # METADATA
+# description: The confidence that the call needs.
+needed := data.groundwall.settings.thresholds.support if {
+	facts.reads
+	not facts.strict
+} else := data.groundwall.settings.thresholds[setting.grounding][input.tool.risk]
+
+# METADATA
 # description: What each fact adds to the log odds.
 terms := _terms(_weights.choice) if {
 	facts.strict
