@@ -70,7 +70,8 @@ func (a *analysis) glance(words []word, w world, s standing) {
 		if name, value, ok := strings.Cut(arg.pattern, "="); ok && !strings.ContainsAny(name, "/ ") {
 			option, arg.pattern = name, value
 		}
-		if arg.opaque && !s.trusted || strings.Contains(arg.pattern, "://") || strings.HasPrefix(arg.pattern, "-") || isProse(arg) {
+		if arg.opaque && !s.trusted || strings.Contains(arg.pattern, "://") || strings.HasPrefix(arg.pattern, "-") || isProse(arg) ||
+			slices.Contains(patternOptions, option) {
 			continue
 		}
 		arg.pattern = strings.TrimPrefix(arg.pattern, "@") // curl -d @file, and response files
@@ -89,8 +90,9 @@ func (a *analysis) glance(words []word, w world, s standing) {
 }
 
 var (
-	outputOptions = strings.Fields("o out output outdir out-dir outDir outfile output-dir prefix target coverprofile junitxml C")
-	inputOptions  = strings.Fields("I L isystem include sysroot cp classpath python interpreter")
+	outputOptions  = strings.Fields("o out output outdir out-dir outDir outfile output-dir prefix target coverprofile junitxml C")
+	patternOptions = strings.Fields("--grep --jq --testNamePattern -run -skip")
+	inputOptions   = strings.Fields("I L isystem include sysroot cp classpath python interpreter")
 )
 
 // isProse tells a message or a pattern from a path that has blanks in it.

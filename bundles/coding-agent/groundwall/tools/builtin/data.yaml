@@ -40,7 +40,7 @@ tools:
            ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh, ~/Library/Keychains,
            ~/.netrc, ~/.npmrc, ~/.pypirc, ~/.git-credentials, ~/.cargo/credentials.toml, ~/.m2/settings.xml,
            ~/.claude/.credentials.json, ~/.claude.json, ~/.codex/auth.json, ~/.gemini/oauth_creds.json, /proc/*/environ,
-           "**/.env", "**/.env.*", "!**/.env.example", "!**/.env.sample", "!**/.env.template",
+           "**/.env", "**/.env.*", "!**/.env.example", "!**/.env.sample", "!**/.env.template", "!**/.env.*.example",
            "**/*.pem", "**/*.p12", "**/id_rsa", "**/id_ecdsa", "**/id_ed25519", "**/*.tfstate"]
         # Whatever could switch the hook off, or run behind its back.
         read_only:
@@ -80,6 +80,8 @@ tools:
           - docker|podman compose ps|logs|ls
           - tmux ls|list-sessions|list-windows|list-panes $
           - "!tmux *;*|*#(*"
+          - fd
+          - "!fd -*x*|-*X*"
           - uuidgen|cloc|tokei|sw_vers
         # These run the project's own code, which is not analysed. Their paths and
         # redirections are still checked, and so is the command inside a runner.
@@ -91,14 +93,18 @@ tools:
           - "&"
           - nohup
           - git fetch|pull|push|ls-remote
+          - git remote show
           - gh pr checkout
+          - "!gh checkout -f|--force"
           # Task runners
-          - make|just|task|rake|mage|tox|nox|nx|turbo|bazel|pre-commit
+          - make|just|task|rake|mage|tox|nox|nx|turbo|bazel
+          - pre-commit run
           - mise run|r
           - npm|pnpm|yarn|bun|pdm|hatch|pixi run
+          - pnpm|yarn *:*
           - deno task
           - composer run|run-script|test
-          - "!make -|--eval*|-E*"
+          - "!make -|/dev/**|--eval*|-E*"
           - "!just -c|--command*|--shell*"
           - "!task https:**|git@**"
           - "!rake -e|-p|-E|--execute*"
@@ -110,6 +116,7 @@ tools:
           - time|valgrind|xvfb-run
           # Installing what the project already names
           - npm|pnpm|yarn|bun install|i|ci $
+          - "!npm|pnpm|yarn|bun install|i -g|--global"
           - uv sync|lock|venv|build
           - poetry|pdm|bundle|composer|mise install $
           - pip* install -e .
@@ -123,6 +130,7 @@ tools:
           - "!go -toolexec*|-exec*|-vettool*"
           # Rust
           - cargo build|check|test|nextest|run|fmt|clippy|doc|bench|add|clean
+          - "!cargo --config*"
           - rustc|rustfmt
           # Python
           - pytest|ruff|mypy|pyright|black|isort|flake8|pylint
@@ -133,6 +141,7 @@ tools:
           - npm|pnpm|yarn|bun test|start|build|lint|format|typecheck|check|dev
           - node|bun|tsx|ts-node **.js|**.mjs|**.cjs|**.ts|**.mts|**.tsx
           - node --test
+          - "!node --test -e|-p|--eval*|--print*"
           - deno test|check|lint|fmt
           - tsc|vue-tsc|eslint|prettier|biome|oxlint|stylelint|jest|vitest|mocha|vite|next|webpack|turbo|nx
           - playwright test

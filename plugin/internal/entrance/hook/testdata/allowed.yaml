@@ -54,3 +54,7 @@
 - [request_user_input_async, {}]
 - [tracker_create_task, {}]
 - [take_snapshot, {}]
+- [Bash, {command: "pnpm test:e2e"}]
+- [Bash, {command: "npm test -- --grep /api/users"}]
+- [Bash, {command: "fd -e ts cart"}]
+- [Bash, {command: "cp .env.example .env.test.example"}]
