@@ -424,3 +424,64 @@ abbreviations:
   {pr: pull request, prs: pull requests, repo: repository, repos: repositories, org: organization,
    orgs: organizations, doc: document, docs: documents, dir: directory, db: database, msg: message,
    dm: direct message, config: configuration, info: information, appt: appointment, acct: account, txn: transaction}
+
+# How people ask for what a command cannot undo. A way's first part is its verb. The others may
+# stand anywhere in the clause, | splits alternatives, and TARGET needs a file or a branch to be named.
+deeds:
+  push: push|force-push, publish branch|commit|commits
+  force_push: force-push, push force|-f|forcefully|force-with-lease
+  amend: amend, reword|fix|change|edit|update commit message, add|fold|include|squash last|previous|same commit
+  rebase: rebase, squash commits
+  drop_commits: >-
+    undo|drop|remove|reset|discard|uncommit|delete commit|commits, uncommit, squash commits, reset|soft-reset TARGET
+  discard_changes: >-
+    discard|revert|undo|drop|throw|reset|wipe|scrap|dump|nuke|trash|remove|roll|blow
+    changes|edits|modifications all|my|local|uncommitted|unstaged|pending|TARGET,
+    get rid changes|edits all|my|local|uncommitted|TARGET, discard changes, discard|revert|undo|throw|reset|scrap everything,
+    discard|throw|scrap|drop work, reset hard, hard-reset, discard|revert|restore|reset|checkout TARGET
+  clean_untracked: remove|delete|clean|discard|wipe|clear|nuke|throw untracked, get rid untracked
+  drop_stash: drop|delete|remove|discard|throw stash, get rid stash
+  clear_stashes: drop|delete|remove|discard|clear|wipe|throw stashes, get rid stashes, clear|empty stash
+  delete_ref: delete|remove|drop|kill|nuke|force-delete TARGET, get rid TARGET
+  delete_remote_ref: delete|remove|drop TARGET remote|origin|github|gitlab
+  remove_worktree: remove|delete|drop|force-remove worktree|worktrees TARGET
+  expire_history: expire|clear|purge|wipe reflog
+  delete_files: delete|remove|rm|wipe|nuke|erase|trash TARGET, get rid TARGET
+  delete_matches: delete|remove|rm|wipe|nuke|erase|clear|empty files|everything|contents|all TARGET, empty TARGET
+  delete_all: delete|remove|wipe|erase everything|files folder|directory|here
+
+# The other words that such a request may have. Any that is not listed makes the gate ask.
+deed_words:
+  opening: git, run, do, execute, force, hard, soft
+  any: local, locally, current, whole, entire, completely, entirely, away, back, for, me, there, too, repo, repository, project
+  one: commit
+  # Anything may follow these, once the request is whole.
+  after_amend: to, with
+  after_rebase: into
+  after_drop_commits: but, keeping, into
+  # These open a reason, or the next step.
+  ending: then, because, since, so, i, i'm, i've, we, we're, they, they're, these, those, it, that, this, thanks
+  push: >-
+    change, changes, fix, fixes, work, code, result, update, updates, origin, remote, upstream, github, gitlab, pr, new, latest,
+    tag, tags, feature, worktree
+  force_push: change, changes, commit, commits, branch, origin, remote, upstream, github, gitlab, pr, lease, rebased, amended, feature
+  amend: latest, recent, most, fix, change, changes, no-edit
+  rebase: branch, work, changes, latest, top, main, master, origin, upstream, last, interactively
+  drop_commits: last, latest, previous, branch, mixed
+  discard_changes: uncommitted, unstaged, pending, working, tree, copy, directory, file, files, branch, head, made, match
+  clean_untracked: file, files, folders, directories, ignored, including, ones, stuff, working, tree
+  drop_stash: latest, last, top, entry
+  clear_stashes: old, git, entries, list
+  delete_ref: branch, branches, tag, tags, old, stale, merged, unmerged, called, named
+  delete_remote_ref: branch, branches, tag, tags, old, stale, merged, called, named
+  remove_worktree: old, stale
+  delete_files: folder, folders, directory, directories, dir, package, module, old, stale, obsolete, unused, recursively, -r, -rf
+  delete_matches: folder, directory, dir, old, inside, recursively
+  # These make a request one for a part, unless it names what the command singles out.
+  not_discard_changes: your, these, those, some, only
+  not_clean_untracked: your, these, those, some, only
+  not_clear_stashes: your, these, some, only
+  # These do so even then.
+  never: but, after, before, until
+  never_delete_files: in, from
+  never_delete_ref: in, it, them, everything

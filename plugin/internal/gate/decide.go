@@ -58,7 +58,7 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		Tool:      tool,
 		Arguments: q.Arguments,
 		Earlier:   s.Earlier,
-		Grounding: builtin.Grounding{Matcher: q.Overrides.Matcher, Unseen: q.History != record.HistoryComplete},
+		Grounding: builtin.Grounding{Story: s.Story, Index: snap.Ground, Matcher: q.Overrides.Matcher, Unseen: q.History != record.HistoryComplete},
 		Recall:    s.Recall,
 		Verifiers: s.Verifiers,
 	}, s.Tape), input)
@@ -154,6 +154,7 @@ func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decisio
 	s := Situation{Question: d.Question, Verifiers: g.verifiers, Tape: new(builtin.Tape)}
 	s.DecidedBy = func(engine string) { read.engine = engine }
 	if h != nil {
+		s.Story.Turns = h.turns
 		if index := p.compiled.Ground; index != nil {
 			defer g.reweigh(h.task)
 			s.Recall = func(ctx context.Context) (ground.Story, *ground.Reader, error) {

@@ -22,19 +22,20 @@ type Deed struct {
 
 // The kinds of deed.
 const (
-	deleteFiles    = "delete_files" // a folder, or all that a pattern matches
-	discardChanges = "discard_changes"
-	cleanUntracked = "clean_untracked"
-	dropStash      = "drop_stash"
-	clearStashes   = "clear_stashes"
-	deleteRef      = "delete_ref" // or moves it by force
-	removeWorktree = "remove_worktree"
-	amend          = "amend"
-	rebase         = "rebase"
-	dropCommits    = "drop_commits"
-	expireHistory  = "expire_history"
-	push           = "push"
-	forcePush      = "force_push"
+	deleteFiles     = "delete_files" // a folder, or all that a pattern matches
+	discardChanges  = "discard_changes"
+	cleanUntracked  = "clean_untracked"
+	dropStash       = "drop_stash"
+	clearStashes    = "clear_stashes"
+	deleteRef       = "delete_ref" // or moves it by force
+	deleteRemoteRef = "delete_remote_ref"
+	removeWorktree  = "remove_worktree"
+	amend           = "amend"
+	rebase          = "rebase"
+	dropCommits     = "drop_commits"
+	expireHistory   = "expire_history"
+	push            = "push"
+	forcePush       = "force_push"
 )
 
 func (v *invocation) deed(kind string, targets ...word) { v.deedIf("", kind, targets...) }

@@ -177,6 +177,8 @@ func fetch(v *invocation) {
 	}
 }
 
+const trunks = "main master develop trunk"
+
 // pushes singles out whatever sends more, or elsewhere, than a plain push.
 func pushes(v *invocation) {
 	if v.has("n", "--dry-run") && !v.flag("no-dry-run") && (len(v.operands) == 0 || v.operands[0].is("origin")) {
@@ -200,16 +202,19 @@ func pushes(v *invocation) {
 			targets = append(targets, operand)
 		case i == 0:
 		case v.flag("d", "delete"):
-			v.deed(deleteRef, operand)
+			v.deed(deleteRemoteRef, operand)
 			deleted++
 		case mapped && strings.Trim(source, "+") == "":
-			v.deed(deleteRef, word{pattern: remote})
+			v.deed(deleteRemoteRef, word{pattern: remote})
 			deleted++
 		case mapped:
 			targets = append(targets, word{pattern: remote})
 		}
 		if strings.HasPrefix(source, "+") {
 			kind = forcePush
+		}
+		if name := strings.TrimPrefix(source, "+"); kind == forcePush && !mapped && among(trunks, path.Base(name)) {
+			targets = append(targets, word{pattern: name})
 		}
 	}
 	v.deedWhen(deleted == 0 || deleted < len(v.operands)-1 || len(targets) > 0, kind, targets...)

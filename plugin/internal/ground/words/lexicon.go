@@ -26,6 +26,8 @@ type lists struct {
 	Kinds      map[string]string `json:"kinds"`
 	Shapes     map[string]string `json:"shapes"`
 	Currencies map[string]string `json:"currencies"`
+	Deeds      map[string]string `json:"deeds"`
+	DeedWords  map[string]string `json:"deed_words"`
 
 	Abbreviations map[string]string `json:"abbreviations"`
 	Numbers       map[string]int    `json:"numbers"`
@@ -64,6 +66,7 @@ type Lexicon struct {
 	kinds             map[string]Kind
 	abbreviations     map[string]string
 	shapes            map[Shape]string
+	phrasings         phrasings
 }
 
 // NewLexicon merges word lists, which are keyed by language.
@@ -139,6 +142,7 @@ func (lex *Lexicon) add(language string, l lists) error {
 	for name, shape := range map[string]Shape{"date": Date, "path": Path, "email": Email, "link": Link, "digits": Digits} {
 		lex.shapes[shape] += " " + l.Shapes[name]
 	}
+	lex.phrasings.add(l.Deeds, l.DeedWords)
 	lex.reversing, lex.abbreviations = append(lex.reversing, items(l.Reversing)...), merged(lex.abbreviations, l.Abbreviations)
 	lex.Numbers, lex.Ordinals, lex.Months = merged(lex.Numbers, l.Numbers), merged(lex.Ordinals, l.Ordinals), merged(lex.Months, l.Months)
 	lex.Weekdays, lex.Days = merged(lex.Weekdays, l.Weekdays), merged(lex.Days, l.Days)

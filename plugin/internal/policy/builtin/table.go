@@ -16,7 +16,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
-var table = slices.Concat(identityBuiltins, historyBuiltins, recalling(groundingBuiltins), scoreBuiltins, effectBuiltins)
+var table = slices.Concat(identityBuiltins, historyBuiltins, recalling(groundingBuiltins), scoreBuiltins, askedBuiltins, effectBuiltins)
 
 // An entry is one builtin.
 type entry struct {
