@@ -31,7 +31,7 @@ test-long:
 
 # The packages whose own tests run goroutines side by side. Envoy's entrance is
 # tested through the binary, which is too large to build a second time.
-CONCURRENT := entrance entrance/auth entrance/gateway entrance/hook entrance/httpapi entrance/mcp/... \
+CONCURRENT := entrance entrance/auth entrance/hook entrance/httpapi entrance/mcp/... \
 	gate policy/engine ledger ground ground/semantic effect/prove
 
 test-race:
