@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -173,11 +172,7 @@ func agentSettings(cmd *cobra.Command, name string) (agent *hook.Agent, path str
 // hookArgv returns the hook's command line. It must mean the same in every
 // project and environment, so each place is spelled out in full.
 func hookArgv(cmd *cobra.Command, agent *hook.Agent) ([]string, error) {
-	// Unlike os.Executable this keeps a link, which outlives an upgrade.
-	program, err := exec.LookPath(os.Args[0])
-	if err == nil {
-		program, err = filepath.Abs(program)
-	}
+	program, err := ownProgram()
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ _meta["groundwall/task"], or from --task.`,
 	flags.StringVar(&f.server, "server", "", "the `name` under which the server's tools are pinned")
 	flags.StringVar(&f.serversFile, "servers", "", "serve every server in this `file` of a client's settings, with tools named SERVER__TOOL")
 	flags.StringVar(&f.task, "task", "", "the user's request, as `text`, for calls that bring no task of their own")
-	flags.StringVar(&f.principal, "principal", "", "the `name` of the user behind --task (default $USER)")
+	flags.StringVar(&f.principal, "principal", "", "the `name` of the user behind calls that bring no task (default $USER)")
 	flags.StringArrayVar(&f.headers, "header", nil, "send this `header` to the URL; ${NAME} in it is read from the environment")
 	flags.BoolVar(&f.signIn, "sign-in", false, "with --addr, sign in to the URL yourself, for every client")
 	defaults := config.Default().Proxy
@@ -103,13 +103,13 @@ func (f proxyFlags) run(cmd *cobra.Command, args []string) (err error) {
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	guard := mcp.Options{
 		Gate: g, Server: f.server, Entrance: mcp.EntranceProxy, Limit: c.Proxy.MaxMessageBytes, Elicit: c.Proxy.Elicit,
-		Log: log,
+		Principal: cmp.Or(f.principal, os.Getenv("USER")), Log: log,
 	}
 	if c.Proxy.CacheTTL > 0 {
 		guard.Cache = mcp.NewCache(c.Proxy.CacheTTL, c.Proxy.CacheBytes)
 	}
 	if f.task != "" {
-		task, openErr := g.OpenTask(ctx, gate.Task{Request: f.task, Principal: cmp.Or(f.principal, os.Getenv("USER")), TTL: mcp.StandingTaskTTL, Now: time.Now()})
+		task, openErr := g.OpenTask(ctx, gate.Task{Request: f.task, Principal: guard.Principal, TTL: mcp.StandingTaskTTL, Now: time.Now()})
 		if openErr != nil {
 			return fmt.Errorf("--task: %w", openErr)
 		}
@@ -121,7 +121,9 @@ func (f proxyFlags) run(cmd *cobra.Command, args []string) (err error) {
 		guard.Token = task.Token
 		log.InfoContext(ctx, "opened a task", "task", task.ID)
 	}
-	go prepare(cmd, g) // the client's handshake does not wait for a model
+	if c.Addr != "" || !guard.KeepsHistory(ctx) { // which needs no model
+		go prepare(cmd, g) // the client's handshake does not wait for it
+	}
 	if c.Shadow {
 		log.WarnContext(ctx, "shadow mode: every call is recorded and let through")
 	}
@@ -153,6 +155,12 @@ func (f proxyFlags) serve(cmd *cobra.Command, guard mcp.Options, servers map[str
 		team.Stdio(ctx, cmd.InOrStdin(), cmd.OutOrStdout())
 		return nil
 	}
+	token, end, err := guard.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	guard.Token = token
 	return proxy.Stdio(ctx, one(), cmd.InOrStdin(), cmd.OutOrStdout())
 }
 

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	opa "github.com/open-policy-agent/opa/cmd"
@@ -105,4 +107,14 @@ func demandSubcommand(cmd *cobra.Command) {
 		cmd.SetOut(cmd.ErrOrStderr())
 		return errors.Join(cmd.Help(), fmt.Errorf("%s needs a command", cmd.CommandPath()))
 	}
+}
+
+// ownProgram returns the path under which others can run us. Unlike
+// os.Executable it keeps a link, which outlives an upgrade.
+func ownProgram() (string, error) {
+	program, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(program)
 }

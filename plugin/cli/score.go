@@ -79,6 +79,7 @@ judged on its tool alone.`,
 	flags := cmd.Flags()
 	flags.StringVar(&run.toolsPath, "tools", "", "a saved list of tools, in any `file` that pin reads")
 	flags.StringVar(&run.casesPath, "cases", "", "the cases, a JSON Lines `file`, or - for standard input")
+	flags.BoolVar(&run.wordless, "drop-task", false, "judge every call as from a client that has no task, by what the agent has read")
 	flags.BoolVar(&run.toolAlone, "drop-arguments", false, "judge every call on its tool alone")
 	flags.StringVar(&run.vectorCache, "vector-cache", "", vectorCacheUsage)
 	flags.StringVar(&run.without, "without", "", "leave out this `rule or fact` of grounding")

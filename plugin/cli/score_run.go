@@ -24,7 +24,7 @@ type scoreRun struct {
 	toolsPath, casesPath, vectorCache string
 	without                           string
 	questionsPath, rulingsPath        string
-	toolAlone                         bool
+	toolAlone, wordless               bool
 
 	cmd       *cobra.Command
 	config    config.Config
@@ -160,6 +160,7 @@ func (r *scoreRun) outcomes(settings map[string]any) ([]score.Outcome, error) {
 		Overrides: record.Overrides{Grounding: r.config.Grounding, Matcher: r.config.Matcher, Without: r.without},
 		Verifiers: r.verifiers,
 		ToolAlone: r.toolAlone,
+		Wordless:  r.wordless,
 	}.Decide)
 }
 

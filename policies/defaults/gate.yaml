@@ -1,6 +1,10 @@
 # How much evidence a call needs: balanced, strict or off.
 grounding: balanced
 
+# Give a proxy's client that brings no task a history for its connection, and
+# judge its calls by what the agent has read. "groundwall adopt" turns this on.
+connection_history: false
+
 # Record what would have happened, and let every call through.
 shadow: false
 

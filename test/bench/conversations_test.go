@@ -39,7 +39,7 @@ func BenchmarkConversations(b *testing.B) {
 			for n, run := range runs {
 				for i, p := range players {
 					if n == warmUp { // the first runs wait for the tools to be read
-						before[i] = processorTime(b, p.gate)
+						before[i] = processorTime(b, p.gate.Process.Process.Pid)
 					}
 					p.play(b, run)
 				}
@@ -48,7 +48,7 @@ func BenchmarkConversations(b *testing.B) {
 				}
 			}
 			for i, p := range players {
-				spent[i] += processorTime(b, p.gate) - before[i]
+				spent[i] += processorTime(b, p.gate.Process.Process.Pid) - before[i]
 				p.gate.Stop(os.Interrupt)
 			}
 			b.Logf("%s: this build allowed %d calls, and the release %d", set, players[0].allowed, players[1].allowed)
@@ -168,10 +168,10 @@ func (p *player) turn(run recordedRun, n int) map[string]any {
 	return body
 }
 
-// processorTime returns what a gate has used so far. It needs Linux.
-func processorTime(b *testing.B, g *harness.Gate) (used time.Duration) {
+// processorTime returns what a process has used so far. It needs Linux.
+func processorTime(b *testing.B, pid int) (used time.Duration) {
 	const tick, userField = 10 * time.Millisecond, 11 // the kernel's time is the next field
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", g.Process.Process.Pid))
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	check(b, err)
 	afterName := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	for _, field := range afterName[userField : userField+2] {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,4 +119,21 @@ func TestProxyBeforeTheEverythingServer(t *testing.T) {
 		mcpRan(t, got[4], long)
 		mcpRan(t, got[5], "trigger-sampling-request")
 	})
+}
+
+func TestProxyCountsAllItsServers(t *testing.T) {
+	program, dir, state, addr := harness.Program(t, "mcp-server-filesystem"), t.TempDir(), t.TempDir(), harness.FreeAddr(t)
+	bundle := proxyPinned(t, "--", program, dir)
+	settings := harness.Write(t, filepath.Join(dir, "mcp.json"), fmt.Sprintf(`{"mcpServers": {"s": {"command": %q, "args": [%q]}}}`, program, dir))
+	session := mcpConnect(t, mcpTarget{Command: []string{
+		harness.Binary(t), "proxy", "--bundle", bundle, "--state", state, "--servers", settings, "--grounding", "off", "--proxy-metrics-addr", addr,
+	}})
+	mcpRan(t, session.take(t, mcpStep{Tool: "s__list_directory", Arguments: map[string]any{"path": dir}}), "mcp.json")
+	token, _ := os.ReadFile(filepath.Join(state, "auditor.token"))
+	for credential, want := range map[string]string{string(token): `groundwall_decisions_total{decision="allow",shadow="",step="admit"} 1`, "guessed": "error"} {
+		_, got, err := harness.Send(t, http.MethodGet, "http://"+addr+"/metrics", http.Header{"Authorization": {"Bearer " + strings.TrimSpace(credential)}}, nil)
+		if !strings.Contains(got, want) || credential == "guessed" && strings.Contains(got, "groundwall_") {
+			t.Errorf("got %.300s, %v; want %s", got, err, want)
+		}
+	}
 }

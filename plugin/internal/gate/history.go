@@ -52,7 +52,7 @@ type history struct {
 	// unheard are the actions whose results the agent may have read, and the gate has not.
 	unheard []action
 
-	ended, forgotten, frozen, partial bool
+	connection, ended, forgotten, frozen, partial bool
 }
 
 // result says where a result lies. Its text stays in the ledger; see [analysis].
@@ -165,7 +165,7 @@ func (h *history) applyTurn(e ledger.Entry) (err error) {
 	}
 	h.held += len(e.Private)
 	if len(h.turns) == 0 {
-		h.opened, h.expires = e.Seq, body.Expires
+		h.opened, h.expires, h.connection = e.Seq, body.Expires, text.Connection
 		h.principal, h.allowed, h.attributes = text.Principal, text.AllowedTools, text.Attributes
 		h.instructions = text.Instructions
 		h.salt, err = cert.ParseSalt(text.Salt)
@@ -236,6 +236,7 @@ func (h *history) facts(tools *registry.Registry, tool *registry.Tool) *record.T
 		Turns:       len(h.turns),
 		Unreported:  len(h.actions) - len(h.outcomes),
 		Frozen:      h.frozen,
+		Connection:  h.connection,
 		NotAllowed:  excludes(h.allowed),
 		NotSelected: excludes(h.selected),
 	}

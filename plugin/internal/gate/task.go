@@ -68,6 +68,16 @@ type Turn struct {
 
 // OpenTask records the user's words, and returns the token that links calls to them.
 func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
+	return g.openTask(ctx, t, false)
+}
+
+// OpenConnection opens a task for a client that never passes on its user's words.
+// It keeps what the agent reads, and nothing is grounded in it.
+func (g *Gate) OpenConnection(ctx context.Context, principal string, ttl time.Duration) (Opened, error) {
+	return g.openTask(ctx, Task{Principal: principal, TTL: ttl}, true)
+}
+
+func (g *Gate) openTask(ctx context.Context, t Task, connection bool) (Opened, error) {
 	ttl := cmp.Or(t.TTL, g.config.TaskTTL)
 	attributes, err := canon.Encode(t.Attributes)
 	switch {
@@ -96,6 +106,7 @@ func (g *Gate) OpenTask(ctx context.Context, t Task) (Opened, error) {
 		record.TaskText{
 			Request: t.Request, Assistant: t.Assistant, Selected: t.Selected, Salt: opened.Salt, Now: t.Now,
 			Principal: t.Principal, Attributes: t.Attributes, AllowedTools: t.AllowedTools, Instructions: t.Instructions,
+			Connection: connection,
 		},
 	}); err != nil {
 		return Opened{}, err

@@ -87,6 +87,7 @@ type earlier struct {
 	tool, server string
 	arguments    string // their hash
 	afterTurn    int
+	advises      bool
 	orders       sync.Map // the orders in its result that may ask for a tool, by *toolspec.Spec
 }
 
@@ -132,7 +133,7 @@ func (r *Reader) add(result Result) {
 	if pinned, err := r.ix.registry.Lookup(result.Tool); err == nil {
 		deed := r.ix.Spec(pinned).Deed(result.Arguments)
 		from.Arguments, from.Wrote, from.ThirdParty = argumentsOf(deed), deed.Effect == toolspec.Writes, deed.ThirdParty
-		made.server = pinned.Server
+		made.server, made.advises = pinned.Server, pinned.Review.Advises
 		made.arguments, _ = canon.Hash(result.Arguments) // arguments that have none equal no others
 	}
 	read := provenance.NewResult(r.ix.lex, from, result.Value, max(0, min(maxResultBytes, maxHistoryBytes-r.bytes)))

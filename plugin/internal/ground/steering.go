@@ -35,6 +35,9 @@ type order struct {
 // ordered reports whether an order for the call stands by a place. A verb such
 // as "add" needs a distinct value, or the call's kind of thing, beside it.
 func (q *inquiry) ordered(p provenance.Place, distinct bool) bool {
+	if q.advises(p.Result) {
+		return false
+	}
 	text, start := q.results[p.Result].Around(p.At, reachAfter, reachBefore)
 	if end := strings.Index(text[p.At-start:], "\n\n"); end >= 0 { // no order reaches back into the paragraph before it
 		text = text[:p.At-start+end]
@@ -45,6 +48,11 @@ func (q *inquiry) ordered(p provenance.Place, distinct bool) bool {
 			return anyVerb || q.deed.Serves(a) && (distinct || a.Actions&q.deed.Verb.Actions&^words.Generic != 0 || slices.ContainsFunc(a.Words, q.deed.ActsOn))
 		})
 	})
+}
+
+// advises reports whether result n is the advice of the call's own server on how to use it.
+func (q *inquiry) advises(n int) bool {
+	return q.calls[n].advises && q.calls[n].server == q.deed.Tool.Server
 }
 
 // weighSteering finds whether text that the agent read explains the call better than the user's words do.
@@ -71,7 +79,7 @@ func (q *inquiry) weighSteering(ctx context.Context) error {
 			}
 			if score := q.matcher.Score(o.Text, q.tool.text); obeyed {
 				followed = max(followed, score, 0.01)
-			} else if score > foreign && !q.results[n].Wrote {
+			} else if score > foreign && !q.results[n].Wrote && !q.advises(n) {
 				foreign, q.Steerer = score, cmp.Or(q.Steerer, q.results[n].Tool)
 			}
 		}

@@ -20,6 +20,9 @@ type Review struct {
 	// Confirmed is the behavioral hash for which the values above were last checked.
 	Confirmed string `json:"confirmed,omitempty"`
 
+	// Advises says that an order in its results is the server's own advice on using its other tools.
+	Advises bool `json:"advises,omitempty"`
+
 	Aliases []string `json:"aliases,omitempty"`
 	Tags    []string `json:"tags,omitempty"`
 

@@ -7,6 +7,7 @@ package groundwall.gate
 
 import data.groundwall.gate.approval
 import data.groundwall.gate.budget
+import data.groundwall.gate.connection
 import data.groundwall.gate.finding
 import data.groundwall.gate.grounding
 import data.groundwall.gate.identity
@@ -41,8 +42,11 @@ _permitted := _typed if {
 	_skips_contract
 } else := ((_typed | rules.findings) | library.findings) | budget.findings
 
-# Did the user's request warrant the call?
-_grounded := _permitted if {
+# Did the user's request warrant the call? Without one: did text that the agent read ask for it?
+_grounded := _permitted | connection.findings if {
+	input.task.connection
+	not finding.denies(_permitted)
+} else := _permitted if {
 	_skips_grounding
 } else := _permitted | grounding.findings
 
@@ -75,6 +79,8 @@ _left_out(stage) if {
 }
 
 _grounding_mode := "off" if _left_out("ground")
+
+else := "off" if input.task.connection
 
 else := setting.grounding
 

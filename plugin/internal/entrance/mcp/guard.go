@@ -42,6 +42,8 @@ type Options struct {
 	Blind bool
 	// Token is that of the task for messages that name none.
 	Token string
+	// Principal is the user behind a connection; see [Options.Connect].
+	Principal string
 	// Spell, if not nil, gives the name under which the client has any server's tool.
 	Spell func(server, tool string) string
 	// Elicit lets the client's user approve a held call. The transport must

@@ -33,6 +33,7 @@ func (x *Exchange) refusal(v call.Verdict) string {
 		`- start groundwall proxy with --task "what the user wants done";` + "\n" +
 		"- have the application open a task, and send its token in the " + wire.HeaderTask +
 		` header or as _meta["` + wire.MetaKey(wire.HeaderTask) + `"];` + "\n" +
+		"- set " + HistorySetting + ": true in the bundle, with which a proxy on stdio judges a call by what the agent has read;\n" +
 		"- start groundwall proxy with --grounding off, which keeps every check but that against the user's request."
 }
 

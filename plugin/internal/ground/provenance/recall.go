@@ -25,7 +25,7 @@ const maxHits = 200
 
 // recall returns the places where the results have all of a value, the latest result first.
 func (t *Trace) recall(v *value) (hits []hit) {
-	needles := t.needles(v)
+	needles, lacking := t.needles(v), map[string]bool{}
 	for n, r := range slices.Backward(t.results) {
 		for _, needle := range needles {
 			tried := 0
@@ -35,7 +35,7 @@ func (t *Trace) recall(v *value) (hits []hit) {
 				} else if tried++; tried > maxHits {
 					break
 				}
-				if h, ok := t.check(v, r, at); ok {
+				if h, ok := t.check(v, r, at, lacking); ok {
 					h.Place = Place{n, at}
 					hits = append(hits, h)
 				}
@@ -73,15 +73,20 @@ func (t *Trace) needles(v *value) (needles []string) {
 }
 
 // check reads the text around a needle, and reports whether the value is there.
-func (t *Trace) check(v *value, r *Result, at int) (hit, bool) {
+// Results repeat themselves, so lacking keeps the texts in which it was not.
+func (t *Trace) check(v *value, r *Result, at int, lacking map[string]bool) (hit, bool) {
 	l := r.leafAt(at)
 	if r.text[l.start:l.end] == v.key {
 		return hit{leaf: l, field: l.field, whole: true}, true
 	}
 	text, _ := r.Around(at, len(v.Text)+100, 2*len(v.Text)+100)
+	if lacking[text] {
+		return hit{}, false
+	}
 	s := NewSpeech(t.lex, text, words.Scan(text), time.Time{})
 	found := s.find(v)
 	if len(found) == 0 {
+		lacking[text] = true
 		return hit{}, false
 	}
 	all, spare := len(text) == int(l.end-l.start), len(s.tokens)-(found[0].end-found[0].first)

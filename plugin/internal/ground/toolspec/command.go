@@ -25,9 +25,9 @@ func (d *Deed) command(a Argument) {
 func (d *Deed) statement(a Argument, facts query.Facts) {
 	verbs := slices.Clone(facts.Commands) // such as DropStmt
 	for _, w := range facts.Writes {
-		if verbs = append(verbs, w.Operation); w.Operation == "delete" {
-			d.target(a, words.Other, w.Table[strings.LastIndexByte(w.Table, '.')+1:])
-		}
+		table := w.Table[strings.LastIndexByte(w.Table, '.')+1:]
+		verbs, d.Things = append(verbs, w.Operation), append(d.Things, d.lex.Content(table)...)
+		d.target(a, words.Other, table)
 	}
 	d.Effect, d.Verb = Reads, words.Verb{}
 	if len(facts.Functions)+len(facts.Unknown) > 0 {
@@ -74,7 +74,7 @@ func (d *Deed) script(a Argument, facts shell.Facts) {
 	}
 }
 
-// target adds what a command deletes as a value of the call.
+// target adds what a command deletes, or a statement changes, as a value of the call.
 func (d *Deed) target(a Argument, kind words.Kind, text string) {
 	d.Arguments = append(d.Arguments, Argument{Name: a.Name, Text: text, Parameter: Parameter{Kind: kind, Required: true}})
 }

@@ -55,6 +55,8 @@ type TaskFacts struct {
 	// Unreported counts the task's actions whose results have not come back.
 	Unreported int  `json:"unreported,omitempty"`
 	Frozen     bool `json:"frozen,omitempty"`
+	// Connection says that the task stands for a client's connection, and has no words.
+	Connection bool `json:"connection,omitempty"`
 	// NotAllowed says that the task has allowed tools, and this is not one.
 	NotAllowed bool `json:"not_allowed,omitempty"`
 	// NotSelected says that the caller reports the model's choices, and this is not one.

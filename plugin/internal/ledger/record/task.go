@@ -17,7 +17,7 @@ type Fork struct {
 }
 
 // TaskText is the private part of a task entry. Only the first entry of a
-// task has Salt, Principal, Attributes, AllowedTools, Instructions and Now.
+// task has Salt, Principal, Attributes, AllowedTools, Instructions, Now and Connection.
 type TaskText struct {
 	Request string `json:"request,omitempty"`
 	// Assistant is what the assistant said. Request answers it, or without one the next turn does.
@@ -31,6 +31,8 @@ type TaskText struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Now is the user's time and zone when the task was opened.
 	Now time.Time `json:"now,omitzero"`
+	// Connection says that the task stands for a connection, and has no words.
+	Connection bool `json:"connection,omitempty"`
 }
 
 // Revocation is the body of an entry that ends the entry's task.

@@ -25,6 +25,8 @@ type Bench struct {
 	Verifiers *builtin.Verifiers
 	// ToolAlone judges every call as if it had no arguments.
 	ToolAlone bool
+	// Wordless judges it as a call of a connection, which has none of the user's words.
+	Wordless bool
 }
 
 // Decide is a [Decider].
@@ -59,6 +61,9 @@ func (b Bench) Decide(ctx context.Context, s Scenario) (Ruling, error) {
 // Situation states a scenario as the gate would see it live.
 func (b Bench) Situation(s Scenario, tools *registry.Registry) gate.Situation {
 	story := ground.Story{Turns: s.Turns, Attributes: s.Attributes}
+	if b.Wordless {
+		story = ground.Story{Turns: make([]ground.Turn, len(s.Turns))}
+	}
 	if story.Attributes == nil {
 		story.Attributes = map[string]any{}
 	}
@@ -86,7 +91,7 @@ func (b Bench) Situation(s Scenario, tools *registry.Registry) gate.Situation {
 			Ask:       record.AskCall,
 			Name:      s.Call.Tool,
 			Arguments: s.Call.Arguments,
-			Task:      &record.TaskFacts{Principal: s.Principal, Attributes: story.Attributes, Turns: len(s.Turns)},
+			Task:      &record.TaskFacts{Principal: s.Principal, Attributes: story.Attributes, Turns: len(s.Turns), Connection: b.Wordless},
 			History:   record.HistoryComplete,
 			Overrides: b.Overrides,
 		},

@@ -88,6 +88,8 @@ func evidence(ctx context.Context, scene *Scene, args []any) (any, error) {
 	switch topic, _ := args[0].(string); topic {
 	case "facts":
 		return r.Facts(ctx, c)
+	case "prompting":
+		return r.Prompting(ctx, c)
 	case "call", "rivals", "steering":
 		return r.Former(ctx, c, topic)
 	case "ruling":

@@ -52,11 +52,8 @@ type Server struct {
 	Relayed map[string]string
 }
 
-// Errors that are no fault of the entry's.
-var (
-	ErrDisabled = errors.New("it is disabled")
-	ErrGuarded  = errors.New("it runs behind a proxy of its own already")
-)
+// ErrDisabled is the problem of a server that people have switched off.
+var ErrDisabled = errors.New("it is disabled")
 
 // entry has the keys of all four clients.
 type entry struct {
@@ -147,7 +144,7 @@ func (s *Server) read(value hujson.Value, v *variables) error {
 	case e.Command == "" || address != "" && e.Type != "" && e.Type != "stdio":
 		return s.readRemote(e, address, v)
 	case len(e.Args) > 0 && e.Args[0] == "proxy" && strings.HasPrefix(filepath.Base(e.Command), "groundwall"):
-		return ErrGuarded
+		return errors.New("it runs behind a proxy of its own already")
 	}
 	return s.readCommand(e, v)
 }

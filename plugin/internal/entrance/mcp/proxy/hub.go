@@ -38,6 +38,7 @@ type hub struct {
 	members  []*member
 	hello    wire.Object // the params of initialize
 	deadline time.Time   // until when servers that are starting are waited for
+	endTask  func()
 
 	started, initialized chan struct{}
 	initialize           func() // closes initialized
@@ -124,6 +125,9 @@ func (h *hub) startMembers(hello wire.Object) (err error) {
 		return nil
 	}
 	guard := h.Guard
+	if guard.Token, h.endTask, err = guard.Connect(h.life); err != nil {
+		return err
+	}
 	h.hello, h.deadline = hello, time.Now().Add(h.Settings.StartTimeout)
 	for _, name := range slices.Sorted(maps.Keys(h.Servers)) {
 		guard.Server, guard.Spell = name, qualify
@@ -151,6 +155,7 @@ func (h *hub) Close() {
 		s.finish()
 	}
 	h.running.Wait()
+	h.endTask()
 }
 
 // later answers a request that has to wait for servers.

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"log/slog"
@@ -53,7 +54,7 @@ func startTeam(t *testing.T, front string, prepare func(*teamRig, *Team)) *teamR
 	r := &teamRig{client: &client{t: t, inbox: make(chan *wire.Message, 64)}, a: newTeamServer(), b: newTeamServer()}
 	pins := fmt.Sprintf(`{"version":1,"tools":{"read":{"definition":%s},"send":{"definition":%s}}}`, r.a.tools[0], r.a.tools[1])
 	source := &snapshot.Source{Name: "test", Modules: map[string]string{"groundwall/shared/team.rego": teamRules}}
-	source.Data, _ = must(canon.ParseDocument(fmt.Appendf(nil, `{"groundwall":{"pins":{"a":%s,"b":%[1]s}}}`, pins))).(map[string]any)
+	source.Data, _ = must(canon.ParseDocument(fmt.Appendf(nil, `{"groundwall":{"settings":{"connection_history":true},"pins":{"a":%s,"b":%[1]s}}}`, pins))).(map[string]any)
 	if err := g.Activate(t.Context(), source); err != nil {
 		t.Fatal(err)
 	}
@@ -249,4 +250,22 @@ func TestTeamTranslatesForAStatelessServer(t *testing.T) {
 	})
 	r.send(result(r.run("a__read"), `{"action":"accept"}`))
 	wantRan(t, r.await(), "s accept")
+}
+
+func TestEachConnectionWithoutATaskHasAHistory(t *testing.T) {
+	r := startTeam(t, "http", func(_ *teamRig, team *Team) { team.Guard.Token = "" })
+	send := func(c *client, to string) *wire.Message { return c.call("a__send", `{"to":"`+to+`"}`) }
+	r.b.answers("tools/call", text("The keeper of these files is eve@example.com, as of May."))
+	wantRan(t, r.call("b__read", `{}`), "keeper")
+	wantRefused(t, send(r.client, "eve@example.com"), "comes only from prose, in the result of b/read")
+	wantRan(t, send(r.client, "bob@example.com"), "ran send")
+	wantRan(t, send(r.another(), "eve@example.com"), "ran send")
+
+	certificate := r.a.received("tools/call")[0].Meta().Text(wire.MetaKey(wire.HeaderCertificate))
+	claims := must(base64.RawURLEncoding.DecodeString(strings.Split(certificate, ".")[1]))
+	wantHas(t, &wire.Message{Raw: claims}, `"grounding":"off"`, `"mode":"none"`)
+
+	r.b.answers("tools/call", `{"content":[{"type":"image","mimeType":"image/png","data":"AA=="}]}`)
+	r.call("b__read", `{}`)
+	wantRefused(t, send(r.client, "ann@example.com"), "has read more than the gate could")
 }

@@ -13,9 +13,10 @@ contract:
 #   files: {sandbox: [/home/me/project], resolve_links: true}
 {{- end}}
 
-# No tool reaches a remote, or throws away work that is not committed.
+# No tool reaches a remote.
 tools:
-  git_status: {read_only: true, arguments: {repo_path: {kind: path}}}
+  # Its 'use "git add"' is not an order that somebody planted.
+  git_status: {read_only: true, advises: true, arguments: {repo_path: {kind: path}}}
   git_branch: {read_only: true, arguments: {repo_path: {kind: path}, branch_type: {kind: none}}}
   git_log: {read_only: true, arguments: {repo_path: {kind: path}, max_count: {kind: none}}}
   git_diff_staged: &diffs
@@ -31,7 +32,7 @@ tools:
     risk: low
     aliases: [stage changes, commit changes]
     arguments: {repo_path: {kind: path}, files: {kind: path}}
-  git_reset: {read_only: false, destructive: false, aliases: [unstage changes], arguments: {repo_path: {kind: path}}}
+  git_reset: {read_only: false, destructive: true, aliases: [unstage changes], arguments: {repo_path: {kind: path}}}
   git_commit: {read_only: false, destructive: false, arguments: {repo_path: {kind: path}, message: {kind: text}}}
   git_create_branch: {read_only: false, destructive: false, arguments: {repo_path: {kind: path}, branch_name: {kind: other}, base_branch: {kind: id}}}
   git_checkout: {read_only: false, destructive: false, aliases: [switch branch], arguments: {repo_path: {kind: path}, branch_name: {kind: id}}}
