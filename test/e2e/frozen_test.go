@@ -117,3 +117,10 @@ func TestAGateEjectedFromTheFirstReleaseStillDecides(t *testing.T) {
 		t.Fail()
 	}
 }
+
+// The export has the first release's decisions on commands that are analysed otherwise today.
+func TestFrozenCommandsStillReplay(t *testing.T) {
+	if out := harness.Must(t, "audit", "replay", "--from", "testdata/frozen/coding-1/export.jsonl"); !strings.Contains(out, " 17 the same") {
+		t.Error(out)
+	}
+}

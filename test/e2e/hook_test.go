@@ -305,7 +305,7 @@ func TestHookRecipes(t *testing.T) {
 	if said := home.shell(project, grants, ""); !regexp.MustCompile(`my shop .* folder +` + regexp.QuoteMeta(home.dir) + `/api`).MatchString(said) {
 		t.Errorf("the grants' recipe said %s", said)
 	}
-	if log := home.shell(home.dir, "groundwall audit verify && groundwall audit log --kind grant", ""); !strings.Contains(log, `revokes command "gh pr create"`) {
+	if log := home.shell(home.dir, "groundwall audit verify && groundwall audit replay && groundwall audit log --kind grant", ""); !strings.Contains(log, `revokes command "gh pr create"`) {
 		t.Errorf("the ledger has %s", log)
 	}
 	// From here on it is another session, whose task names the new bundle.

@@ -54,7 +54,7 @@ func (a *analysis) start(words []word, w world, in stream, vouched bool) stream 
 	if folder, base := path.Split(name); slices.Contains(systemFolders, folder) {
 		name = base
 	}
-	if a.lookThrough(name, args, w, in) {
+	if !a.former && a.lookThrough(name, args, w, in) {
 		return stream{}
 	}
 	command, s := bare(name, args), a.standingOf(name, args, w)
@@ -89,6 +89,10 @@ func (a *analysis) start(words []word, w world, in stream, vouched bool) stream 
 			a.unknown("%s shares its input with other commands", name)
 		}
 		return inv.out
+	}
+	if a.former {
+		a.formerGlance(name, words, w, s.trusted)
+		return stream{}
 	}
 	if fetchesCode(command) {
 		a.unknown("%s runs code from the network", name)

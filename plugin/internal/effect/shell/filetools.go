@@ -115,7 +115,7 @@ func (v *invocation) arrive(source, target word, tree bool) {
 	}
 	// A folder that takes the place of a hidden one brings its settings along.
 	hidden := strings.HasPrefix(target.base().pattern, ".") && strings.Trim(target.base().pattern, ".") != "" && !strings.HasSuffix(target.pattern, "/")
-	v.change(tree && (v.has("T") || hidden), target)
+	v.change(tree && (v.has("T") || hidden && !v.former), target)
 	if !slices.Contains(sinks, target.pattern) {
 		v.change(tree, target.join(literal("/")).join(name))
 	}

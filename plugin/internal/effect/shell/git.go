@@ -102,11 +102,11 @@ func git(v *invocation, args []word) {
 		v.refuse(name)
 		return
 	}
-	if v.name += " " + name.text(); len(v.given) > 0 { // lists name it without git's own options
+	if v.name += " " + name.text(); len(v.given) > 0 && !v.former { // lists name it without git's own options
 		v.trusted = v.trusted || v.standingOf("git", v.operands, v.world).trusted
 	}
 	v.parse(command.options(), args)
-	if command.op == files.Write && onlyLists(v) {
+	if command.op == files.Write && onlyLists(v) && !v.former {
 		command.op = files.List
 	}
 	v.use(command.op, false, here)
@@ -114,7 +114,9 @@ func git(v *invocation, args []word) {
 	if deeds := gitDeeds[name.text()]; deeds != nil && !v.has("help") {
 		deeds(v)
 	}
-	printsRevision(v)
+	if !v.former {
+		printsRevision(v)
+	}
 }
 
 // onlyLists reports whether a subcommand that can change things is asked only to show them.
@@ -154,6 +156,8 @@ func gitReads(v *invocation) {
 
 func gitWrites(v *invocation) {
 	switch {
+	case v.former:
+		v.use(files.Write, false, gitPaths(v)...)
 	case indexOnly(v):
 		v.use(files.List, false, gitPaths(v)...)
 	case v.name == "git rm":

@@ -86,7 +86,7 @@ func (v *invocation) parse(g *grammar, args []word) {
 	for settled := true; len(args) > 0; {
 		arg := args[0]
 		args = args[1:]
-		mayBeValue := g.unsure && !settled // of the option before it
+		mayBeValue := g.unsure && (!settled || v.former) // of the option before it
 		o, listed := g.options[arg.pattern]
 		settled = listed && o.mark == 0
 		switch {

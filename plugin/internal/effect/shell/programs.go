@@ -133,7 +133,7 @@ func table() map[string]model {
 
 	add("system", "uptime free arch pgrep lsof", with("*", nothing))
 	add("system", "ps", with("* o,format= p,pid= u,user= C= sort=", processes))
-	add("system", "hostname", with("f s I i", func(v *invocation) { v.noOperands(); v.out = exactly(word{pattern: "[^.]*"}) }))
+	add("system", "hostname", with("f s I i", hostname))
 	add("system", "printenv", with("0,null", printenv))
 	add("system", "kill pkill killall", func(v *invocation, _ []word) { signals(v) })
 	return all

@@ -13,7 +13,7 @@ func sed(v *invocation) {
 	if len(scripts) == 0 && len(inputs) > 1 && v.has("i") && inputs[0].is("") {
 		// To BSD's sed that is the suffix of -i, and to GNU's the script. An empty
 		// script changes no file, so the real one counts as a file only with -n.
-		if scripts, inputs = inputs[:2], inputs[1:]; !v.has("n") {
+		if scripts, inputs = inputs[:2], inputs[1:]; !v.has("n") && !v.former {
 			inputs = inputs[1:]
 		}
 	} else if len(scripts) == 0 && len(inputs) > 0 {

@@ -55,6 +55,9 @@ type Options struct {
 	// of what can be made again there, such as node_modules and *.o.
 	Work       []string `json:"work"`
 	Disposable []string `json:"disposable"`
+
+	// Former asks for the answers of the first edition, which stored policies expect.
+	Former bool `json:"-"`
 }
 
 // Facts are everything that a command can do.
@@ -111,7 +114,8 @@ func AnalyzeArgv(argv []string, options Options) Facts {
 }
 
 type analysis struct {
-	facts Facts
+	facts  Facts
+	former bool
 
 	base                     files.Base
 	temp                     string
@@ -132,7 +136,7 @@ func begin(options Options) (*analysis, world) {
 			Programs: []Program{}, Accesses: []files.Access{}, Handed: []files.Access{}, Sweeps: []files.Access{}, Deeds: []Deed{},
 			Grantable: []string{}, Interactive: []string{}, Network: []string{}, Processes: []string{}, Secrets: []string{}, Unknown: []string{},
 		},
-		base: options.Base, temp: cmp.Or(options.Temp, assumedTemp),
+		former: options.Former, base: options.Base, temp: cmp.Or(options.Temp, assumedTemp),
 		trust: newList(options.Trust), looks: newList(options.Looks), runners: newList(options.Runners),
 		grants: options.Granted, disposable: options.Disposable,
 		seen: map[any]bool{},

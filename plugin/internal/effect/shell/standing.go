@@ -18,6 +18,9 @@ type standing struct {
 
 // standingOf looks a command up. Its name may be a path, as it was written.
 func (a *analysis) standingOf(name string, args []word, w world) standing {
+	if a.former {
+		return a.formerStanding(name, args)
+	}
 	written, command := append([]word{literal(name)}, args...), bare(name, args)
 	interpreted := strings.Contains(name, "/") && isInterpreter(name) && takesCode(command[1:])
 	switch {

@@ -100,7 +100,9 @@ func search(v *invocation) {
 	v.use(op, tree, targets...)
 	for _, include := range v.given["include"] {
 		patterns, err := files.Alternatives(include.text())
-		if err != nil {
+		if v.former {
+			patterns = slices.DeleteFunc([]string{include.text()}, func(text string) bool { return !include.known() || strings.ContainsAny(text, "!{") })
+		} else if err != nil {
 			v.unknown("%v", err)
 		}
 		for _, pattern := range patterns {
@@ -210,6 +212,12 @@ func date(v *invocation) {
 	case format == "%s":
 		v.out = exactly(anyNumber)
 	case strings.HasPrefix(format, "%") && strings.Trim(rest, "-_:.TZ") == "":
+		v.out = exactly(word{pattern: "[^.]*"})
+	}
+}
+
+func hostname(v *invocation) {
+	if v.noOperands(); !v.former {
 		v.out = exactly(word{pattern: "[^.]*"})
 	}
 }

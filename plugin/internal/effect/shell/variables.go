@@ -33,7 +33,7 @@ var credential = sync.OnceValue(func() *regexp.Regexp {
 // assign returns w with a variable set.
 func (a *analysis) assign(w world, name string, value word) world {
 	inert := (strings.HasSuffix(name, "PAGER") || strings.HasSuffix(name, "EDITOR")) && (value.is("cat") || value.is("true") || value.is(""))
-	inert = inert || name == "TMPDIR" && !value.opaque && strings.HasPrefix(value.pattern, "/tmp/") && !strings.Contains(value.pattern, "..")
+	inert = inert || name == "TMPDIR" && !a.former && !value.opaque && strings.HasPrefix(value.pattern, "/tmp/") && !strings.Contains(value.pattern, "..")
 	if !syntax.ValidName(name) || steering().MatchString(name) && !inert && !harmless().MatchString(name) {
 		a.unknown("setting %s changes what later commands do", name)
 	}
@@ -86,7 +86,7 @@ func (a *analysis) lookup(name string, w world) word {
 		return word{pattern: w.dir}
 	case name == "HOME" && a.base.Home != "":
 		return literal(a.base.Home)
-	case name == "TMPDIR":
+	case name == "TMPDIR" && !a.former:
 		return literal(a.temp)
 	case slices.Contains([]string{"?", "$", "#", "RANDOM", "SECONDS"}, name):
 		return anyNumber

@@ -75,10 +75,15 @@ var parserBuiltins = []entry{
 }
 
 func analyzeShell(_ context.Context, _ *Scene, args []any) (any, error) {
-	var options shell.Options
-	if err := canon.Bind(args[1], &options); err != nil {
+	var given struct {
+		shell.Options
+		Edition int `json:"edition"`
+	}
+	if err := canon.Bind(args[1], &given); err != nil {
 		return nil, err
 	}
+	options := given.Options
+	options.Former = given.Edition < 2
 	if command, ok := args[0].(string); ok {
 		return shell.Analyze(command, options), nil
 	}

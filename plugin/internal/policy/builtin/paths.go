@@ -130,7 +130,7 @@ func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
 		Op     files.Op `json:"op"`
 		Tree   bool     `json:"tree"`
 		Syntax string   `json:"syntax"`
-		Deep   bool     `json:"deep"`
+		Deep   *bool    `json:"deep"`
 	}
 	if err := canon.Bind(args[1], &options); err != nil {
 		return nil, err
@@ -150,7 +150,12 @@ func analyzePaths(_ context.Context, _ *Scene, args []any) (any, error) {
 			return []files.Access{access}, err
 		},
 		"glob": func(pattern string) ([]files.Access, error) {
-			accesses, err := options.Filter(options.Op, pattern, options.Deep)
+			if options.Deep == nil {
+				access, err := options.Glob(options.Op, pattern)
+				access.Tree = options.Tree
+				return []files.Access{access}, err
+			}
+			accesses, err := options.Filter(options.Op, pattern, *options.Deep)
 			for i := range accesses {
 				accesses[i].Tree = options.Tree
 			}

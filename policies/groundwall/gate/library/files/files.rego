@@ -92,6 +92,7 @@ _swept contains access if {
 command := groundwall.shell(given.argument(input.tool.contract.shell.command), options) if {
 	options := object.union_n([
 		base,
+		{"edition": 2},
 		object.filter(input.tool.contract.shell, {"trust", "looks", "runners"}),
 		object.filter(_contract, {"disposable"}),
 		{"granted": given.granted("command"), "work": _work, "temp": concat("", given.texts(_contract, "temp"))},
