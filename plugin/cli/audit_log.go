@@ -19,6 +19,7 @@ func auditLogCommand() *cobra.Command {
 	cmd.Flags().Var(choice{&filter.Kind, []string{
 		record.KindTask, record.KindAuthority, record.KindApproval, record.KindAction, record.KindResult,
 		record.KindSnapshot, record.KindRevocation, record.KindKey, record.KindErasure, record.KindRestore, record.KindArchive, record.KindGrant,
+		record.KindLabel,
 	}}, "kind", "only this kind of entry")
 	return readsLog(cmd, func(cmd *cobra.Command, log audit.Log, _ []string) error {
 		return writeOutput(cmd, "", func(w io.Writer) error {

@@ -8,6 +8,8 @@ thresholds:
   strict: {low: 0.33, medium: 0.33, high: 0.45}
   # The confidence that a read needs in balanced mode, whatever the risk.
   support: 0.22
+  # The confidence that some tools need instead, by id.
+  tools: {}
   # The judge's ruling, whatever the risk.
   judged: 0.5
   # Below this a call whose action the user did not name is denied, and not held for a person.

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/groundwall/groundwall/plugin/internal/ground"
-	"github.com/groundwall/groundwall/plugin/internal/ledger"
 )
 
 // An analysis is what grounding has read of a task, under one snapshot's index.
@@ -35,7 +34,7 @@ func (t *task) analysed(index *ground.Index) *analysis {
 
 // story has the reader catch up with h, and returns the story to ask it about.
 // What it has read stays read, even if the deadline comes first.
-func (a *analysis) story(ctx context.Context, log *ledger.Reader, h *history) (ground.Story, error) {
+func (a *analysis) story(ctx context.Context, log Entries, h *history) (ground.Story, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	story := ground.Story{Turns: h.turns, Attributes: h.given()}
@@ -58,7 +57,7 @@ func (a *analysis) story(ctx context.Context, log *ledger.Reader, h *history) (g
 }
 
 // fetch returns the task's nth result.
-func (h *history) fetch(ctx context.Context, log *ledger.Reader, n int) (ground.Result, error) {
+func (h *history) fetch(ctx context.Context, log Entries, n int) (ground.Result, error) {
 	e, err := log.Entry(ctx, h.results[n].seq)
 	if err != nil {
 		return ground.Result{}, err

@@ -123,7 +123,7 @@ func (g *Gate) Branch(ctx context.Context, id string, turns int, renew bool) (St
 }
 
 // inherit gives the empty history of a branch what it takes over from another task.
-func (h *history) inherit(ctx context.Context, log *ledger.Reader, first ledger.Entry) error {
+func (h *history) inherit(ctx context.Context, log Entries, first ledger.Entry) error {
 	var body record.Task
 	var text record.TaskText
 	if first.Erased || first.Kind != record.KindTask {

@@ -73,12 +73,12 @@ type outcome struct {
 }
 
 // extended returns h with all that the ledger has added since.
-func (h *history) extended(ctx context.Context, log *ledger.Reader) (*history, error) {
+func (h *history) extended(ctx context.Context, log Entries) (*history, error) {
 	return h.upTo(ctx, log, record.Position{Task: math.MaxInt64, Actions: math.MaxInt64})
 }
 
 // upTo is [history.extended] as far as a position.
-func (h *history) upTo(ctx context.Context, log *ledger.Reader, end record.Position) (*history, error) {
+func (h *history) upTo(ctx context.Context, log Entries, end record.Position) (*history, error) {
 	// Results are read first, so that none is seen without its action.
 	entries, err := log.Stream(ctx, record.TaskStream(h.id), h.at.Task)
 	if err != nil {

@@ -117,6 +117,15 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 			verb = "revokes"
 		}
 		v.Note = fmt.Sprintf("%s %s %s %q for %s", cmp.Or(text.Approver, "an approver"), verb, body.Kind, body.Value, body.Project)
+	case record.KindLabel:
+		var body record.Label
+		var text record.ApprovalText
+		decode(&body, &text)
+		label := "bad"
+		if body.Warranted {
+			label = "good"
+		}
+		v.Note = fmt.Sprintf("%s labels calls as %s: %d", cmp.Or(text.Approver, "someone"), label, len(body.Authorities))
 	case record.KindArchive:
 		var body record.Archive
 		decode(&body, nil)

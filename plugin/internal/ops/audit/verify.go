@@ -95,7 +95,7 @@ func (r *Report) Refusals() (n int64) {
 
 var otherKinds = []string{
 	record.KindKey, record.KindTask, record.KindApproval, record.KindResult, record.KindErasure, record.KindSeal, record.KindMove,
-	record.KindArchive, record.KindBookmark, record.KindGrant,
+	record.KindArchive, record.KindBookmark, record.KindGrant, record.KindLabel,
 }
 
 // Verify audits a log in one pass. Its memory is a bit for each entry, a

@@ -23,6 +23,8 @@ type Tape struct {
 	replaying bool
 	volatile  bool
 	missed    bool // the latest question had no answer to replay
+	reworking bool
+	missing   error // why an answer could not be worked out again
 }
 
 type question struct{ builtin, args string }
@@ -109,6 +111,9 @@ func (t *Tape) play(builtin string, p purity, args any, ask func() ([]byte, erro
 		return nil, ErrNotRecorded
 	}
 	a := answer{Builtin: builtin, Args: key}
+	if t.reworking {
+		return t.rework(a, p, ask)
+	}
 	if a.Answer, a.err = ask(); a.err != nil {
 		a.Answer, a.Error = nil, new(a.err.Error())
 	}

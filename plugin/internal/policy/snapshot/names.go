@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,4 +59,19 @@ func unknownArgument(tool *registry.Tool, name string) string {
 		return ""
 	}
 	return tool.ID + " has no argument " + strconv.Quote(name) + registry.Nearest(name, maps.Keys(declared))
+}
+
+// checkThresholds refuses a threshold for a tool that is not pinned.
+func checkThresholds(data map[string]any, tools *registry.Registry) error {
+	ids := map[string]bool{}
+	for _, tool := range tools.Tools() {
+		ids[tool.ID] = true
+	}
+	at := []string{"settings", "thresholds", "tools"}
+	for _, id := range slices.Sorted(maps.Keys(object(data, at...))) {
+		if !ids[id] {
+			return registry.Problemf(append(at, id), "no pinned tool has the id %q%s", id, registry.Nearest(id, maps.Keys(ids)))
+		}
+	}
+	return nil
 }

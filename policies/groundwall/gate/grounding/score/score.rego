@@ -25,7 +25,9 @@ confidence := _probability(_weights.read) if {
 
 # METADATA
 # description: The confidence that the call needs.
-needed := data.groundwall.settings.thresholds.support if {
+needed := own if {
+	own := data.groundwall.settings.thresholds.tools[input.tool.id]
+} else := data.groundwall.settings.thresholds.support if {
 	facts.reads
 	not facts.strict
 } else := data.groundwall.settings.thresholds[setting.grounding][input.tool.risk]
