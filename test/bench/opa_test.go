@@ -20,26 +20,33 @@ func BenchmarkThroughput(b *testing.B) {
 		"--skip-version-check", "--optimize-store-for-read-speed", "--bundle", bundle))
 	server.Await(b, "OPA was healthy", func() bool { return harness.Healthy(b, "http://"+addr+"/health") })
 	var opa, gate, wholeBank load
+	pids := map[*load]int{&opa: server.Process.Pid}
 	for range clients {
 		opa.add(dial(b, addr), post("/v1/data/"+contract, nil, `{"input":`+contractInput+`}`, contractHolds))
 	}
 	for l, bundle := range map[*load]string{&gate: bundle, &wholeBank: harness.Bundle(b, "bank")} {
 		g := harness.Serve(b, bundle)
+		pids[l] = g.Process.Process.Pid
 		for range clients {
 			l.add(dial(b, g.URL), verifying(g.Open(b, request), "verify", transfer))
 		}
 	}
 	loads := []*load{&opa, &gate, &wholeBank}
+	before := map[*load]time.Duration{}
 	for _, l := range loads {
 		l.run(b, time.Second) // to warm up
-		l.times, l.elapsed = nil, 0
+		l.times, l.elapsed, before[l] = nil, 0, processorTime(b, pids[l])
 	}
 	for b.Loop() {
 		for i := range rounds * len(loads) {
 			loads[i%len(loads)].run(b, time.Second)
 		}
 	}
+	spent := func(l *load) float64 {
+		return (processorTime(b, pids[l]) - before[l]).Seconds() * 1000 / float64(len(l.times))
+	}
 	report(b, map[string]float64{
+		"gate-cpu-ms": spent(&gate), "opa-cpu-ms": spent(&opa), "bank-cpu-ms": spent(&wholeBank),
 		"gate-calls/s": gate.perSecond(), "gate-p99-ms": gate.times.ms(99),
 		"opa-calls/s": opa.perSecond(), "opa-p99-ms": opa.times.ms(99),
 		"bank-calls/s": wholeBank.perSecond(), "bank-p99-ms": wholeBank.times.ms(99),

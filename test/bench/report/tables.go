@@ -71,12 +71,12 @@ func lasting(r *results) (text, plot string) {
 func speed(r *results) (text, plot string) {
 	var out strings.Builder
 	out.WriteString(table(r, rows))
-	out.WriteString("\n![Each measure beside its yardstick](speed.svg)\n\n| 32 clients | calls/s | p99 |\n| --- | --- | --- |\n")
+	out.WriteString("\n![Each measure beside its yardstick](speed.svg)\n\n| 32 clients | calls/s | p99 | processor time for a call |\n| --- | --- | --- | --- |\n")
 	for _, server := range [][2]string{
 		{"opa", "stock OPA, contract alone"}, {"gate", "the whole gate"}, {"bank", "the whole gate, with the bank's budget and shared rule too"},
 	} {
-		fmt.Fprintf(&out, "| %s | %s | %s ms |\n",
-			server[1], short(r.get("Throughput", server[0]+"-calls/s")), short(r.get("Throughput", server[0]+"-p99-ms")))
+		fmt.Fprintf(&out, "| %s | %s | %s ms | %s ms |\n", server[1], short(r.get("Throughput", server[0]+"-calls/s")),
+			short(r.get("Throughput", server[0]+"-p99-ms")), short(r.get("Throughput", server[0]+"-cpu-ms")))
 	}
 	fmt.Fprintf(&out, "\nThe disk's fsync took %s ms. Opening a task and making its first call took %s ms with 100 tools, and %s ms with 10,000.\n",
 		short(r.get("Throughput", "fsync-ms")), short(r.get("Tools", "few-first-ms")), short(r.get("Tools", "many-first-ms")))
