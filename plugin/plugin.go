@@ -23,6 +23,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/entrance/console"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/envoy"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/httpapi"
@@ -134,6 +135,15 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	}
 	if err := p.startEnvoy(running, g, models); err != nil {
 		return err
+	}
+
+	if p.config.Console.Addr != "" {
+		server, err := console.Listen(ctx, g, p.warn)
+		if err != nil {
+			return err
+		}
+		p.stops = append(p.stops, server.Stop)
+		p.manager.Logger().Info("%s", server.Greeting())
 	}
 
 	if p.config.Addr == "" {

@@ -25,6 +25,8 @@ var settingUsage = map[string]string{
 	"tls-cert":    "serve TLS with the certificate in this PEM `file`",
 	"tls-key":     "the PEM `file` of that certificate's key",
 
+	"console-addr":    "serve the web console on `HOST:PORT`",
+	"approval-wait":   "let a held call wait this `long` for an approver, such as 5m",
 	"envoy-grpc-addr": "serve Envoy's ext_authz and ext_proc over gRPC on `HOST:PORT`",
 	"envoy-http-addr": "serve Envoy's ext_authz over HTTP on `HOST:PORT`",
 }

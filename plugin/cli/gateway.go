@@ -48,7 +48,8 @@ also has the routes of "groundwall serve".`,
 			return runPlugin(cmd, c)
 		},
 	}
-	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key", "envoy-grpc-addr")
+	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key", "envoy-grpc-addr",
+		"console-addr", "approval-wait")
 	flags := cmd.Flags()
 	flags.String("upstream", "", "the provider's origin, as a `URL`; paths go on unchanged")
 	flags.String("server", "", "the `name` under which the application's tools are pinned, if others have the same names")

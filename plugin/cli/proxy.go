@@ -53,7 +53,7 @@ _meta["groundwall/task"], or from --task.`,
   groundwall proxy --bundle policy --servers .mcp.json --task "commit my changes"`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
 	}
-	settingFlags(cmd, "bundle", "addr", "grounding", "matcher", "shadow", "ledger", "engine", "tls-cert", "tls-key")
+	settingFlags(cmd, "bundle", "addr", "grounding", "matcher", "shadow", "ledger", "engine", "tls-cert", "tls-key", "console-addr", "approval-wait")
 	signInFlags(cmd, &f.client)
 	flags := cmd.Flags()
 	flags.StringVar(&f.server, "server", "", "the `name` under which the server's tools are pinned")
@@ -103,7 +103,7 @@ func (f proxyFlags) run(cmd *cobra.Command, args []string) (err error) {
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	guard := mcp.Options{
 		Gate: g, Server: f.server, Entrance: mcp.EntranceProxy, Limit: c.Proxy.MaxMessageBytes, Elicit: c.Proxy.Elicit,
-		Principal: cmp.Or(f.principal, os.Getenv("USER")), Log: log,
+		Principal: cmp.Or(f.principal, os.Getenv("USER")), Wait: c.ApprovalWait, Log: log,
 	}
 	if c.Proxy.CacheTTL > 0 {
 		guard.Cache = mcp.NewCache(c.Proxy.CacheTTL, c.Proxy.CacheBytes)
@@ -121,6 +121,7 @@ func (f proxyFlags) run(cmd *cobra.Command, args []string) (err error) {
 		guard.Token = task.Token
 		log.InfoContext(ctx, "opened a task", "task", task.ID)
 	}
+	defer consoleBeside(cmd, g)()
 	if c.Addr != "" || !guard.KeepsHistory(ctx) { // which needs no model
 		go prepare(cmd, g) // the client's handshake does not wait for it
 	}

@@ -34,7 +34,7 @@ The caller's credential is written to STATE/caller.token.`,
 		RunE: serve,
 	}
 	settingFlags(cmd, "bundle", "bundle-name", "addr", "ledger", "engine", "grounding", "matcher", "shadow", "tls-cert", "tls-key",
-		"envoy-grpc-addr", "envoy-http-addr")
+		"envoy-grpc-addr", "envoy-http-addr", "console-addr")
 	return cmd
 }
 

@@ -1,5 +1,5 @@
 // Package entrance is the room for the ways in to the gate: httpapi, mcp, envoy,
-// hook and gateway, with auth for their credentials. An entrance finds the user's words
+// hook and gateway, the console for people, and auth for their credentials. An entrance finds the user's words
 // and the call in its protocol, asks the gate, and renders the verdict. No rule
 // about what may run belongs here.
 //

@@ -31,6 +31,7 @@ type Hold struct {
 	Judge *judge.Ruling `json:"judge,omitempty"`
 
 	seq      int64
+	position record.Position
 	bundle   string
 	decision record.Decision
 	task     *task
@@ -41,6 +42,8 @@ type Answer struct {
 	Approver record.Approver
 	Approve  bool
 	Comment  string
+	// Entry, if set, is the [Hold.Entry] that they saw. The same call may have been held again since.
+	Entry int64
 }
 
 // Holds returns the calls that wait for a person, oldest first.
@@ -86,7 +89,7 @@ func (g *Gate) Hold(ctx context.Context, id string) (Hold, error) {
 	if err := decode(e, &authority, &hold.decision); err != nil {
 		return Hold{}, err
 	}
-	hold.Tool, hold.bundle = authority.Tool, authority.Bundle
+	hold.Tool, hold.bundle, hold.position = authority.Tool, authority.Bundle, authority.Position
 	hold.Arguments, hold.Reasons = hold.decision.Question.Arguments, hold.decision.Reasons()
 	tape, err := builtin.Replay(hold.decision.Answers)
 	if err != nil {
@@ -135,6 +138,9 @@ func (g *Gate) approvalEntry(ctx context.Context, h *history, expect map[string]
 	hold, err := g.Hold(ctx, id)
 	if err := errors.Join(err, checkText("comment", answer.Comment, maxCommentBytes)); err != nil {
 		return entry{}, err
+	}
+	if answer.Entry != 0 && answer.Entry != hold.seq {
+		return entry{}, fmt.Errorf("%w: the call was held again after it was shown", ErrNoHold)
 	}
 	if h != nil && hold.Task != h.id {
 		return entry{}, fmt.Errorf("%w: it is not one of this task's", ErrNoHold)

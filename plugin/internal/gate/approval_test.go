@@ -3,6 +3,7 @@ package gate
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -115,7 +116,9 @@ func TestTheWebhookHearsOfEachHoldOnce(t *testing.T) {
 		heard <- string(body)
 	}))
 	defer hook.Close()
-	f := newFixture(t, func(c *config.Config) { c.Webhook = config.Webhook{URL: hook.URL, Secret: "secret"} })
+	f := newFixture(t, func(c *config.Config) {
+		c.Webhook, c.Console.URL = config.Webhook{URL: hook.URL, Secret: "secret"}, "https://console.example/"
+	})
 	task := f.openTask("alice")
 	id := f.hold(task, transfer(1001))
 	f.hold(task, transfer(1001))
@@ -123,7 +126,18 @@ func TestTheWebhookHearsOfEachHoldOnce(t *testing.T) {
 	if len(heard) != 1 {
 		t.Fatalf("%d announcements", len(heard))
 	}
-	if body := <-heard; !strings.Contains(body, id) || strings.Contains(body, "Bob") {
+	body, link := <-heard, "https://console.example/holds/"+id
+	var told struct{ URL, Text string }
+	if f.must(json.Unmarshal([]byte(body), &told)); told.URL != link || !strings.Contains(told.Text, "<"+link+"|") || strings.Contains(body, "Bob") {
 		t.Errorf("the announcement is %s", body)
+	}
+}
+
+func TestAToolsNameStaysTextInSlack(t *testing.T) {
+	held := record.Authority{Binding: record.Binding{Tool: "s/`<!channel>&"}, Hold: "h", Codes: []call.Code{call.UngroundedTool}}
+	want := "Groundwall is holding a call of `s/'&lt;!channel&gt;&amp;`.\n• The user may not have asked for this.\n" +
+		"Answer it with `groundwall approvals show h` before <!date^60^{date_short_pretty} at {time}|00:01 UTC>."
+	if got := slackText(held, "", time.Unix(60, 0).UTC()); got != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
@@ -27,11 +29,15 @@ func (g *Gate) announce(held record.Authority, task string, at time.Time) {
 	if g.config.Webhook.URL == "" {
 		return
 	}
-	body, _ := json.Marshal(map[string]any{
+	link, expires := g.config.HoldURL(held.Hold), at.Add(g.config.ApprovalTTL).UTC()
+	message := map[string]any{
 		"event": "held", "hold": held.Hold, "tool": held.Tool, "task": task, "codes": held.Codes,
-		"held": at.UTC(), "expires": at.Add(g.config.ApprovalTTL).UTC(),
-		"text": fmt.Sprintf("Groundwall is holding a call: groundwall approvals show %s", held.Hold),
-	})
+		"held": at.UTC(), "expires": expires, "text": slackText(held, link, expires),
+	}
+	if link != "" {
+		message["url"] = link
+	}
+	body, _ := json.Marshal(message)
 	if !g.announcing.TryGo(func() error {
 		err := g.post(body)
 		for attempt := 1; err != nil && attempt < webhookAttempts; attempt++ {
@@ -45,6 +51,20 @@ func (g *Gate) announce(held record.Authority, task string, at time.Time) {
 	}) {
 		g.hooks.Warn(fmt.Errorf("hold %s was not announced: the webhook is %d messages behind", held.Hold, maxAnnouncements))
 	}
+}
+
+// slackText writes an announcement in Slack's markup, which shows the time in each reader's zone.
+func slackText(held record.Authority, link string, expires time.Time) string {
+	tool := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'").Replace(canon.Printable(held.Tool))
+	text := "Groundwall is holding a call of `" + tool + "`.\n"
+	for _, code := range held.Codes {
+		text += "• " + code.Plain() + ".\n"
+	}
+	answer := "Answer it with `groundwall approvals show " + held.Hold + "`"
+	if link != "" {
+		answer = "<" + link + "|Approve or refuse it>"
+	}
+	return fmt.Sprintf("%s%s before <!date^%d^{date_short_pretty} at {time}|%s>.", text, answer, expires.Unix(), expires.Format("15:04 MST"))
 }
 
 func (g *Gate) post(body []byte) error {

@@ -118,6 +118,10 @@ func (v *View) pages(from int64, f func([]evidence.Stored) error) error {
 
 // readPage returns up to limit entries, and fewer if they are large.
 func readPage(t tx, from int64, limit int) ([]evidence.Stored, error) {
+	return readRows(t, `SELECT seq, hashes, leaf, private FROM entries WHERE seq >= $1 ORDER BY seq LIMIT $2`, from, limit)
+}
+
+func readRows(t tx, query string, from int64, limit int) ([]evidence.Stored, error) {
 	page, size := make([]evidence.Stored, 0, limit), 0
 	t.do(func(scan scanner) error {
 		if size > pageBytes {
@@ -127,7 +131,7 @@ func readPage(t tx, from int64, limit int) ([]evidence.Stored, error) {
 		err := scan(&s.Seq, &s.Hashes, &s.Leaf, &s.Private)
 		page, size = append(page, s), size+len(s.Leaf)+len(s.Private)
 		return err
-	}, `SELECT seq, hashes, leaf, private FROM entries WHERE seq >= $1 ORDER BY seq LIMIT $2`, from, limit)
+	}, query, from, limit)
 	if err := t.flush(); err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}

@@ -60,7 +60,9 @@ type Config struct {
 	TaskTTL        time.Duration `mapstructure:"task_ttl"`
 	CertificateTTL time.Duration `mapstructure:"certificate_ttl"`
 	ApprovalTTL    time.Duration `mapstructure:"approval_ttl"`
-	Webhook        Webhook       `mapstructure:"webhook"`
+	// ApprovalWait is how long the proxy and the gateway let a held call wait for its answer.
+	ApprovalWait time.Duration `mapstructure:"approval_wait"`
+	Webhook      Webhook       `mapstructure:"webhook"`
 	// LogText puts arguments and messages in OPA's decision logs.
 	LogText bool `mapstructure:"log_text"`
 
@@ -69,6 +71,7 @@ type Config struct {
 	Proxy     Proxy     `mapstructure:"proxy"`
 	Envoy     Envoy     `mapstructure:"envoy"`
 	Gateway   Gateway   `mapstructure:"gateway"`
+	Console   Console   `mapstructure:"console"`
 }
 
 // Identity names the provider whose tokens stand in for the token files.
@@ -77,6 +80,8 @@ type Identity struct {
 	Audience string `mapstructure:"audience"`
 	// JWKS is the URL or file of the provider's public keys.
 	JWKS string `mapstructure:"jwks"`
+	// NameClaim is the claim that names a person, as tasks name their principal.
+	NameClaim string `mapstructure:"name_claim"`
 	// RolesClaim is the claim that lists roles, with dots for nesting.
 	RolesClaim string `mapstructure:"roles_claim"`
 	// RolePrefix comes before our role names in that claim.
@@ -99,12 +104,13 @@ func Default() Config {
 		TaskTTL:         8 * time.Hour,
 		CertificateTTL:  2 * time.Minute,
 		ApprovalTTL:     time.Hour,
-		Identity:        Identity{RolesClaim: "roles", RolePrefix: "groundwall:"},
+		Identity:        Identity{NameClaim: "sub", RolesClaim: "roles", RolePrefix: "groundwall:"},
 		Models:          defaultModels(),
 		Verifiers:       defaultVerifiers(),
 		Proxy:           defaultProxy(),
 		Envoy:           defaultEnvoy(),
 		Gateway:         defaultGateway(),
+		Console:         Console{SessionTTL: 8 * time.Hour},
 	}
 	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
 		c.State = filepath.Join(dir, "groundwall")
@@ -128,6 +134,7 @@ func (c Config) validate() error {
 		positive("task_ttl", c.TaskTTL),
 		positive("certificate_ttl", c.CertificateTTL),
 		positive("approval_ttl", c.ApprovalTTL),
+		c.validateWait(),
 		c.validateRetention(),
 		c.TLS.validate(),
 		c.Identity.validate(),
@@ -136,7 +143,15 @@ func (c Config) validate() error {
 		c.Proxy.validate(),
 		c.Envoy.validate(),
 		c.Gateway.validate(),
+		c.Console.validate(),
 	)
+}
+
+func (c Config) validateWait() error {
+	if c.ApprovalWait < 0 || c.ApprovalWait > 0 && c.ApprovalWait > c.ApprovalTTL {
+		return fmt.Errorf("approval_wait is %v, but must be from 0 to approval_ttl, which is %v", c.ApprovalWait, c.ApprovalTTL)
+	}
+	return nil
 }
 
 func (i Identity) validate() error {

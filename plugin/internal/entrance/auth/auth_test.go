@@ -88,4 +88,13 @@ func TestProvider(t *testing.T) {
 	if n := fetches.Load(); n != 1 {
 		t.Errorf("the keys were fetched %d times", n)
 	}
+
+	c.Identity.NameClaim = "upn"
+	checker, _ = New(c)
+	if who, err := checker.Check(t.Context(), sign(ours, "k", map[string]any{"upn": "bob@example.com"}), Approver); who.Name != "bob@example.com" {
+		t.Errorf("by another claim: %+v, %v", who, err)
+	}
+	if _, err := checker.Check(t.Context(), sign(ours, "k", nil), Approver); !errors.Is(err, ErrUnauthenticated) {
+		t.Errorf("without that claim: %v", err)
+	}
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,7 +66,11 @@ func (p *provider) Check(ctx context.Context, credential string, role Role) (Ide
 	if want := p.RolePrefix + string(role); !slices.Contains(rolesIn(claims, p.RolesClaim), want) {
 		return Identity{}, fmt.Errorf("%w: its claim %s lacks %s", ErrWrongRole, p.RolesClaim, want)
 	}
-	return Identity{Name: standard.Subject, Claims: claims}, nil
+	name, _ := claims[cmp.Or(p.NameClaim, "sub")].(string)
+	if name == "" && role == Approver { // a service's token names no person, and need not
+		return Identity{}, fmt.Errorf("%w: it lacks the claim %s, which identity.name_claim names", ErrUnauthenticated, p.NameClaim)
+	}
+	return Identity{Name: cmp.Or(name, standard.Subject), Claims: claims}, nil
 }
 
 // rolesIn reads a claim that is a list, or a string with spaces as "scope" is.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway/dialect"
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
@@ -20,6 +21,7 @@ type exchange struct {
 	*Gateway
 	request *http.Request
 	out     output
+	wait    time.Duration // for an approver
 
 	next   http.RoundTripper // to the provider
 	asked  bool
@@ -122,6 +124,8 @@ func (x *exchange) deliberate(ctx context.Context, c *conversation) (ending, err
 			return ending{released: d.released}, nil
 		case len(d.askable) > 0:
 			return c.askUser(d.askable), nil
+		case x.waitsFor(d):
+			return x.awaitApprover(ctx, c, d)
 		case tries == x.config.Retries:
 			return ending{text: apology(d.verdicts)}, nil
 		}

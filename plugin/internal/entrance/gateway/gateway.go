@@ -58,6 +58,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) { g.Serve(w,
 func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, first http.RoundTripper) {
 	api, harmless := route(r)
 	x := &exchange{Gateway: g, request: r, next: first, out: output{w: w, api: cmp.Or(api, errorsOf(r))}}
+	if first == g.direct { // a proxy has its own time limits
+		x.wait = g.gate.Config().ApprovalWait
+	}
 	if err := g.inFlight.Enter(); err != nil {
 		x.out.fail(entrance.RetryLater(w.Header()), err)
 		return

@@ -66,8 +66,12 @@ func (o *output) fail(status int, err error) {
 	_, _ = o.w.Write(body) //nolint:gosec // it is JSON, and the header says so
 }
 
-// end ends a stream that has begun with the body of an error.
+// end ends a reply that has begun with the body of an error.
 func (o *output) end(failure []byte) {
-	o.ErrorEvent(o.api, failure)
+	if o.stream {
+		o.ErrorEvent(o.api, failure)
+	} else {
+		o.Write(failure)
+	}
 	o.flush()
 }

@@ -83,14 +83,9 @@ func (x *Exchange) ask(m *wire.Message, req gate.Request) bool {
 // prepareAnswer readies the session for the response to x.Question.
 func (x *Exchange) prepareAnswer(m *wire.Message, req gate.Request, hold string) {
 	s, key, answers := x.session, wire.Key(x.Question.ID), make(chan wire.Object, 1)
-	wanted, cancel := context.WithCancel(context.Background())
-	s.locked(func() {
-		s.asked[key], x.request.cancel = answers, cancel
-		if x.request.abandoned {
-			cancel()
-		}
-	})
-	x.resume = func(ctx context.Context) {
+	wanted, cancel := x.untilCancelled()
+	s.locked(func() { s.asked[key] = answers })
+	x.resume = func(ctx context.Context, _ func(*wire.Message)) {
 		defer cancel()
 		defer s.locked(func() { delete(s.asked, key) })
 		var answer wire.Object
@@ -101,20 +96,12 @@ func (x *Exchange) prepareAnswer(m *wire.Message, req gate.Request, hold string)
 		case <-wanted.Done():
 		}
 		if wanted.Err() != nil {
-			s.release(x.request)
-			x.Reply, x.Status = []byte{}, http.StatusAccepted
+			x.drop()
 			return
 		}
 		req.Live, req.Unavailable = x.live(ctx, m) // the user may have taken a while
 		x.settle(ctx, m, req, hold, answer)
 	}
-}
-
-// Await waits for the client to answer [Exchange.Question], and decides the call.
-// Without an answer it stays held.
-func (x *Exchange) Await(ctx context.Context) {
-	x.Question = nil
-	x.resume(ctx)
 }
 
 // answered reports whether m responds to a question of ours, and hands it over.

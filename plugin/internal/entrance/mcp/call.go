@@ -47,7 +47,7 @@ func (x *Exchange) call(ctx context.Context, m *wire.Message) {
 			x.refuse(m)
 		}
 	default:
-		x.admit(ctx, m, req, x.canAsk(m))
+		x.admit(ctx, m, req, true)
 	}
 }
 
@@ -101,11 +101,12 @@ func (x *Exchange) live(ctx context.Context, m *wire.Message) (string, error) {
 	return watch.live(ctx, tool.Name, func(ctx context.Context) ([]json.RawMessage, error) { return x.source.List(ctx, meta) })
 }
 
-func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request, mayAsk bool) {
+// admit asks the gate. Only at its first try is a held call put to a person.
+func (x *Exchange) admit(ctx context.Context, m *wire.Message, req gate.Request, first bool) {
 	v := x.guard.opt.Gate.Admit(ctx, req)
 	x.Verdict = &v
 	if !v.Allowed() {
-		if v.Decision != call.Review || !mayAsk || !x.ask(m, req) {
+		if put := v.Decision == call.Review && first && (x.canAsk(m) && x.ask(m, req) || x.wait(m, req)); !put {
 			x.refuse(m)
 		}
 		return
@@ -142,5 +143,5 @@ func (x *Exchange) run(m *wire.Message, a *action) {
 }
 
 func (x *Exchange) refuse(m *wire.Message) {
-	x.reply(http.StatusOK, wire.Success(m.ID, x.guard.asAsked(m, toolError(x.refusal(*x.Verdict)))))
+	x.reply(http.StatusOK, wire.Success(m.ID, x.guard.asAsked(m, x.withHold(toolError(x.refusal(*x.Verdict))))))
 }

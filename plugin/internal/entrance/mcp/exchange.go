@@ -63,7 +63,7 @@ type Exchange struct {
 	caller  string // a digest of the credentials that go to the server
 	request *request
 	called  *registry.Tool // as it was pinned before the gate was asked
-	resume  func(context.Context)
+	resume  func(context.Context, func(*wire.Message))
 	filter  *Filter
 	ending  bool // the client is ending its session
 }

@@ -49,6 +49,9 @@ type Options struct {
 	// Elicit lets the client's user approve a held call. The transport must
 	// then handle [Exchange.Question].
 	Elicit bool
+	// Wait is how long a held call waits for an approver. The transport must
+	// then handle [Exchange.Waits].
+	Wait time.Duration
 	// Cache, if not nil, answers repeated calls of deterministic tools.
 	Cache *Cache
 	// Log, if not nil, is told of each tool that is hidden from lists.

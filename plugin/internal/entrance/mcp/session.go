@@ -39,7 +39,7 @@ type request struct {
 	action    *action // of an admitted call
 
 	abandoned bool               // nobody waits for it, but its response may yet come
-	cancel    context.CancelFunc // set while the user is asked about it
+	cancel    context.CancelFunc // set while it waits for a person
 
 	progress string    // the key of its progress token
 	heard    time.Time // when the server last showed that it works on it

@@ -6,14 +6,18 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/archive"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/timeline"
 )
 
 // Log is a ledger at one moment, its archive files alone, an export, or the proof of one action.
@@ -30,6 +34,9 @@ type Log interface {
 	// entry, with the damage that the entry shows by itself.
 	Check(a evidence.Audit, visit func(e evidence.Entry, damage error) error) (evidence.Summary, error)
 }
+
+// Event is an entry of any kind, laid flat for people.
+type Event = timeline.Event
 
 // Read calls f with the export, proof, archive file or folder of them at from,
 // if one is named, and otherwise with the ledger.
@@ -60,4 +67,24 @@ func entryAt(log Log, seq int64) (e evidence.Entry, damage, err error) {
 	}
 	e, damage = s.Open()
 	return e, damage, nil
+}
+
+// scan calls f with the event of each entry whose leaf has one of needles, or
+// of every entry if there are none. Damage ends it: [Verify] is for damaged logs.
+func scan(log Log, f func(*Event) error, needles ...string) error {
+	extent := log.Extent()
+	return log.Scan(0, func(s evidence.Stored) error {
+		if s.Gap() && !extent.Holds(s.Seq) || len(needles) > 0 && !slices.ContainsFunc(needles, func(n string) bool { return n != "" && bytes.Contains(s.Leaf, []byte(n)) }) {
+			return nil
+		}
+		e, err := s.Open()
+		var event *Event
+		if err == nil {
+			event, err = timeline.EventOf(e)
+		}
+		if err != nil {
+			return fmt.Errorf("entry %d: %w\nhint: run groundwall audit verify", s.Seq, err)
+		}
+		return f(event)
+	})
 }

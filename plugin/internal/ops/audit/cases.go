@@ -42,7 +42,7 @@ func (t times) MarshalJSON() ([]byte, error) {
 }
 
 func (c *recordedCase) add(e *Event) {
-	turn, ok := c.conversation.Add(e.Time, e.turn)
+	turn, ok := c.conversation.Add(e.Time, e.Turn)
 	if !ok {
 		return
 	}
@@ -84,17 +84,17 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 		switch {
 		case e.Erased || e.Kind == record.KindRevocation:
 			delete(tasks, e.Task)
-		case e.task.From != nil:
-			tasks[e.Task] = tasks[e.task.From.Task].branch(e.task.Turn)
-		case e.turn.Salt != "":
-			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.turn.Attributes}
+		case e.Opening.From != nil:
+			tasks[e.Task] = tasks[e.Opening.From.Task].branch(e.Opening.Turn)
+		case e.Turn.Salt != "":
+			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.Turn.Attributes}
 			tasks[e.Task].add(e)
 		case c == nil:
 		case e.Kind == record.KindTask:
 			c.add(e)
 		case e.Kind == record.KindResult:
-			c.History = append(c.History, earlierStep{call.Call{Tool: e.Tool, Arguments: e.Arguments}, e.Result, e.failed, len(c.Task)})
-		case e.Kind == record.KindAuthority && selected && e.decided.Outcome != nil && e.authority.Replaces == 0:
+			c.History = append(c.History, earlierStep{call.Call{Tool: e.Tool, Arguments: e.Arguments}, e.Result, e.Failed, len(c.Task)})
+		case e.Kind == record.KindAuthority && selected && e.Decided.Outcome != nil && e.Authority.Replaces == 0:
 			c.ID, c.Recorded, c.Call = e.Action, Ruling{e.Decision, e.Codes}, call.Call{Tool: e.Tool, Arguments: e.Arguments}
 			return enc.Encode(c)
 		}

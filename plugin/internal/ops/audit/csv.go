@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/timeline"
 )
 
 // WriteCSV writes a row for each selected event. Without text, the last three columns stay empty.
@@ -29,9 +29,9 @@ func WriteCSV(w io.Writer, log Log, filter Filter, text bool) error {
 			string(e.Decision), strings.Trim(fmt.Sprint(e.Codes), "[]"), strconv.FormatBool(e.Shadow), e.Snapshot, "", "", "",
 		}
 		if text {
-			copy(row[len(row)-3:], []string{cell(e.Principal), jsonText(e.Arguments), cell(e.Text())})
+			copy(row[len(row)-3:], []string{cell(e.Principal), timeline.JSON(e.Arguments), cell(e.Text())})
 		} else {
-			row[5] = cell(e.pinned)
+			row[5] = cell(e.Pinned)
 		}
 		for i := range row {
 			row[i] = inert(row[i])
@@ -48,13 +48,4 @@ func cell(text string) string {
 		return "'" + text
 	}
 	return text
-}
-
-// jsonText returns arguments or a result as JSON, or "" if there are none.
-func jsonText(v any) string {
-	text, _ := canon.Encode(v) // it came from JSON
-	if arguments, ok := v.(map[string]any); v == nil || ok && arguments == nil {
-		return ""
-	}
-	return string(text)
 }

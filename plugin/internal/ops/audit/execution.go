@@ -45,22 +45,22 @@ func Hash(log Log, task string) (*Execution, error) {
 		}
 		switch {
 		case e.Kind == record.KindSnapshot:
-			registries[e.Snapshot] = e.policy.Registry
+			registries[e.Snapshot] = e.Policy.Registry
 		case e.Task != task:
 		case e.Erased:
 			return fmt.Errorf("entry %d of task %s was erased, so its run cannot be hashed", e.Entry, task)
 		case e.Kind == record.KindTask:
-			if e.turn.Salt != "" {
-				add("data", e.Principal, e.turn.Attributes, e.turn.AllowedTools)
+			if e.Turn.Salt != "" {
+				add("data", e.Principal, e.Turn.Attributes, e.Turn.AllowedTools)
 			}
-			add("request", e.Request, e.turn.Selected)
+			add("request", e.Request, e.Turn.Selected)
 		case e.Kind == record.KindAction:
-			add("morphisms", e.authority.BehaviorHash)
+			add("morphisms", e.Authority.BehaviorHash)
 			add("plans", e.Tool, e.Arguments)
 		case e.Kind == record.KindResult:
-			add("artifacts", e.Tool, e.Result, e.failed)
+			add("artifacts", e.Tool, e.Result, e.Failed)
 			add("selection", e.Tool, e.Decision, e.Codes)
-		case e.Kind == record.KindAuthority && (e.authority.Replaces == 0 || e.Decision != call.Allow):
+		case e.Kind == record.KindAuthority && (e.Authority.Replaces == 0 || e.Decision != call.Allow):
 			if now := registries[e.Snapshot]; now != registry {
 				registry = now
 				add("registry", now)

@@ -74,10 +74,10 @@ func Story(log Log, action string) ([]*Event, error) {
 		for _, o := range own {
 			switch {
 			case e.Entry >= o.Entry || slices.Contains(story, e):
-			case e.Kind == record.KindSnapshot && e.Snapshot == o.Snapshot && e.policy.Bundle == o.authority.Bundle:
+			case e.Kind == record.KindSnapshot && e.Snapshot == o.Snapshot && e.Policy.Bundle == o.Authority.Bundle:
 				snapshots[o.Entry] = e
 			case e.Kind == record.KindTask && e.Task == task && o.Kind == record.KindAuthority,
-				e.Kind == record.KindApproval && e.Entry == o.authority.Approval:
+				e.Kind == record.KindApproval && e.Entry == o.Authority.Approval:
 				story = append(story, e)
 			}
 		}

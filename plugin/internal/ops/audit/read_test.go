@@ -13,7 +13,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/groundwall/groundwall/internal/harness"
-	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
@@ -184,10 +183,21 @@ func TestThePageInChromium(t *testing.T) {
 	}
 }
 
-func TestMarkSurvivesAnyTrace(t *testing.T) {
-	got := mark([]string{"pay Bob now"}, []call.Span{{Start: 4, End: 7}, {Start: 0, End: 5}, {Start: 8, End: 99}, {Turn: 3, End: 2}, {Start: -2, End: -1}})
-	if want := []fragment{{"", false}, {"pay B", true}, {"", false}, {"ob", true}, {" now", false}}; !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
+func TestThePageTellsShadowCallsApartAndEndsInThePast(t *testing.T) {
+	b := newBank(t)
+	must(0, b.Activate(t.Context(), b.changed("groundwall/settings/data.yaml", "shadow: true")))
+	b.run(b.open(payBob, "alice"), `{"tool":"transfer","arguments":{"to":"Bob","amount":9000}}`, "done")
+	text := string(must(os.ReadFile(b.write(func(w io.Writer, log Log) error {
+		return WritePage(w, log, Filter{}, must(Verify(log, Options{})), time.Now())
+	}))))
+	for _, want := range []string{"0 denied", "1 would have been stopped", "would be denied"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+	_, axis, _ := strings.Cut(text, " min</span><span>")
+	if end := must(time.Parse("2006-01-02 15:04", axis[:16])); end.After(time.Now()) {
+		t.Errorf("the time axis ends at %v", end)
 	}
 }
 

@@ -84,8 +84,8 @@ func reachedPolicy(e *Event) bool {
 	if e.Action == "" || e.Kind != record.KindAuthority && e.Kind != record.KindResult {
 		return false
 	}
-	return e.Erased || e.Decision == call.Allow || e.decided.Outcome != nil ||
-		slices.ContainsFunc(e.decided.Refusal, func(r call.Reason) bool { return r.Stage == "policy" })
+	return e.Erased || e.Decision == call.Allow || e.Decided.Outcome != nil ||
+		slices.ContainsFunc(e.Decided.Refusal, func(r call.Reason) bool { return r.Stage == "policy" })
 }
 
 type replayer struct {
@@ -98,7 +98,7 @@ type replayer struct {
 
 // replay returns nil if the decision comes out as it did.
 func (r *replayer) replay(ctx context.Context, e *Event) *Change {
-	then := e.decided.Outcome
+	then := e.Decided.Outcome
 	change := &Change{Entry: e.Entry, Time: e.Time, Kind: e.Kind, Action: e.Action, Tool: e.Tool, Then: Ruling{e.Decision, e.Codes}}
 	if e.Erased {
 		change.Why = "its question and answers were erased"
@@ -106,7 +106,7 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 	}
 	change.Then = rulingOf(then)
 	snap, err := r.snapshot(ctx, e.Snapshot)
-	tape, tapeErr := builtin.Replay(e.decided.Answers)
+	tape, tapeErr := builtin.Replay(e.Decided.Answers)
 	if err := errors.Join(err, tapeErr); err != nil {
 		change.Why = err.Error()
 		return change
@@ -117,7 +117,7 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 		return change
 	}
 
-	outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.decided.Question, Tape: tape})
+	outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.Decided.Question, Tape: tape})
 	now := &outcome
 	switch {
 	case errors.Is(err, builtin.ErrNotRecorded):
@@ -143,12 +143,12 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 // the outcome beside it, if it does not. The gate may refuse what the policy
 // allowed, but never the reverse.
 func (r *replayer) unfounded(e *Event, snap *snapshot.Snapshot) string {
-	tool, _ := snap.Registry.Lookup(e.decided.Question.Name)
-	switch then := e.decided.Outcome; {
+	tool, _ := snap.Registry.Lookup(e.Decided.Question.Name)
+	switch then := e.Decided.Outcome; {
 	case e.Decision != call.Allow:
 	case then == nil || then.Decision != call.Allow:
 		return "the entry allows, and the policy's recorded answer does not"
-	case r.proposed == nil && e.Kind == record.KindAuthority && (tool == nil || tool.ID != e.pinned):
+	case r.proposed == nil && e.Kind == record.KindAuthority && (tool == nil || tool.ID != e.Pinned):
 		return "the policy was asked about another tool"
 	}
 	return ""

@@ -100,13 +100,18 @@ func (p *passage) judge(ctx context.Context, queue <-chan line) {
 				return
 			}
 			x := p.session.Handle(p.work, next.message, next.unreadable, p.source)
-			if x.Question == nil {
+			if !x.Waits() {
 				p.act(x)
 				continue
 			}
-			p.write(x.Question)
+			tell := func(m *wire.Message) {
+				if m != nil {
+					p.write(m)
+				}
+			}
+			tell(x.Question)
 			p.asking.Go(func() {
-				x.Await(asking)
+				x.Await(asking, tell)
 				p.act(x)
 			})
 		}

@@ -29,12 +29,12 @@ func (r relay) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	x := r.Guard.Request(ctx, in)
 	defer x.Close()
 
-	if x.Question != nil {
-		out.message(http.StatusOK, x.Question.Raw, true)
+	if x.Waits() {
+		out.tell(x.Question)
 		waiting, stop := context.WithCancel(ctx)
 		defer stop()
 		defer context.AfterFunc(r.life, stop)()
-		x.Await(waiting)
+		x.Await(waiting, out.tell)
 	}
 	r.note(ctx, x)
 	if x.Reply == nil {
@@ -176,6 +176,16 @@ func (o *output) message(status int, raw []byte, more bool) {
 	if len(raw) > 0 {
 		o.write((&wire.Message{Raw: raw}).Event())
 	}
+}
+
+// tell sends a message ahead of the response, or for nil a comment, which keeps the connection open.
+func (o *output) tell(m *wire.Message) {
+	if m != nil {
+		o.message(http.StatusOK, m.Raw, true)
+		return
+	}
+	o.message(http.StatusOK, nil, true)
+	o.write([]byte(":\n\n"))
 }
 
 func (o *output) write(b []byte) {

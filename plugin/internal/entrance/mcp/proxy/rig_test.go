@@ -138,7 +138,7 @@ func start(t *testing.T, s setup) *rig {
 	r.task = must(r.gate.OpenTask(t.Context(), gate.Task{Request: "ask", Principal: "alice"}))
 
 	log := slog.New(slog.NewTextHandler(r, nil))
-	guard := mcp.Options{Gate: r.gate, Server: "s", Entrance: mcp.EntranceProxy, Limit: c.Proxy.MaxMessageBytes, Elicit: c.Proxy.Elicit, Log: log}
+	guard := mcp.Options{Gate: r.gate, Server: "s", Entrance: mcp.EntranceProxy, Limit: c.Proxy.MaxMessageBytes, Elicit: c.Proxy.Elicit, Wait: c.ApprovalWait, Log: log}
 	if c.Proxy.CacheTTL > 0 {
 		guard.Cache = mcp.NewCache(c.Proxy.CacheTTL, c.Proxy.CacheBytes)
 	}

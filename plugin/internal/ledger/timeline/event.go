@@ -1,7 +1,6 @@
-package audit
+package timeline
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -42,16 +41,17 @@ type Event struct {
 	Result    any            `json:"result,omitempty"`
 
 	// These are set for the kinds that have them.
-	authority record.Authority
-	decided   record.Decision
-	turn      record.TaskText
-	policy    record.Snapshot
-	failed    bool
-	task      record.Task
-	pinned    string // Tool, unless that is only a name that the agent gave
+	Authority record.Authority `json:"-"`
+	Decided   record.Decision  `json:"-"`
+	Turn      record.TaskText  `json:"-"`
+	Policy    record.Snapshot  `json:"-"`
+	Failed    bool             `json:"-"`
+	Opening   record.Task      `json:"-"`
+	Pinned    string           `json:"-"` // Tool, unless that is only a name that the agent gave
 }
 
-func eventOf(e evidence.Entry) (_ *Event, err error) {
+// EventOf decodes an entry.
+func EventOf(e evidence.Entry) (_ *Event, err error) {
 	v := &Event{Entry: e.Seq, Time: e.Time, Kind: e.Kind, Task: e.Task, Erased: e.Erased}
 	decode := func(body, private any) {
 		err = json.Unmarshal(e.Body, body)
@@ -61,14 +61,14 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 	}
 	switch e.Kind {
 	case record.KindTask:
-		decode(&v.task, &v.turn)
-		v.Principal, v.Request = v.turn.Principal, v.turn.Request
-		if from := v.task.From; from != nil {
-			v.Note = fmt.Sprintf("branches from task %s after turn %d", from.Task, v.task.Turn)
+		decode(&v.Opening, &v.Turn)
+		v.Principal, v.Request = v.Turn.Principal, v.Turn.Request
+		if from := v.Opening.From; from != nil {
+			v.Note = fmt.Sprintf("branches from task %s after turn %d", from.Task, v.Opening.Turn)
 		}
 	case record.KindAuthority:
-		decode(&v.authority, &v.decided)
-		a := &v.authority
+		decode(&v.Authority, &v.Decided)
+		a := &v.Authority
 		v.bind(a.Binding, a.Shadow)
 		v.Decision, v.Codes, v.Hold = a.Decision, a.Codes, a.Hold
 		if a.Replaces != 0 {
@@ -79,13 +79,13 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 		var made call.Call
 		decode(&body, &made)
 		v.bind(body.Binding, body.Shadow)
-		v.authority.Binding, v.Tool, v.Arguments = body.Binding, cmp.Or(v.Tool, made.Tool), made.Arguments
+		v.Authority.Binding, v.Tool, v.Arguments = body.Binding, cmp.Or(v.Tool, made.Tool), made.Arguments
 		return v, err
 	case record.KindResult:
 		var body record.Result
-		decode(&body, &v.decided)
+		decode(&body, &v.Decided)
 		v.bind(record.Binding{Action: body.Action, Tool: body.Tool, Snapshot: body.Snapshot}, body.Shadow)
-		v.Decision, v.Codes, v.Result, v.failed = body.Decision, body.Codes, v.decided.Question.Result, body.Failed
+		v.Decision, v.Codes, v.Result, v.Failed = body.Decision, body.Codes, v.Decided.Question.Result, body.Failed
 		if body.Froze {
 			v.Note = "froze the task"
 		} else if body.Failed {
@@ -103,10 +103,10 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 			v.Note += ": " + text.Comment
 		}
 	case record.KindSnapshot:
-		decode(&v.policy, nil)
-		v.Snapshot, v.Note = v.policy.Hash, strings.TrimSpace(v.policy.Bundle+" "+v.policy.Revision)
-		if v.policy.Rollback != "" {
-			v.Note += ", rolled back: " + v.policy.Rollback
+		decode(&v.Policy, nil)
+		v.Snapshot, v.Note = v.Policy.Hash, strings.TrimSpace(v.Policy.Bundle+" "+v.Policy.Revision)
+		if v.Policy.Rollback != "" {
+			v.Note += ", rolled back: " + v.Policy.Rollback
 		}
 	case record.KindGrant:
 		var body record.Grant
@@ -136,13 +136,13 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 		v.Note = cmp.Or(body.Purpose, body.Cause, body.Reason)
 	}
 
-	if q := &v.decided.Question; q.Ask != "" {
-		v.Tool, v.Arguments, v.Reasons = cmp.Or(v.Tool, q.Name), q.Arguments, v.decided.Reasons()
+	if q := &v.Decided.Question; q.Ask != "" {
+		v.Tool, v.Arguments, v.Reasons = cmp.Or(v.Tool, q.Name), q.Arguments, v.Decided.Reasons()
 		if q.Task != nil {
 			v.Principal = q.Task.Principal
 		}
-		if v.decided.Outcome != nil {
-			v.Evidence = v.decided.Outcome.Evidence
+		if v.Decided.Outcome != nil {
+			v.Evidence = v.Decided.Outcome.Evidence
 		}
 	}
 	return v, err
@@ -150,27 +150,7 @@ func eventOf(e evidence.Entry) (_ *Event, err error) {
 
 func (v *Event) bind(b record.Binding, shadow bool) {
 	v.Action, v.Tool, v.Snapshot, v.Shadow = b.Action, b.Tool, b.Snapshot, shadow
-	v.pinned = b.Tool
-}
-
-// scan calls f with the event of each entry whose leaf has one of needles, or
-// of every entry if there are none. Damage ends it: [Verify] is for damaged logs.
-func scan(log Log, f func(*Event) error, needles ...string) error {
-	extent := log.Extent()
-	return log.Scan(0, func(s evidence.Stored) error {
-		if s.Gap() && !extent.Holds(s.Seq) || len(needles) > 0 && !slices.ContainsFunc(needles, func(n string) bool { return n != "" && bytes.Contains(s.Leaf, []byte(n)) }) {
-			return nil
-		}
-		e, err := s.Open()
-		var event *Event
-		if err == nil {
-			event, err = eventOf(e)
-		}
-		if err != nil {
-			return fmt.Errorf("entry %d: %w\nhint: run groundwall audit verify", s.Seq, err)
-		}
-		return f(event)
-	})
+	v.Pinned = b.Tool
 }
 
 // Text returns what the event says, on one line.
@@ -186,4 +166,13 @@ func (v *Event) Text() string {
 		parts = append(parts, "(erased)")
 	}
 	return strings.Join(slices.DeleteFunc(append(parts, v.Request, v.Note), func(s string) bool { return s == "" }), "; ")
+}
+
+// JSON returns arguments or a result as JSON, or "" if there are none.
+func JSON(v any) string {
+	text, _ := canon.Encode(v) // it came from JSON
+	if arguments, ok := v.(map[string]any); v == nil || ok && arguments == nil {
+		return ""
+	}
+	return string(text)
 }

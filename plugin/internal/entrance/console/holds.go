@@ -1,0 +1,124 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/timeline"
+)
+
+const (
+	maxListedHolds = 100
+	maxEarlier     = 10
+)
+
+type holdsPage struct {
+	Holds    []holdCard
+	More     int
+	Answered string
+}
+
+type holdCard struct {
+	gate.Hold
+	Asked, Values string
+}
+
+func (c *console) holds(v *visit) error {
+	holds, err := c.gate.Holds(v.Context())
+	if err != nil {
+		return err
+	}
+	page := holdsPage{More: max(len(holds)-maxListedHolds, 0), Answered: v.URL.Query().Get("answered")}
+	for _, h := range holds[:len(holds)-page.More] {
+		card := holdCard{Hold: h, Values: excerpt(inBrief(h.Arguments))}
+		if len(h.Turns) > 0 {
+			card.Asked = excerpt(h.Turns[len(h.Turns)-1])
+		}
+		page.Holds = append(page.Holds, card)
+	}
+	title := "Holds"
+	if len(holds) > 0 {
+		title = fmt.Sprintf("(%d) Holds", len(holds))
+	}
+	return v.render(http.StatusOK, "holds", title, page)
+}
+
+func excerpt(text string) string {
+	if short := fmt.Sprintf("%.200s", text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+type holdPage struct {
+	// Hold is nil if the call no longer waits.
+	Hold *gate.Hold
+	account
+	// Earlier is what has become of this very call so far.
+	Earlier []timeline.Step
+	// Problem is why the visitor's answer was not taken, and Comment what they had written.
+	Problem, Comment string
+}
+
+func (c *console) hold(v *visit) error { return c.showHold(v, http.StatusOK, holdPage{}) }
+
+func (c *console) showHold(v *visit, status int, page holdPage) error {
+	id := v.PathValue("id")
+	hold, err := c.gate.Hold(v.Context(), id)
+	if err == nil {
+		page.Hold, page.account = &hold, c.accountOf(v.Context(), hold)
+	} else if !errors.Is(err, gate.ErrNoHold) {
+		return err
+	}
+	entries, err := c.gate.Ledger().Stream(v.Context(), record.HoldStream(id), ledger.None)
+	if err != nil {
+		return err
+	} else if len(entries) == 0 {
+		return refuse(http.StatusNotFound, "No call was held under that link.")
+	}
+	if page.Hold != nil {
+		entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return e.Seq >= hold.Entry() })
+	}
+	for _, e := range entries[max(len(entries)-maxEarlier, 0):] {
+		event, err := timeline.EventOf(e)
+		if err != nil {
+			return err
+		}
+		page.Earlier = append(page.Earlier, timeline.StepOf(event))
+	}
+	return v.render(status, "hold", "A held call", page)
+}
+
+func (c *console) answer(v *visit) error {
+	choice, comment := v.PostForm.Get("answer"), strings.TrimSpace(strings.ReplaceAll(v.PostForm.Get("comment"), "\r\n", "\n"))
+	shown, _ := strconv.ParseInt(v.PostForm.Get("entry"), 10, 64)
+	if shown <= 0 || choice != "approved" && choice != "refused" {
+		return refuse(http.StatusBadRequest, "The form has no answer, so nothing was done.")
+	}
+	err := c.gate.Settle(v.Context(), v.PathValue("id"), gate.Answer{
+		Approver: record.Approver{Name: v.who.Name, By: record.ByApprover, Claims: v.who.Claims},
+		Approve:  choice == "approved", Comment: comment, Entry: shown,
+	})
+	again := holdPage{Comment: comment}
+	switch {
+	case err == nil:
+		return v.redirect("/holds?answered=" + choice)
+	case errors.Is(err, gate.ErrNoHold):
+		again.Problem = "someone else answered first, or the hold expired"
+		return c.showHold(v, http.StatusConflict, again)
+	case errors.Is(err, gate.ErrForbidden):
+		again.Problem = err.Error()
+		return c.showHold(v, http.StatusForbidden, again)
+	case errors.Is(err, gate.ErrInvalid):
+		again.Problem = err.Error()
+		return c.showHold(v, http.StatusBadRequest, again)
+	}
+	return err
+}
