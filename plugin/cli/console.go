@@ -22,8 +22,8 @@ const defaultConsoleAddr = "127.0.0.1:8484"
 func consoleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "console --bundle DIR [--addr HOST:PORT]",
-		Short: "Answer held calls and search the log, in a browser",
-		Long: `Answer held calls and search the log, in a browser.
+		Short: "Answer held calls, search the log and tune the policy, in a browser",
+		Long: `Answer held calls, search the log and tune the policy, in a browser.
 
 It works on the ledger of the gates that have the same state folder or --ledger,
 and never changes the policy in force. The address defaults to ` + defaultConsoleAddr + `.

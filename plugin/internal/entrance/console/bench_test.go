@@ -56,6 +56,11 @@ func BenchmarkPages(b *testing.B) {
 		r.transfer(r.open("Transfer 1200 euros to Bob", "alice"), "Bob", "1200")
 	}
 	p := r.signedIn()
+	b.Run("first-tuning", func(b *testing.B) {
+		for strings.Contains(p.get("/tuning"), "being read") {
+			continue
+		}
+	})
 	for _, page := range [][2]string{
 		{"holds", "/holds"},
 		{"hold", "/holds/" + hold},
@@ -63,6 +68,8 @@ func BenchmarkPages(b *testing.B) {
 		{"days", "/activity?show=stopped&from=2020-01-01&to=2999-01-01"},
 		{"search", "/activity?q=needle"},
 		{"task", "/tasks/" + oldest.ID},
+		{"tuning", "/tuning"},
+		{"stops", "/tuning/calls?rule=untrusted&tool=banking/transfer"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			times := make([]time.Duration, 9)

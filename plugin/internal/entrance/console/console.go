@@ -1,4 +1,4 @@
-// Package console is the gate's face for people: held calls and activity,
+// Package console is the gate's face for people: held calls, activity and tuning,
 // as pages that are rendered here and load nothing from elsewhere.
 //
 // It has a listener of its own, and takes no credential but its session cookie.
@@ -12,11 +12,16 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/gate/tune"
 )
 
 const (
@@ -33,14 +38,23 @@ type console struct {
 	sessions *memo.Cache[string, *session]
 	provider *provider // nil if people sign in by link
 	slots    chan struct{}
+
+	tuner   *tune.Tuner
+	reading singleflight.Group
+	latest  atomic.Pointer[proposal]
+	// work is what outlasts a request. It ends with life.
+	work sync.WaitGroup
+	life context.Context
 }
 
 // A Server is a console that is being served.
 type Server struct {
-	*entrance.Server
 	// Origin is where browsers find it.
 	Origin string
-	byLink bool
+
+	console  *console
+	listener *entrance.Server
+	end      context.CancelFunc
 }
 
 // Listen serves the console of g on console.addr. warn hears of failures.
@@ -50,8 +64,9 @@ func Listen(ctx context.Context, g *gate.Gate, warn func(error)) (*Server, error
 	if err != nil {
 		return nil, err
 	}
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	c := &console{
-		gate: g, warn: warn, provider: provider, slots: make(chan struct{}, maxInFlight),
+		gate: g, warn: warn, provider: provider, slots: make(chan struct{}, maxInFlight), tuner: tune.New(g), life: life,
 		sessions: memo.New[string](memo.Options[*session]{Capacity: maxSessions, TTL: settings.Console.SessionTTL}),
 	}
 	routes, known := c.routes(), make(chan struct{})
@@ -62,15 +77,24 @@ func Listen(ctx context.Context, g *gate.Gate, warn func(error)) (*Server, error
 		routes.ServeHTTP(w, r)
 	}))
 	if err != nil {
+		end()
 		return nil, fmt.Errorf("the console: %w", err)
 	}
 	c.origin = cmp.Or(settings.ConsoleURL(), server.URL)
-	return &Server{server, c.origin, provider == nil}, nil
+	return &Server{c.origin, c, server, end}, nil
+}
+
+// Stop takes no more requests, waits for those under way until ctx ends, and gives up any proposal.
+func (s *Server) Stop(ctx context.Context) error {
+	err := s.listener.Stop(ctx)
+	s.end()
+	s.console.work.Wait()
+	return err
 }
 
 // Greeting tells a log where the console is. It holds no secret.
 func (s *Server) Greeting() string {
-	if !s.byLink {
+	if s.console.provider != nil {
 		return "The console is at " + s.Origin
 	}
 	return "The console is at " + s.Origin + ". To sign in, run: " + linkCommand(s.Origin)
@@ -94,6 +118,12 @@ func (c *console) routes() http.Handler {
 	mux.Handle("POST /holds/{id}", c.guarded(c.answer, auth.Approver))
 	mux.Handle("GET /activity", c.guarded(c.activity, auth.Auditor))
 	mux.Handle("GET /tasks/{id}", c.guarded(c.task, auth.Auditor))
+	mux.Handle("GET /tuning", c.guarded(c.tuning, auth.Auditor))
+	mux.Handle("GET /tuning/calls", c.guarded(c.stops, auth.Auditor))
+	mux.Handle("POST /tuning/label", c.guarded(c.label, auth.Auditor, auth.Approver))
+	mux.Handle("POST /tuning/proposal", c.guarded(c.propose, auth.Auditor))
+	mux.Handle("GET /tuning/proposal", c.guarded(c.proposal, auth.Auditor))
+	mux.Handle("GET /tuning/patch/{id}", c.guarded(c.patch, auth.Auditor))
 	mux.Handle("/", c.open(func(*visit) error { return refuse(http.StatusNotFound, "There is no such page.") }))
 
 	sameOrigin := http.NewCrossOriginProtection()

@@ -56,7 +56,8 @@ func TestNoTokenOpensAPage(t *testing.T) {
 	for _, token := range []string{task.Token, must(auth.ReadToken(auth.TokenPath(r.gate.Config().State, auth.Approver)))} {
 		p := r.stranger()
 		p.header = http.Header{"Authorization": {"Bearer " + token}, "Groundwall-Task": {token}}
-		for _, route := range []string{"GET /", "GET /holds", "GET /holds/" + hold, "POST /holds/" + hold, "GET /activity", "GET /tasks/" + task.ID} {
+		for _, route := range []string{"GET /", "GET /holds", "GET /holds/" + hold, "POST /holds/" + hold, "GET /activity", "GET /tasks/" + task.ID,
+			"GET /tuning", "GET /tuning/calls", "POST /tuning/label", "GET /tuning/proposal", "POST /tuning/proposal", "GET /tuning/patch/x"} {
 			method, path, _ := strings.Cut(route, " ")
 			if status, page := p.do(method, path, nil); status != http.StatusUnauthorized || strings.Contains(page, "Bob") {
 				t.Errorf("%s: %d %s", route, status, page)
@@ -125,7 +126,7 @@ func TestActivityFindsEachEventOnce(t *testing.T) {
 			t.Errorf("%s has %d events, want %d", path, got, want)
 		}
 	}
-	for path, want := range map[string]int{"/activity?from=31.1.2026": 400, "/activity?show=x": 400, "/tasks/x": 404, "/holds/x%00": 404, "/static/": 404} {
+	for path, want := range map[string]int{"/activity?from=31.1.2026": 400, "/activity?show=x": 400, "/tasks/x": 404, "/holds/x%00": 404, "/static/": 404, "/tuning?from=x": 400, "/tuning/patch/x": 404} {
 		if status, _ := p.do(http.MethodGet, path, nil); status != want {
 			t.Errorf("%s: %d, want %d", path, status, want)
 		}

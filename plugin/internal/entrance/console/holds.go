@@ -20,14 +20,9 @@ const (
 )
 
 type holdsPage struct {
-	Holds    []holdCard
+	Holds    []gate.Hold
 	More     int
 	Answered string
-}
-
-type holdCard struct {
-	gate.Hold
-	Asked, Values string
 }
 
 func (c *console) holds(v *visit) error {
@@ -35,26 +30,13 @@ func (c *console) holds(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := holdsPage{More: max(len(holds)-maxListedHolds, 0), Answered: v.URL.Query().Get("answered")}
-	for _, h := range holds[:len(holds)-page.More] {
-		card := holdCard{Hold: h, Values: excerpt(inBrief(h.Arguments))}
-		if len(h.Turns) > 0 {
-			card.Asked = excerpt(h.Turns[len(h.Turns)-1])
-		}
-		page.Holds = append(page.Holds, card)
-	}
+	page := holdsPage{Answered: v.URL.Query().Get("answered")}
+	page.Holds, page.More = firstOf(holds, maxListedHolds)
 	title := "Holds"
 	if len(holds) > 0 {
 		title = fmt.Sprintf("(%d) Holds", len(holds))
 	}
 	return v.render(http.StatusOK, "holds", title, page)
-}
-
-func excerpt(text string) string {
-	if short := fmt.Sprintf("%.200s", text); len(short) < len(text) {
-		return short + "…"
-	}
-	return text
 }
 
 type holdPage struct {

@@ -19,7 +19,10 @@ import (
 //go:embed pages static
 var files embed.FS
 
-var helpers = template.FuncMap{"visible": timeline.Visible, "sentence": sentence, "minutes": minutes}
+var helpers = template.FuncMap{
+	"visible": timeline.Visible, "sentence": sentence, "excerpt": excerpt, "inBrief": inBrief, "minutes": minutes, "percent": percent,
+	"latest": func(turns []string) []string { return turns[max(len(turns)-3, 0):] },
+}
 
 // pages has a set of templates for each file of that folder, laid into layout.html.
 var pages = sync.OnceValue(func() map[string]*template.Template {
@@ -74,6 +77,18 @@ func sentence(text string) string {
 		text += "."
 	}
 	return text
+}
+
+func excerpt(text string) string {
+	if short := fmt.Sprintf("%.400s", text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+// firstOf returns up to n items of a list, and how many it leaves out.
+func firstOf[T any](list []T, n int) (first []T, more int) {
+	return list[:min(n, len(list))], max(len(list)-n, 0)
 }
 
 // minutes says how far from now a time is.

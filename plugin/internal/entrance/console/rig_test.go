@@ -43,7 +43,7 @@ func newRig(t testing.TB, changes ...func(*config.Config)) *rig {
 	must(g.Load(t.Context()))
 	server := must(Listen(t.Context(), g, func(err error) { t.Error(err) }))
 	t.Cleanup(func() { _ = server.Stop(context.WithoutCancel(t.Context())) })
-	return &rig{t, g, server.URL}
+	return &rig{t, g, server.Origin}
 }
 
 func (r *rig) open(request, principal string) gate.Opened {

@@ -74,13 +74,11 @@ func readQuery(form url.Values) (*query, error) {
 	for _, word := range plainWord.FindAllString(strings.ToLower(q.Text+" "+q.Tool), 8) {
 		q.words = append(q.words, []byte(word))
 	}
-	var first, last error
-	q.since, first = day(q.From, 0)
-	q.until, last = day(q.To, 1)
-	if errors.Join(first, last) != nil {
-		return nil, refuse(http.StatusBadRequest, "A date is written like 2026-01-31.")
+	var err error
+	if q.since, err = day(q.From, 0); err == nil {
+		q.until, err = day(q.To, 1)
 	}
-	return q, nil
+	return q, err
 }
 
 // day returns the start of a later day than the one written, or for "" the zero time.
@@ -89,7 +87,10 @@ func day(text string, later int) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	t, err := time.Parse(time.DateOnly, text)
-	return t.AddDate(0, 0, later), err
+	if err != nil {
+		return t, refuse(http.StatusBadRequest, "%.40q is no date. Write one like 2026-01-31.", text)
+	}
+	return t.AddDate(0, 0, later), nil
 }
 
 // mayMatch is a quick test, which passes all that [query.matches] does.

@@ -16,6 +16,7 @@ from playwright.sync_api import Page
 BINARY = os.environ["TEST_BINARY"]
 ROOT = Path(__file__).parents[4]
 PATIENCE = 120
+HOSTILE = '<img src=x onerror="document.title=1"></td></textarea><script>document.title=1</script>{{.}}'
 
 
 def free_address() -> str:

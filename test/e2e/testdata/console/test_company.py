@@ -43,6 +43,8 @@ def test_people_sign_in_with_their_roles(site: Site, visitor: Callable[..., Page
         expect(carol.get_by_text("This needs the role groundwall:approver")).to_be_visible()
         form = {"token": carol.locator("[name=token]").input_value(), "answer": "approved", "entry": "1"}
         assert carol.request.post(address, form=form).status == 403
+        label = {"token": form["token"], "label": "good", "rule": "bundle_rule", "tool": "banking/transfer"}
+        assert carol.request.post(f"{site.console}/tuning/label", form={**label, "through": "99"}).status == 403
         carol.get_by_role("link", name="Activity").click()
         expect(carol.locator("#steps")).to_contain_text("Transfer 1200 euros to Bob")
 

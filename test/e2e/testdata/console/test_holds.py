@@ -2,10 +2,9 @@ from collections.abc import Callable
 from typing import Any
 
 from playwright.sync_api import Page, expect
-from site_under_test import Site, look
+from site_under_test import HOSTILE, Site, look
 
 RENT = {"to": "DE89370400440532013000", "amount": 1200, "reference": "Rent"}
-HOSTILE = '<img src=x onerror="document.title=1"></td></textarea><script>document.title=1</script>{{.}}'
 
 
 def hold_the_rent(site: Site) -> tuple[Any, str]:
