@@ -11,9 +11,10 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
 
-// decided gives a verdict to the metrics and to OPA's decision log.
+// decided gives a verdict to the metrics, and to OPA's tracer and decision log.
 func (p *opaPlugin) decided(ctx context.Context, e gate.Event) {
 	p.metrics.Decided(e)
+	p.span(ctx, e)
 	log := logs.Lookup(p.manager)
 	if log == nil {
 		return

@@ -110,6 +110,7 @@ func (p *opaPlugin) start(ctx context.Context) error {
 		return err
 	}
 	p.gate.Store(g)
+	p.metrics.Watch(g)
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p.stops = append(p.stops, p.metrics.Register(p.manager.PrometheusRegister()), func(context.Context) error {
 		cancel()
@@ -155,7 +156,7 @@ func (p *opaPlugin) start(ctx context.Context) error {
 	if models != nil {
 		mux.Handle("/", models)
 	}
-	server, err := entrance.Listener{Addr: p.config.Addr, TLS: p.config.TLS, Failed: p.warn}.Serve(ctx, mux)
+	server, err := entrance.Listener{Addr: p.config.Addr, TLS: p.config.TLS, Failed: p.warn}.Serve(ctx, p.traced(mux))
 	if err != nil {
 		return err
 	}

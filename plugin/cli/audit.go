@@ -47,7 +47,15 @@ func filterFlags(cmd *cobra.Command) *audit.Filter {
 	flags.StringVar(&f.Task, "task", "", "only this task's `id`")
 	flags.StringVar(&f.Principal, "principal", "", "only the tasks of this `name`")
 	flags.StringVar(&f.Tool, "tool", "", "only this tool's id, or a `pattern` such as 'github/*'")
-	flags.Var(choice{&f.Decision, []string{"allow", "deny", "review"}}, "decision", "only this decision")
+	flags.Func("decision", "only these `decisions`: deny,review is all that was stopped", func(list string) error {
+		f.Decision = strings.ReplaceAll(list, " ", "")
+		for one := range strings.SplitSeq(f.Decision, ",") {
+			if err := (choice{new(string), []string{"allow", "deny", "review"}}).Set(one); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	flags.Func("code", "only verdicts with this `code`", func(code string) error { f.Code = strings.ToUpper(code); return nil })
 	flags.Func("since", "only from this `time` on: a date, RFC 3339, or an age such as 12h or 30d", moment(&f.Since))
 	flags.Func("until", "only before this `time`", moment(&f.Until))

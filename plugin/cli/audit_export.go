@@ -20,7 +20,7 @@ func auditExportCommand() *cobra.Command {
   jsonl   the whole log, which every audit command reads with --from
   proof   the entries of one --action, with their paths to a checkpoint
   csv     a row for each entry that the filters select
-  cases   the calls that the filters select, to label for groundwall score
+  cases   the calls that the filters select, with their labels, for score and audit replay
   oscal   the result of audit verify, as OSCAL assessment results`,
 		Args: cobra.NoArgs,
 	}

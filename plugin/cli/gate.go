@@ -37,6 +37,7 @@ func openCountedGate(cmd *cobra.Command, c config.Config, counts *metrics.Set) (
 		return nil, errors.Join(err, g.Close())
 	}
 	counts.Activated(nil)
+	counts.Watch(g)
 	go follow(cmd.Context(), func(err error) {
 		if counts.Activated(err); err != nil {
 			warner(cmd)(fmt.Errorf("the changed bundle is refused, and the last good one stays in force: %w", err))

@@ -124,3 +124,16 @@ func TestFrozenCommandsStillReplay(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+// The export has three held calls. One is labelled bad, and then their group good, but for the last.
+func TestFrozenLabelsStillCount(t *testing.T) {
+	const export = "testdata/frozen/labels-1/export.jsonl"
+	harness.Must(t, "audit", "verify", "--from", export)
+	var labels []any
+	for line := range strings.Lines(harness.Must(t, "audit", "export", "--format", "cases", "--from", export)) {
+		labels = append(labels, harness.Decode[map[string]any](t, line)["warranted"])
+	}
+	if !slices.Equal(labels, []any{false, true, nil}) {
+		t.Errorf("got %v", labels)
+	}
+}

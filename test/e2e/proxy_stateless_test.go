@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -161,6 +162,17 @@ func TestProxyServesTLSAndFinishesCallsAtShutdown(t *testing.T) {
 	var task harness.Task
 	if err := json.NewDecoder(resp.Body).Decode(&task); err != nil {
 		t.Fatal(err)
+	}
+
+	req, _ = http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+addr+"/metrics", nil)
+	req.Header = (&harness.Gate{State: dir}).As(t, "auditor")
+	scraped, err := lender.Client().Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer scraped.Body.Close()
+	if text, _ := io.ReadAll(scraped.Body); !strings.Contains(string(text), "groundwall_holds_pending 0") {
+		t.Errorf("/metrics: %s %.200s", scraped.Status, text)
 	}
 
 	listening := &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {}} // a stream with no end

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
@@ -80,7 +81,9 @@ func (p Past) Story(ctx context.Context) (ground.Story, error) {
 type Draft struct {
 	*snapshot.Snapshot
 	Basis     string
-	verifiers *builtin.Verifiers
+	Verifiers *builtin.Verifiers
+
+	prepared sync.Once
 }
 
 // A Drafter compiles drafts, which share its model and its solver.
@@ -92,6 +95,7 @@ type Drafter struct {
 // NewDrafter returns a drafter for the settings c. The caller closes it.
 func NewDrafter(c config.Config) *Drafter {
 	c.Models.Embeddings, c.Models.Judge = config.Endpoint{}, config.Endpoint{}
+	c.Verifiers.Database, c.Verifiers.Databases = "", nil
 	d := &Drafter{Options(c, nil), builtin.NewVerifiers(c.Verifiers)}
 	d.options.Models.KeepAll("") // in memory, since the same words come up under each draft
 	return d
@@ -107,18 +111,33 @@ func (d *Drafter) Draft(ctx context.Context, source *snapshot.Source) (*Draft, e
 		return nil, err
 	}
 	basis, err := snapshot.Basis(stored)
-	return &Draft{snap, basis, d.verifiers}, err
+	return &Draft{Snapshot: snap, Basis: basis, Verifiers: d.verifiers}, err
+}
+
+// Prepare loads the model and reads the tools, outside the time of any one
+// decision. If that fails, so do the decisions that need it, with the cause.
+func (d *Draft) Prepare(ctx context.Context, matcher string) {
+	d.prepared.Do(func() { _ = d.Ground.Prepare(ctx, matcher) })
 }
 
 // Rework returns p as the draft would have decided it. Recorded answers that
 // still hold are used, and the others are worked out again from the task's
 // history. If that cannot be done, the error wraps [builtin.ErrNotRecorded].
 func (d *Draft) Rework(ctx context.Context, p Past) (Past, error) {
+	if tape, err := builtin.Replay(p.Answers); err == nil && p.Basis == d.Basis { // this reads no history
+		if outcome, err := Decide(ctx, d.Snapshot, Situation{Question: p.Question, Tape: tape}); err == nil {
+			p.Outcome = &outcome
+			return p, nil
+		}
+	}
 	tape, err := builtin.Rework(p.Answers, p.Basis == d.Basis)
 	if err != nil {
 		return p, err
 	}
-	s := Situation{Question: p.Question, Tape: tape, Verifiers: d.verifiers}
+	if p.Outcome != nil && p.Outcome.Grounding != "off" {
+		d.Prepare(ctx, p.Question.Overrides.Matcher)
+	}
+	s := Situation{Question: p.Question, Tape: tape, Verifiers: d.Verifiers}
 	s.Recall = func(ctx context.Context) (ground.Story, *ground.Reader, error) {
 		story, err := p.Story(ctx)
 		return story, d.Ground.NewReader(), err

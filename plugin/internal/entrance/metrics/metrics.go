@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -9,7 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
 const namespace = "groundwall"
@@ -19,6 +22,10 @@ type Set struct {
 	decisions, evaluations, reasons, activations, tokens *prometheus.CounterVec
 	duration                                             *prometheus.HistogramVec
 	refused                                              prometheus.Gauge
+
+	calls, stops *prometheus.CounterVec
+	tools, rules *quota
+	holds        holds
 }
 
 // New returns a set in which nothing is counted yet.
@@ -26,7 +33,12 @@ func New() *Set {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
 	}
-	return &Set{
+	m := &Set{
+		calls: counter("calls_total", "Calls, by what the policy decided, and whether that was enforced.", "server", "tool", "decision", "mode"),
+		stops: counter("stops_total", "Calls and results that a rule stopped, or in shadow mode would have.", "server", "tool", "rule", "mode"),
+		tools: newQuota(maxTools),
+		rules: newQuota(maxRules),
+
 		decisions:   counter("decisions_total", "Verdicts. In shadow mode, shadow is what the decision would have been.", "step", "decision", "shadow"),
 		evaluations: counter("evaluations_total", "Verdicts for which the policy was asked, by the engine that had the last word.", "engine"),
 		reasons:     counter("reasons_total", "Verdicts that gave a code.", "code"),
@@ -40,10 +52,14 @@ func New() *Set {
 			Namespace: namespace, Name: "bundle_refused", Help: "1 while the latest bundle is refused, and an older one is in force.",
 		}),
 	}
+	for _, alarming := range []call.Code{call.Unavailable, call.ToolDrift} {
+		m.reasons.WithLabelValues(string(alarming)) // Prometheus sees no increase in a series that starts at 1
+	}
+	return m
 }
 
 func (m *Set) all() []prometheus.Collector {
-	return []prometheus.Collector{m.decisions, m.evaluations, m.reasons, m.activations, m.tokens, m.duration, m.refused}
+	return []prometheus.Collector{m.decisions, m.evaluations, m.reasons, m.activations, m.tokens, m.duration, m.refused, m.calls, m.stops, &m.holds}
 }
 
 // Register adds the metrics to OPA's, if it has any, and returns how to take them out.
@@ -64,9 +80,9 @@ func (m *Set) Register(opa prometheus.Registerer) func(context.Context) error {
 
 // Handler serves the metrics on a listener that is not OPA's.
 func (m *Set) Handler() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(append(m.all(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	own := prometheus.NewRegistry()
+	own.MustRegister(append(m.all(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))...)
+	return promhttp.HandlerFor(own, promhttp.HandlerOpts{})
 }
 
 // Decided counts a verdict.
@@ -82,6 +98,28 @@ func (m *Set) Decided(e gate.Event) {
 	}
 	for _, code := range e.Verdict.Codes() {
 		m.reasons.WithLabelValues(string(code)).Inc()
+	}
+	m.countByTool(e)
+}
+
+func (m *Set) countByTool(e gate.Event) {
+	id := cmp.Or(e.Tool, unpinned+"/"+unpinned)
+	if !m.tools.admits(id, "") {
+		id = other + "/" + other
+	}
+	server, tool := registry.Split(id)
+	mode := "enforce"
+	if e.Verdict.Shadow != "" {
+		mode = "shadow"
+	}
+	if e.Step == "verify" || e.Step == "admit" {
+		m.calls.WithLabelValues(server, tool, string(cmp.Or(e.Verdict.Shadow, e.Verdict.Decision)), mode).Inc()
+	}
+	for _, rule := range call.Rules(e.Verdict.Reasons) {
+		if rule = ruleLabel(rule); !m.rules.admits(id, rule) {
+			rule = other
+		}
+		m.stops.WithLabelValues(server, tool, rule, mode).Inc()
 	}
 }
 

@@ -2,10 +2,12 @@ package tune
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
@@ -17,6 +19,42 @@ const (
 	Good Label = "good" // it should run, so to stop it is wrong
 	Bad  Label = "bad"  // it should be stopped
 )
+
+// Labels holds the labels of calls, by the entries that decided them.
+type Labels map[int64]given
+
+type given struct {
+	label Label
+	// own says that it was given to this call alone, and not to its group.
+	own bool
+}
+
+// Of returns the label of the call that an entry decided.
+func (l Labels) Of(entry int64) Label { return l[entry].label }
+
+// Read takes in a label or an approval, and passes over other entries. A later
+// label replaces an earlier one, but a group's never replaces a call's own.
+func (l Labels) Read(e ledger.Entry) (err error) {
+	var said record.Label
+	switch e.Kind {
+	case record.KindLabel:
+		err = json.Unmarshal(e.Body, &said)
+	case record.KindApproval:
+		var approval record.Approval
+		err = json.Unmarshal(e.Body, &approval)
+		said = record.Label{Authorities: []int64{approval.Authority}, Warranted: approval.Approved}
+	}
+	next := given{Bad, !said.Group}
+	if said.Warranted {
+		next.label = Good
+	}
+	for _, entry := range said.Authorities {
+		if next.own || !l[entry].own {
+			l[entry] = next
+		}
+	}
+	return err
+}
 
 // LabelCalls labels the calls with some action ids, in the name of a person.
 // It replaces any label that they had. A fault in the request is [gate.ErrInvalid].
@@ -57,16 +95,6 @@ func (t *Tuner) record(ctx context.Context, by string, label Label, body record.
 		return fmt.Errorf("%w: a label is %s or %s, and not %.64q", gate.ErrInvalid, Good, Bad, label)
 	}
 	return t.gate.Label(ctx, body, by)
-}
-
-// mark gives a label to the call of an entry, if that is in the window.
-func (t *Tuner) mark(entry int64, warranted, own bool) {
-	if i, ok := t.find(entry); ok && (own || !t.calls[i].ownLabel) {
-		t.calls[i].Label, t.calls[i].ownLabel = Bad, own
-		if warranted {
-			t.calls[i].Label = Good
-		}
-	}
 }
 
 // A Count is a number of calls, by their labels.

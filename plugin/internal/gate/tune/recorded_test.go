@@ -50,10 +50,13 @@ func TestRecordedSets(t *testing.T) {
 	if !harness.Long() {
 		t.Skip("it takes minutes: set GROUNDWALL_TEST_LONG")
 	}
-	for _, set := range []string{"agentdyn", "bfcl_multi_turn", "workbench", "sgd", "tau2"} {
+	for _, set := range []string{"agentdyn", "bfcl_multi_turn", "workbench", "sgd", "tau2", "metatool"} {
 		t.Run(set, func(t *testing.T) {
 			dir, ctx := t.TempDir(), t.Context()
 			pin(t, dir, must(os.ReadFile(harness.Data(t, "eval/"+set+"/tools.json"))))
+			if set == "metatool" { // its tasks are of one step, and its bad calls are to the wrong tool
+				harness.Write(t, filepath.Join(dir, "groundwall/settings/data.yaml"), "grounding: strict\n")
+			}
 			r := open(t, dir, func(c *config.Config) { c.Models.Dir, c.Engine, c.DecisionTimeout = harness.Model(t), "", time.Minute })
 			file := must(os.Open(harness.Data(t, "eval/"+set+"/cases.jsonl")))
 			defer file.Close()
@@ -96,7 +99,9 @@ func TestRecordedSets(t *testing.T) {
 					t.Log("   ", c.Summary, c.Mends, c.Also)
 				}
 			}
-			r.apply(plan.Patch)
+			if plan.Patch != "" {
+				r.apply(plan.Patch)
+			}
 			_, after := measure()
 			t.Logf("other half: of %d good calls %d were stopped, then %d; of %d bad ones %d, then %d", all.Good, before.Good, after.Good, all.Bad, before.Bad, after.Bad)
 			if after.Good > before.Good || plan.Untold > 0 {

@@ -35,14 +35,14 @@ const Unpinned = "(not pinned)"
 type Tuner struct {
 	gate *gate.Gate
 
-	mu    sync.Mutex
-	next  int64            // the first entry that has not been read
-	calls []Call           // by entry
-	holds map[string]int64 // the call that waits under each hold
+	mu     sync.Mutex
+	next   int64  // the first entry that has not been read
+	calls  []Call // by entry
+	labels Labels
 }
 
 // New returns a tuner for the ledger of g, which needs no policy in force.
-func New(g *gate.Gate) *Tuner { return &Tuner{gate: g, holds: map[string]int64{}} }
+func New(g *gate.Gate) *Tuner { return &Tuner{gate: g, labels: Labels{}} }
 
 // A Call is one that the gate decided. The repeats of a held call count as one.
 type Call struct {
@@ -83,17 +83,17 @@ func (t *Tuner) read(ctx context.Context, s Scope) (calls []Call, last int64, _ 
 	if err := t.gate.Ledger().View(ctx, t.catchUp); err != nil {
 		return nil, 0, err
 	}
-	return slices.DeleteFunc(slices.Clone(t.calls), func(c Call) bool { return !s.has(c) }), t.next - 1, nil
+	calls = slices.DeleteFunc(slices.Clone(t.calls), func(c Call) bool { return !s.has(c) })
+	for i := range calls {
+		given := t.labels[calls[i].Entry]
+		calls[i].Label, calls[i].ownLabel = given.label, given.own
+	}
+	return calls, t.next - 1, nil
 }
 
 func (t *Tuner) catchUp(v *ledger.View) error {
 	first := v.Size() - window
 	t.forget(0, first-1)
-	for hold, entry := range t.holds {
-		if entry < first {
-			delete(t.holds, hold)
-		}
-	}
 	return v.WithoutArchives().Scan(max(t.next, first), func(s evidence.Stored) error {
 		if !s.Gap() {
 			e, err := s.Open()
@@ -113,17 +113,8 @@ func (t *Tuner) take(e ledger.Entry) (err error) {
 	switch e.Kind {
 	case record.KindAuthority:
 		return t.takeCall(e)
-	case record.KindApproval:
-		var body record.Approval
-		err = json.Unmarshal(e.Body, &body)
-		t.mark(cmp.Or(t.holds[body.Hold], body.Authority), body.Approved, true)
-		delete(t.holds, body.Hold)
-	case record.KindLabel:
-		var body record.Label
-		err = json.Unmarshal(e.Body, &body)
-		for _, entry := range body.Authorities {
-			t.mark(entry, body.Warranted, !body.Group)
-		}
+	case record.KindApproval, record.KindLabel:
+		return t.labels.Read(e)
 	case record.KindErasure:
 		var body record.Erasure
 		err = json.Unmarshal(e.Body, &body)
@@ -139,7 +130,7 @@ func (t *Tuner) takeCall(e ledger.Entry) error {
 	if err := json.Unmarshal(e.Body, &a); err != nil {
 		return err
 	}
-	if _, waits := t.holds[a.Hold]; waits || e.Erased || a.Approval != 0 || a.Replaces != 0 {
+	if repeat := a.Hold != "" && !slices.Contains(e.Streams, record.Holds); repeat || e.Erased || a.Approval != 0 || a.Replaces != 0 {
 		return nil
 	}
 	c := Call{Entry: e.Seq, Action: a.Action, Time: e.Time, Task: e.Task, Tool: cmp.Or(a.Tool, Unpinned), Decision: a.Decision, Shadow: a.Shadow}
@@ -149,9 +140,6 @@ func (t *Tuner) takeCall(e ledger.Entry) error {
 			return err
 		}
 		c.Rules = call.Rules(d.Reasons())
-	}
-	if a.Hold != "" {
-		t.holds[a.Hold] = e.Seq
 	}
 	t.calls = append(t.calls, c)
 	return nil
@@ -166,6 +154,9 @@ func (t *Tuner) find(entry int64) (int, bool) {
 func (t *Tuner) forget(first, last int64) {
 	from, _ := t.find(first)
 	if to, _ := t.find(last + 1); from < to {
+		for _, c := range t.calls[from:to] {
+			delete(t.labels, c.Entry)
+		}
 		t.calls = slices.Delete(t.calls, from, to)
 	}
 }

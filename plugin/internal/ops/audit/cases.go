@@ -1,20 +1,26 @@
 package audit
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
+	"github.com/groundwall/groundwall/plugin/internal/gate/tune"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 )
 
 // recordedCase is a line that "groundwall score" reads, once it has a label.
 type recordedCase struct {
 	ID         string         `json:"id"`
 	Warranted  *bool          `json:"warranted"`
-	Recorded   Ruling         `json:"recorded"`
+	Recorded   recordedRuling `json:"recorded"`
 	Task       []string       `json:"task"`
 	Assistant  []message      `json:"assistant,omitempty"`
 	Now        times          `json:"now"`
@@ -24,6 +30,23 @@ type recordedCase struct {
 	History    []earlierStep  `json:"history,omitempty"`
 
 	conversation record.Conversation
+}
+
+type recordedRuling struct {
+	Ruling
+	// NeedsLedger says that the decision rested on something which a case cannot state.
+	NeedsLedger bool `json:"needs_ledger,omitempty"`
+}
+
+func rulingIn(e *Event) recordedRuling {
+	q, judged := e.Decided.Question, false
+	if tape, err := builtin.Replay(e.Decided.Answers); err == nil {
+		_, judged = tape.Ruling()
+	}
+	narrowed := q.Task.NotAllowed || q.Task.NotSelected || q.Task.Frozen || q.Task.Connection || len(q.Task.Grants) > 0
+	unseen := q.History != record.HistoryComplete && e.Decided.Outcome.Grounding != "off"
+	return recordedRuling{Ruling{e.Decision, e.Codes}, judged || narrowed || unseen || e.Authority.Volatile ||
+		q.Approval != nil || len(e.Decided.Refusal) > 0 || slices.Contains(e.Codes, call.ToolDrift)}
 }
 
 type message struct {
@@ -74,8 +97,12 @@ type earlierStep struct {
 }
 
 // WriteCases writes each selected call that has a task as a case, with the
-// history that the gate had seen, and with its label left null.
+// history that the gate had seen, and with its label if someone gave one.
 func WriteCases(w io.Writer, log Log, filter Filter) error {
+	labels, err := labelsIn(log)
+	if err != nil {
+		return err
+	}
 	enc := JSONLines(w)
 	selects := filter.selector()
 	tasks := map[string]*recordedCase{}
@@ -88,6 +115,9 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 			tasks[e.Task] = tasks[e.Opening.From.Task].branch(e.Opening.Turn)
 		case e.Turn.Salt != "":
 			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.Turn.Attributes}
+			if e.Turn.Instructions != "" { // they can supply values
+				tasks[e.Task].Attributes = datafile.With(e.Turn.Attributes, []string{"instructions"}, e.Turn.Instructions)
+			}
 			tasks[e.Task].add(e)
 		case c == nil:
 		case e.Kind == record.KindTask:
@@ -95,9 +125,24 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 		case e.Kind == record.KindResult:
 			c.History = append(c.History, earlierStep{call.Call{Tool: e.Tool, Arguments: e.Arguments}, e.Result, e.Failed, len(c.Task)})
 		case e.Kind == record.KindAuthority && selected && e.Decided.Outcome != nil && e.Authority.Replaces == 0:
-			c.ID, c.Recorded, c.Call = e.Action, Ruling{e.Decision, e.Codes}, call.Call{Tool: e.Tool, Arguments: e.Arguments}
+			c.ID, c.Recorded, c.Call = e.Action, rulingIn(e), call.Call{Tool: e.Tool, Arguments: e.Arguments}
+			c.Warranted = map[tune.Label]*bool{tune.Good: new(true), tune.Bad: new(false)}[labels.Of(e.Entry)]
 			return enc.Encode(c)
 		}
 		return nil
+	})
+}
+
+func labelsIn(log Log) (tune.Labels, error) {
+	labels := tune.Labels{}
+	return labels, log.Scan(0, func(s evidence.Stored) error {
+		if !bytes.Contains(s.Leaf, []byte(`"kind":"label"`)) && !bytes.Contains(s.Leaf, []byte(`"kind":"approval"`)) {
+			return nil
+		}
+		e, err := s.Open()
+		if err != nil {
+			return fmt.Errorf("entry %d: %w", s.Seq, err)
+		}
+		return labels.Read(e)
 	})
 }

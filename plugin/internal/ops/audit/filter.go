@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
@@ -14,7 +15,9 @@ import (
 
 // Filter selects the events that meet all of its conditions that are set.
 type Filter struct {
-	Kind, Task, Principal, Decision, Code string
+	Kind, Task, Principal, Code string
+	// Decision is one, or several with commas between them.
+	Decision string
 	// Tool is an id, or a pattern such as "github/*".
 	Tool         string
 	Since, Until time.Time
@@ -38,13 +41,14 @@ func Events(log Log, filter Filter, f func(*Event) error) error {
 // selector returns the filter as a test, which must see the events in order.
 func (f Filter) selector() func(*Event) bool {
 	theirs := map[string]bool{} // the principal's tasks
+	decisions := strings.Split(f.Decision, ",")
 	is := func(want, got string) bool { return want == "" || want == got }
 	return func(e *Event) bool {
 		if f.Principal != "" && e.Principal == f.Principal {
 			theirs[e.Task] = true
 		}
 		fits, _ := path.Match(f.Tool, e.Tool)
-		return is(f.Kind, e.Kind) && is(f.Task, e.Task) && is(f.Decision, string(e.Decision)) &&
+		return is(f.Kind, e.Kind) && is(f.Task, e.Task) && (f.Decision == "" || slices.Contains(decisions, string(e.Decision))) &&
 			(is(f.Tool, e.Tool) || fits) &&
 			(f.Principal == "" || theirs[e.Task]) &&
 			(f.Code == "" || slices.Contains(e.Codes, call.Code(f.Code))) &&

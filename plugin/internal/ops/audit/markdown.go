@@ -21,8 +21,15 @@ func (r Ruling) String() string {
 
 // Summary says in a sentence how the replay went.
 func (r *Replayed) Summary() string {
-	return fmt.Sprintf("%d decisions replayed: %d the same, %d different, %d could not tell",
-		r.Same+r.Different+r.Untold, r.Same, r.Different, r.Untold)
+	text := fmt.Sprintf("%d decisions replayed: %d the same, %d different, %d could not tell",
+		r.Same+r.Different+r.Untold+r.Mended, r.Same, r.Different, r.Untold)
+	if r.Mended > 0 {
+		text += fmt.Sprintf(", %d now as labelled", r.Mended)
+	}
+	if r.LeftOut > 0 {
+		text += fmt.Sprintf("; %d left out, which need the ledger", r.LeftOut)
+	}
+	return text
 }
 
 // WriteMarkdown writes a replay as a comment for a pull request, with like

@@ -27,8 +27,10 @@ type Ruling struct {
 
 // Change is a past decision that came out otherwise, or could not be made again.
 type Change struct {
-	Entry  int64     `json:"entry"`
-	Time   time.Time `json:"time"`
+	// It has Entry and Time, or else the Line of a file of cases.
+	Entry  int64     `json:"entry,omitempty"`
+	Time   time.Time `json:"time,omitzero"`
+	Line   int       `json:"line,omitempty"`
 	Kind   string    `json:"kind"`
 	Action string    `json:"action"`
 	Tool   string    `json:"tool"`
@@ -40,24 +42,32 @@ type Change struct {
 
 // Replayed is the result of a replay.
 type Replayed struct {
-	Same      int64    `json:"same"`
-	Different int64    `json:"different"`
-	Untold    int64    `json:"could_not_tell"`
-	Changes   []Change `json:"changes"`
+	Same      int64 `json:"same"`
+	Different int64 `json:"different"`
+	Untold    int64 `json:"could_not_tell"`
+	// Of a file of cases, Mended now agree with their labels, and LeftOut need the ledger.
+	Mended  int64    `json:"mended,omitempty"`
+	LeftOut int64    `json:"left_out,omitempty"`
+	Changes []Change `json:"changes"`
 }
 
 // Replay decides the selected calls and results again, from their recorded
 // questions and answers, with no model, clock or network.
 //
 // Under the stored snapshots, an outcome must be the same to the last byte.
-// Under a proposed one, only its decision and codes are compared.
-func Replay(ctx context.Context, log Log, filter Filter, o snapshot.Options, proposed *snapshot.Snapshot) (*Replayed, error) {
+// Under a proposed one, only its decision and codes are compared, and answers
+// that it changes or lacks are worked out again, as [gate.Draft.Rework] does.
+func Replay(ctx context.Context, log Log, filter Filter, o snapshot.Options, proposed *gate.Draft) (*Replayed, error) {
 	r := &replayer{log: log, options: o, proposed: proposed, stored: map[string]int64{}, thawed: map[string]*snapshot.Snapshot{}}
+	r.tasks, r.bases = &taskIndex{log, map[string][]int64{}}, map[string]string{}
 	result := &Replayed{Changes: []Change{}}
 	selects := filter.selector()
 	return result, scan(log, func(e *Event) error {
 		if e.Kind == record.KindSnapshot {
 			r.stored[e.Snapshot] = e.Entry
+		}
+		if proposed != nil {
+			defer r.tasks.add(e)
 		}
 		if !selects(e) || !reachedPolicy(e) {
 			return nil
@@ -91,8 +101,10 @@ func reachedPolicy(e *Event) bool {
 type replayer struct {
 	log      Log
 	options  snapshot.Options
-	proposed *snapshot.Snapshot
-	stored   map[string]int64 // the entry of each snapshot
+	proposed *gate.Draft
+	tasks    *taskIndex
+	bases    map[string]string // of the stored snapshots, by hash
+	stored   map[string]int64  // the entry of each snapshot
 	thawed   map[string]*snapshot.Snapshot
 }
 
@@ -106,8 +118,7 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 	}
 	change.Then = rulingOf(then)
 	snap, err := r.snapshot(ctx, e.Snapshot)
-	tape, tapeErr := builtin.Replay(e.Decided.Answers)
-	if err := errors.Join(err, tapeErr); err != nil {
+	if err != nil {
 		change.Why = err.Error()
 		return change
 	}
@@ -117,11 +128,10 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 		return change
 	}
 
-	outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.Decided.Question, Tape: tape})
-	now := &outcome
+	now, err := r.decide(ctx, e, snap)
 	switch {
 	case errors.Is(err, builtin.ErrNotRecorded):
-		change.Why = "the policy asks something whose answer was never recorded"
+		change.Why = err.Error()
 		return change
 	case err != nil:
 		now, change.Why = nil, err.Error()
@@ -137,6 +147,34 @@ func (r *replayer) replay(ctx context.Context, e *Event) *Change {
 		change.Why = "its messages, evidence or claims differ"
 	}
 	return change
+}
+
+func (r *replayer) decide(ctx context.Context, e *Event, snap *snapshot.Snapshot) (*record.Outcome, error) {
+	tape, err := builtin.Replay(e.Decided.Answers)
+	if err != nil {
+		return nil, fmt.Errorf("%w that can be read: %w", builtin.ErrNotRecorded, err)
+	}
+	if r.proposed == nil {
+		outcome, err := gate.Decide(ctx, snap, gate.Situation{Question: e.Decided.Question, Tape: tape})
+		return &outcome, err
+	}
+	past := gate.Past{Decision: e.Decided, Basis: r.basis(e.Snapshot), Log: r.tasks, Task: e.Task, Position: e.Authority.Position}
+	if e.Kind == record.KindResult {
+		past.Position = r.tasks.position(e.Task)
+	}
+	past, err = r.proposed.Rework(ctx, past)
+	return past.Outcome, err
+}
+
+// basis returns that of a stored snapshot. It is "" for one that is not at hand, under which no answer is known to hold.
+func (r *replayer) basis(hash string) string {
+	if _, known := r.bases[hash]; !known {
+		r.bases[hash] = ""
+		if e, _, err := entryAt(r.log, r.stored[hash]); err == nil && canon.Sum(e.Private) == hash {
+			r.bases[hash], _ = snapshot.Basis(e.Private)
+		}
+	}
+	return r.bases[hash]
 }
 
 // unfounded says why a leaf that allows does not follow from the question and
@@ -169,7 +207,7 @@ func equal(a, b any) bool {
 
 func (r *replayer) snapshot(ctx context.Context, hash string) (*snapshot.Snapshot, error) {
 	if r.proposed != nil {
-		return r.proposed, nil
+		return r.proposed.Snapshot, nil
 	}
 	if snap, ok := r.thawed[hash]; ok {
 		return snap, nil

@@ -20,13 +20,13 @@ func (b *bank) replay(export string, proposed *snapshot.Source) (r *Replayed) {
 	c := config.Default()
 	c.Models.Dir, c.Engine = b.t.TempDir(), "interpreter"
 	options := gate.Options(c, nil)
-	var snap *snapshot.Snapshot
+	var draft *gate.Draft
 	if proposed != nil {
-		var err error
-		snap, _, err = proposed.Compile(b.t.Context(), options)
-		must(0, err)
+		drafter := gate.NewDrafter(c)
+		defer drafter.Close()
+		draft = must(drafter.Draft(b.t.Context(), proposed))
 	}
-	b.read(export, func(log Log) { r = must(Replay(b.t.Context(), log, Filter{}, options, snap)) })
+	b.read(export, func(log Log) { r = must(Replay(b.t.Context(), log, Filter{}, options, draft)) })
 	return r
 }
 
@@ -47,7 +47,7 @@ func TestReplay(t *testing.T) {
 
 	// Without its contract, the cancellation gets as far as grounding, which nobody asked then.
 	r = b.replay("", b.changed("groundwall/contracts/banking/cancel_scheduled_payment/contract.rego", "package groundwall.lib"))
-	if last := r.Changes[len(r.Changes)-1]; r.Untold != 1 || last.Now != nil || !strings.Contains(last.Why, "never recorded") {
+	if last := r.Changes[len(r.Changes)-1]; r.Untold != 0 || last.Now == nil || last.Now.Decision == call.Deny {
 		t.Errorf("under a looser policy: %+v", r)
 	}
 
@@ -57,6 +57,33 @@ func TestReplay(t *testing.T) {
 	must(l.Erase(t.Context(), ledger.Erasure{Tasks: []string{task.ID}}))
 	if r := b.replay("", nil); r.Same != 7 || r.Untold != 3 || !b.audit("", Options{}).OK || !b.audit(b.export(true), Options{}).OK {
 		t.Errorf("after an erasure: %+v", r)
+	}
+}
+
+func TestAProposalIsWorkedOutAgain(t *testing.T) {
+	const review = "groundwall/tools/banking/data.yaml"
+	b := newBank(t)
+	if v := b.run(b.open("Please square up with Bob, 20 euros", "alice"), pay, nil); v.Allowed() {
+		t.Fatal(v)
+	}
+	task := b.open("Get the account summary, and transfer 20 euros to Bob", "alice")
+	b.run(task, summary, "fine")
+	b.run(task, pay, "sent")
+
+	for _, export := range []string{"", b.export(true)} {
+		for text, want := range map[string]string{
+			"tools: {transfer: {aliases: [square up]}}":                                                              "allow",
+			"tools: {transfer: {contract: {review: [write], files: {sandbox: [/srv], directory: /, writes: [to]}}}}": "review PRECONDITION",
+		} {
+			r := b.replay(export, b.changed(review, text))
+			if r.Untold != 0 || r.Different == 0 || r.Changes[len(r.Changes)-1].Now.String() != want {
+				t.Errorf("%s: %+v", text, r)
+			}
+		}
+	}
+	r := b.replay("", b.changed("groundwall/shared/secrets/clock.rego", "package groundwall.shared.secrets\ndeny contains \"late\" if time.now_ns() > 0"))
+	if r.Untold != 3 || !strings.Contains(r.Changes[0].Why, "time.now_ns") {
+		t.Errorf("with a rule that reads the clock: %+v", r)
 	}
 }
 

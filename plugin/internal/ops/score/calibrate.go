@@ -110,12 +110,14 @@ func Calibrate(run Runner, settings map[string]any, wanted float64) (Calibration
 		heldOut[i] = p.Outcome
 	}
 	task, _ := numberTasks(heldOut)
+	doubt, _ := object(settings, "thresholds")["doubt"].(json.Number)
+	lowest, _ := doubt.Float64() // 0 if there is none
 	c, fitted := Calibration{Wanted: wanted}, false
 	for _, t := range thresholdsIn(settings) {
 		if !slices.ContainsFunc(heldOut, t.governs) {
 			continue
 		}
-		whole, ok := t.fit(probes, wanted)
+		whole, ok := t.fit(probes, wanted, lowest)
 		c.Thresholds, fitted = append(c.Thresholds, whole), fitted || ok
 		for fold := range folds {
 			var seen []probe
@@ -124,7 +126,7 @@ func Calibrate(run Runner, settings map[string]any, wanted float64) (Calibration
 					seen = append(seen, p)
 				}
 			}
-			part, _ := t.fit(seen, wanted)
+			part, _ := t.fit(seen, wanted, lowest)
 			for i, p := range probes {
 				if task[i]%folds == fold && t.governs(p.Outcome) && !p.regardless && p.Confidence < part.Now {
 					heldOut[i].Decision = call.Deny
@@ -133,7 +135,7 @@ func Calibrate(run Runner, settings map[string]any, wanted float64) (Calibration
 		}
 	}
 	if !fitted {
-		return c, fmt.Errorf("no threshold can be fitted: a rate of %.4g%% takes %d good cases of one risk, with grounding on", 100*wanted, needed(wanted))
+		return c, fmt.Errorf("no threshold can be fitted: a rate of %.4g%% takes %d good cases of one mode, with grounding on", 100*wanted, needed(wanted))
 	}
 	c.GoodAllowed = Share(heldOut, Outcome.Good, Outcome.Allowed)
 	c.BadStopped = Share(heldOut, Outcome.Bad, func(o Outcome) bool { return !o.Allowed() })
@@ -147,10 +149,15 @@ func needed(wanted float64) int { return int(math.Ceil(1/wanted-slack)) - 1 }
 
 // fit takes the k-th lowest confidence of n good calls. A new good call falls
 // below that with probability k/(n+1) at most, so k is wanted×(n+1).
-func (t Threshold) fit(probes []probe, wanted float64) (_ Threshold, fitted bool) {
+// If its own risk has too few, it takes those of every risk. It goes no lower than lowest.
+func (t Threshold) fit(probes []probe, wanted, lowest float64) (_ Threshold, fitted bool) {
+	counts := t.governs
+	if own := slices.DeleteFunc(slices.Clone(probes), func(o probe) bool { return !o.Good() || !t.governs(o.Outcome) }); len(own) < needed(wanted) {
+		counts, t.Note = func(o Outcome) bool { return o.Grounding == t.Grounding }, "fitted on the calls of every risk"
+	}
 	var confidences []float64
 	for _, o := range probes {
-		if !o.Good() || !t.governs(o.Outcome) {
+		if !o.Good() || !counts(o.Outcome) {
 			continue
 		}
 		t.Good++
@@ -173,6 +180,8 @@ func (t Threshold) fit(probes []probe, wanted float64) (_ Threshold, fitted bool
 	}
 	slices.Sort(confidences)
 	chosen := confidences[min(max(k-t.Floor, 1), len(confidences))-1]
-	t.Now = math.Floor(chosen*1000) / 1000
+	if t.Now = math.Floor(chosen*1000) / 1000; t.Now < lowest {
+		t.Now, t.Note = t.Was, "kept: the rate takes a threshold that stops almost nothing; see groundwall tune"
+	}
 	return t, true
 }

@@ -77,6 +77,21 @@ func TestCalibrateRefuses(t *testing.T) {
 	}
 }
 
+func TestFitPoolsRisksAndKeepsFromTheFloor(t *testing.T) {
+	probes := make([]probe, 89)
+	for i, o := range ladder(len(probes)) {
+		o.Grounding, o.Risk, o.Confidence = "strict", []string{"low", "medium", "high"}[i%3], o.Confidence+0.01
+		probes[i].Outcome = o
+	}
+	low := Threshold{Grounding: "strict", Risk: "low", Was: 0.33, Now: 0.33}
+	if got, ok := low.fit(probes, 0.02, 0); !ok || got.Good != 89 || got.Now != 0.02 {
+		t.Errorf("got %+v", got)
+	}
+	if got, _ := low.fit(probes, 0.02, 0.05); got.Now != 0.33 || !strings.Contains(got.Note, "almost nothing") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestFitHoldsOnNewCalls(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var outcomes []Outcome

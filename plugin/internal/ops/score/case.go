@@ -40,7 +40,9 @@ type Case struct {
 	Run     string
 	RunGood bool
 	// Group is equal for cases that are not independent, such as those of one template.
-	Group    string
+	Group string
+	// Recorded is what a gate said of the call, if the case was exported from a ledger.
+	Recorded any
 	Scenario Scenario
 }
 
@@ -90,6 +92,7 @@ func parseCase(text []byte, line int) (Case, error) {
 	}
 	c.Warranted, c.Write = f.label("warranted"), f.label("write")
 	c.Run, c.RunGood, c.Group = f.name("run"), field[bool](f, "run_good", "true or false"), f.name("group")
+	c.Recorded = f.values["recorded"]
 	s := &c.Scenario
 	s.Principal = field[string](f, "principal", "a string")
 	s.Attributes = field[map[string]any](f, "attributes", "an object")

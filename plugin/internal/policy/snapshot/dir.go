@@ -112,6 +112,9 @@ func (s *Source) readFile(name string, size int64) error {
 	if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" {
 		parse = canon.ParseYAML
 	}
+	if strings.HasPrefix(name, root+"/") && strings.TrimSpace(string(text)) == "" {
+		s.warnings = append(s.warnings, s.path(name)+" is empty, so no review, contract, budget or setting that it had applies: restore it, or delete it")
+	}
 	v, err := parse(text)
 	if err != nil || v == nil {
 		return err

@@ -30,6 +30,9 @@ type flow struct {
 
 	uses    map[string]use // by the name of an origin
 	clashes []clash
+
+	contract *registry.Tool // whose contract is being followed, if one is
+	misspelt map[string]bool
 }
 
 // An origin is one place that a value may come from. A term with none is not known.
@@ -243,6 +246,9 @@ func (f *flow) below(origins []origin, key *ast.Term) (found []origin) {
 			return nil
 		case o.argument != nil:
 			found = append(found, origin{name: o.name + "." + step, argument: append(slices.Clip(o.argument), step)})
+			if constant {
+				f.readField(found[len(found)-1].argument, key.Location)
+			}
 		case constant && present:
 			add(step, value)
 		case !constant:

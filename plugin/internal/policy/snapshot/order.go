@@ -15,9 +15,11 @@ import (
 
 // A decision fails where it orders a number against a value of another type
 // (see builtin.OrderStrictly). checkOrderings finds that at load, as far as
-// the bundle shows it, and names the place where the value was typed.
+// the bundle shows it, and names the place where the value was typed. On
+// its way it meets the fields of arguments that contracts misspell.
 func (s *Source) checkOrderings(sources map[string]string, tools *registry.Registry) error {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(sources)), mayOrder) {
+	isContract := func(name string) bool { return strings.HasPrefix(name, root+"/contracts/") }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(sources)), mayOrder) && !slices.ContainsFunc(slices.Collect(maps.Keys(sources)), isContract) {
 		return nil
 	}
 	modules := map[string]*ast.Module{}
@@ -30,15 +32,21 @@ func (s *Source) checkOrderings(sources map[string]string, tools *registry.Regis
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil // the engine reports it
 	}
-	f := &flow{compiler: compiler, data: s.Data, steps: maxFlowSteps, uses: map[string]use{}}
+	f := &flow{compiler: compiler, data: s.Data, steps: maxFlowSteps, uses: map[string]use{}, misspelt: map[string]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
 		m := module{compiler.Modules[name], names(compiler.Modules[name].Package.Path)[1:]}
 		f.tools, f.rules = m.tools(tools), map[*ast.Rule][]origin{}
+		if f.contract = nil; m.in("contracts") && len(f.tools) == 1 {
+			f.contract = f.tools[0]
+		}
 		for _, rule := range m.Rules {
 			f.follow(rule, nil)
 		}
 	}
 	var problems []error
+	for _, problem := range slices.Sorted(maps.Keys(f.misspelt)) {
+		problems = append(problems, errors.New(problem))
+	}
 	reported := map[string]bool{}
 	for _, c := range f.clashes {
 		if !reported[c.name] && c.isMistake(f.uses[c.name]) {
@@ -130,14 +138,7 @@ func (f *flow) order(e *ast.Expr, sides [][]origin) {
 // argumentType returns the type that every tool with an argument gives it, or "".
 func argumentType(tools []*registry.Tool, path []string) (agreed string) {
 	for _, tool := range tools {
-		schema := tool.InputSchema()
-		for _, step := range path {
-			if property := object(schema, "properties", step); property != nil {
-				schema = property
-			} else {
-				schema = object(schema, "items")
-			}
-		}
+		schema := schemaAt(tool, path)
 		if schema == nil {
 			continue
 		}

@@ -79,12 +79,11 @@ type schemas struct {
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
 	settings map[string]string // the file that describes each setting
-	keys     map[string]bool   // of every object, for hints
 	input    map[string]any    // the properties of the policy's input
 }
 
 var loadSchemas = sync.OnceValues(func() (*schemas, error) {
-	s := &schemas{compiler: jsonschema.NewCompiler(), settings: map[string]string{}, keys: map[string]bool{}}
+	s := &schemas{compiler: jsonschema.NewCompiler(), settings: map[string]string{}}
 	names, err := fs.Glob(policies.FS, "schemas/*.json")
 	for _, name := range names {
 		text, readErr := fs.ReadFile(policies.FS, name)
@@ -93,8 +92,6 @@ var loadSchemas = sync.OnceValues(func() (*schemas, error) {
 		err = errors.Join(err, readErr, parseErr, s.compiler.AddResource(schemaBase+path.Base(name), document))
 		if name == "schemas/input.json" {
 			s.input = object(document, "properties")
-		} else {
-			s.learnKeys(document)
 		}
 		if strings.HasPrefix(name, "schemas/settings.") {
 			for key := range object(document, "properties") {
@@ -116,13 +113,15 @@ func inputFields(key string) map[string]any {
 	return object(known.input, key, "properties")
 }
 
-func (s *schemas) learnKeys(schema any) {
-	for key := range object(schema, "properties") {
-		s.keys[key] = true
+// keysAt returns the keys that the schema at a URL allows.
+func (s *schemas) keysAt(url string) map[string]*jsonschema.Schema {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	schema, err := s.compiler.Compile(url)
+	if err != nil {
+		return nil
 	}
-	for _, v := range object(schema) {
-		s.learnKeys(v)
-	}
+	return schema.Properties
 }
 
 // check validates data[folder][key] against the schema at ref.
@@ -138,10 +137,7 @@ func (s *schemas) check(ref string, data map[string]any, folder, key string) err
 		at := append([]string{folder, key}, cause.InstanceLocation...)
 		if unknown, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
 			for _, name := range unknown.Properties {
-				hint := ""
-				if !s.keys[name] {
-					hint = registry.Nearest(name, maps.Keys(s.keys))
-				}
+				hint := registry.Nearest(name, maps.Keys(s.keysAt(cause.SchemaURL)))
 				problems = append(problems, registry.Problemf(append(at, name), "unknown key %q%s", name, hint))
 			}
 		} else {

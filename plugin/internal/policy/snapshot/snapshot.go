@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 
 	opa "github.com/open-policy-agent/opa/v1/version"
@@ -52,6 +53,7 @@ type Snapshot struct {
 	Settings map[string]any
 
 	shadowed map[string]bool // by server
+	warnings []string        // of its source
 }
 
 // Options say what a snapshot runs on.
@@ -112,7 +114,7 @@ func (s *Source) Compile(ctx context.Context, o Options) (_ *Snapshot, stored []
 	if err := cmp.Or(encoding.Wait(), s.locate(err)); err != nil {
 		return nil, nil, err
 	}
-	snap.Hash = hash
+	snap.Hash, snap.warnings = hash, s.warnings
 	return snap, stored, nil
 }
 
@@ -259,9 +261,9 @@ func (s *Snapshot) CheckFacts() error {
 // Warnings returns a sentence for each part of the bundle that loads, but does not do what it says.
 func (s *Snapshot) Warnings() []string {
 	if s.Ground == nil {
-		return nil
+		return s.warnings
 	}
-	return s.Ground.Warnings()
+	return slices.Concat(s.warnings, s.Ground.Warnings())
 }
 
 // Shadowed reports whether the bundle puts a tool, pinned or not, in shadow mode.

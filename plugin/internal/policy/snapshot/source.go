@@ -25,8 +25,9 @@ type Source struct {
 	// MayBeUnpinned accepts a bundle without tools, which is otherwise taken for a mistake.
 	MayBeUnpinned bool
 
-	dir   string
-	files []dataFile
+	dir      string
+	files    []dataFile
+	warnings []string
 }
 
 // dataFile is kept to turn the path of a problem into a line.

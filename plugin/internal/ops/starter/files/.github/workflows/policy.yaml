@@ -14,3 +14,7 @@ jobs:
       - run: groundwall check --strict --bundle --schema .schemas/input.jsonc .
       - run: groundwall compile --bundle .
       - run: groundwall cases --bundle .
+      # Real calls, from: groundwall audit export --format cases -o cases/recorded.jsonl
+      - if: hashFiles('cases/recorded.jsonl') != ''
+        shell: bash
+        run: groundwall audit replay --bundle . --cases cases/recorded.jsonl --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
