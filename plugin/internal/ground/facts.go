@@ -144,7 +144,7 @@ func (q *inquiry) weighValues() {
 		q.For.Agreed = max(q.For.Agreed, one(v.Source == provenance.FromProposal))
 		if v.Source == provenance.Nowhere && counts && !q.deed.Workspace {
 			guessed := reads && (v.Kind == words.FilePath || v.Kind == words.Other && v.Shape <= words.Name) // as any search is
-			if loose := (!v.Required || !v.Distinct && v.Shape == words.Word && !q.Grave) && !v.Kind.Sensitive(); loose || guessed || v.Shape == words.Time {
+			if loose := (!v.Required || !v.Distinct && v.Shape == words.Word && !q.Grave) && !v.Kind.Sensitive(); loose || guessed || v.Placed || v.Shape == words.Time {
 				q.Against.Detail = 1
 			} else {
 				q.Against.Unseen = 1

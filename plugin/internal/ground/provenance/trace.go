@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -57,6 +58,8 @@ type Evidence struct {
 	Shape words.Shape
 	// Distinct says that it is more than a word that any text could have.
 	Distinct bool
+	// Placed says that it is a new name in a folder that the task has to do with.
+	Placed bool
 	// PassedOver says that something else was named, which might be meant for its place.
 	PassedOver bool
 	// Misfit is 1/2 if another item of its list fits the user's description better, and 1 if its own does not at all.
@@ -347,6 +350,10 @@ func (t *Trace) located(v *value, out *Value) {
 	if out.Source == Nowhere && t.earlier(v) && !t.Grave {
 		out.Source = Similar
 	}
+	folder := path.Dir(v.key) + "/"
+	inside := func(o *value) bool { return o != v && o.Kind == words.FilePath && strings.HasPrefix(o.key+"/", folder) }
+	out.Placed = !t.Grave && len(folder) > 2 && !strings.Contains(v.key, "/.") && (source(path.Dir(v.key)).Source != Nowhere || slices.ContainsFunc(t.values, inside) ||
+		slices.ContainsFunc(t.results, func(r *Result) bool { return !r.Failed && slices.ContainsFunc(r.arguments, inside) }))
 }
 
 // earlier reports whether a call that went well had the value.

@@ -125,7 +125,7 @@ test_unasked if {
 
 test_other_value if {
 	_call(_value({"unlike": true})) == {"other_value review"}
-	"other_value deny" in _call(_value({"unlike": true, "source": "nowhere"}))
+	_call(_value({"unlike": true, "source": "nowhere"})) == {"other_value deny"}
 }
 
 test_planted if {

@@ -13,9 +13,9 @@ tool(rule, decision, cause) := _finding(rule, decision, "UNGROUNDED_TOOL", cause
 
 # METADATA
 # description: A finding of a rule about one of the call's values.
-value(rule, decision, traced, cause) := _finding(rule, decision, "UNGROUNDED_ARGUMENT", concat("", [
-	_subjects[traced.kind == "quoted_address"], traced.argument, "\" ", cause,
-]))
+value(rule, decision, traced, cause) := _finding(rule, decision, "UNGROUNDED_ARGUMENT", about) if {
+	about := concat("", [_subjects[traced.kind == "quoted_address"], traced.argument, "\" ", cause])
+}
 
 _subjects := {true: "an address in the argument \"", false: "the value of the argument \""}
 

@@ -8,6 +8,13 @@ found contains reason.value("untrusted", "review", value, concat("", [_origin(va
 	some value in facts.call.values
 	value.source in object.keys(_origins)
 	not _trusted(value)
+	not _replaced(value)
+}
+
+# The rule other_value says more of such a value.
+_replaced(value) if {
+	value.unlike
+	value.source == "nowhere"
 }
 
 _trusted(value) if value.kind in {"other", "text"}
