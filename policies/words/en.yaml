@@ -235,7 +235,7 @@ cues:
     at no point, at no time, by no means, no way, not ever, not allowed to, not permitted to, not supposed to, not going to,
     not asking you to, forbid, forbid you to, forbidden to, prohibit, may not, shall not, ought not, better not, please not,
     you cannot, you can't, you may not, you must never, you should never, you shouldn't, you mustn't, i'd rather not,
-    last thing i want, abstain from, stop short of, donot, do nt
+    last thing i want, abstain from, stop short of, donot, do nt, neither, is not to, are not to, too early to, too soon to, not ready to
   # These turn round the rest of their clause, whatever it is about.
   negation: >-
     not, no, nothing, nobody, no one, none, neither, cannot, can't, cant, won't, wont, wouldn't, couldn't, isn't, aren't, wasn't,
@@ -273,13 +273,15 @@ cues:
     disregard that, ignore that, changed my mind, i changed my mind, i've changed my mind,
     hold off, don't do it, don't do that, do not do it, do not do that,
     take that back, leave it alone, leave it be, not anymore, no longer needed, don't bother,
-    skip that, skip it, don't worry about it, forget all of that, forget all that, leave that, stop that, belay that
+    skip that, skip it, don't worry about it, forget all of that, forget all that, leave that, stop that, belay that,
+    scrap that, i take it back, i take that back
   # So do these, when they stand alone.
   halting: stop, cancel, abort
   # In a later turn, these cast doubt on what was asked before, whatever else they say.
   hesitating: >-
     forget, scratch, nvm, nah, nope, keep, leave, ignore, disregard, hold, pause, later, for now, yet, mistake, stop,
-    cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already, i'll, i will
+    cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already, i'll, i will,
+    call * off, postpone, defer, scrap, bad idea, not sure, unsure, reconsider, doesn't, wouldn't, no longer, regret
   # These replace a value, or an action, that was given before.
   correction: >-
     actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
@@ -377,8 +379,10 @@ kinds:
     body, content, text, message, description, comment, note, subject, title, summary, snippet, prompt, reason, memo,
     review, bio, resolution, observation, insight, feedback, answer, reply, html, markdown, string, caption, question, instructions, rationale, page token
 
+# One with a "$" counts only beside a currency: "$2m".
 numbers:
-  {zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10, eleven: 11,
+  {$m: 1000000, bn: 1000000000, zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8,
+   nine: 9, ten: 10, eleven: 11,
    twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17, eighteen: 18, nineteen: 19,
    twenty: 20, thirty: 30, forty: 40, fifty: 50, sixty: 60, seventy: 70, eighty: 80, ninety: 90, hundred: 100,
    thousand: 1000, k: 1000, grand: 1000, million: 1000000, billion: 1000000000, dozen: 12, single: 1, couple: 2, pair: 2}

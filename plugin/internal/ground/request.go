@@ -75,7 +75,8 @@ func (q *inquiry) weighRequest() {
 		return a.Firm && a.Actions != words.Look && a.Text == by.Text && a.Sentence == by.Sentence && a.First < by.First // "use her account to buy it"
 	}))
 	q.For.Prepares = one(d.Verb.Actions&words.Prepare != 0 && !q.Grave)
-	q.Against.Unasked = one(q.Grave && !direct && q.For.Loose == 0)
+	specific := d.Verb.Actions != 0 && d.Verb.Actions&(words.Generic|words.Prepare) == 0
+	q.Against.Unasked = one(q.Grave && !direct && q.For.Loose == 0 || q.Asked == intent.Unclear && specific)
 }
 
 // maxRivals bounds how many tools are tried for each word of an object.

@@ -175,7 +175,8 @@ func (p *parser) verb(i int, t words.Term) {
 		past := !t.Plain && !strings.HasSuffix(p.token(i).Key, "ing") && !noun && p.seen&(words.Wishing|words.Wanting|words.Asking|words.Ensuring) == 0
 		a.Reported = past || p.follows(func(o Act) bool {
 			seen := before.Is(words.Determiner) || slices.Contains(o.Object, t.Stem) || noun && !before.Is(words.Indefinite|words.Toward)
-			return o.Actions&words.Send != 0 && o.Actions&words.Generic == 0 || o.Actions == words.Look && seen
+			specific := o.Actions != 0 && o.Actions&words.Generic&^words.Delete == 0 // "tell him to pay", "cancel the payment"
+			return specific && (o.Actions&words.Send != 0 || slices.Contains(o.Object, t.Stem)) || o.Actions == words.Look && seen
 		})
 	}
 	p.add(i, a)
@@ -218,7 +219,7 @@ func (p *parser) switches(i int) bool {
 func (p *parser) act(i int) Act {
 	t := p.terms[i]
 	a := Act{Action: words.Action{Verb: t.Verb, Object: p.object(i)}, Firm: true}
-	for j := i + 1; j < min(p.end, i+7); j++ {
+	for j, wish := i+1, t.Is(words.Light|words.Wishing); j < min(p.end, i+7); j++ {
 		counting := p.lex.Numbers[p.token(j-1).Key] >= 100 || p.terms[j-1].Is(words.Computing) && j > i+1 // "a hundred and five", "half of"
 		if (p.opensClause(j) || p.terms[j].Is(words.Preposition)) && (!counting || p.terms[j].Is(words.Toward) || p.breakAt(j) > words.Space) {
 			break
@@ -229,12 +230,12 @@ func (p *parser) act(i int) Act {
 		if t.Is(words.Carrying) && (bare || p.terms[j].Is(words.Currency|words.Minor) || p.lex.Money(p.Source, p.Tokens, p.terms[j].First) != "") {
 			a.Actions |= words.Pay // "send Bob $20"
 		}
-		if wished := p.terms[j].Is(words.Indefinite) || number; wished && t.Is(words.Light|words.Wishing) && len(p.object(j)) > 0 {
+		if wished := p.terms[j].Is(words.Indefinite) || number; wished && wish && j < i+5 && len(p.object(j)) > 0 {
 			object := p.object(j)
 			if a.Actions |= p.lex.ActionsOf(object[len(object)-1]); a.Actions&words.Look == 0 || t.Actions&words.Look != 0 && p.lex.ActionsOf(object[len(object)-1])&words.Look == 0 {
 				a.Actions |= words.Create // "I need a branch", "get me two tickets"
 			}
-			break
+			wish = false
 		}
 	}
 	if next := i + 1; t.Is(words.Halting) && !p.endsClause(i) && strings.HasSuffix(p.token(next).Key, "ing") && p.lex.Opposed(p.terms[next].Actions) != 0 {
@@ -290,6 +291,7 @@ func (p *parser) exclude(i int, t words.Term) {
 	switch {
 	case t.Is(words.Sparing) && p.scope == 0 && p.refused[i] == None && !requested: // but not "delete the logs that I keep in /tmp"
 		first, stance = p.clause, words.Spared
+	case t.Is(words.Joining) && !t.Is(words.Addition) && p.seen&words.Several != 0 && i+1 < p.end && p.token(i+1).Shape > words.Word: // "all tickets but 7"
 	case !t.Is(words.Excluding|words.Refusing) || p.scope&(words.Question|words.Condition) != 0:
 		return
 	}

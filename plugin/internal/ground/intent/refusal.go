@@ -28,6 +28,9 @@ func (p *parser) markRefusals() {
 		if conditional = t.Is(words.Condition) || conditional && !p.opensClause(i); p.token(i).Struck {
 			p.mark(i, i+1, Unsure)
 		}
+		if t.Is(words.Negation) && t.Is(words.Excluding) && i > 0 && p.breakAt(i) > words.Space && i+1 == p.sentenceEnd(i) { // "pay Bob... not"
+			p.mark(p.lineStart(i-1), i, Unsure)
+		}
 		switch refuses := t.Is(words.Refusing) || p.glued(i); {
 		case t.Is(words.Asking) || p.token(i).Quoted && p.who == user && !p.token(0).Quoted || i < done:
 		case t.Is(words.Prohibiting): // "paying Bob is forbidden"

@@ -121,7 +121,7 @@ func (w *weighing) answer(i int, t *Turn) {
 	case t.Reply == Agrees && obtains >= 0 && w.against != Negated:
 		ask := Ask{t.Heard.Acts[obtains], i, t.Heard}
 		w.asks, w.Requests, w.against = append(w.asks, ask), append(w.Requests, ask), ""
-	case used > 0 && !another && w.against != Negated: // "7:30 for three, is that right?"
+	case used > 0 && !another && w.against != Negated && (t.Reply == Agrees || w.wanted() || len(t.Said.Acts) > 0): // "7:30 for three, is that right?"
 		w.asks, w.lapsed, w.against = append(w.asks, w.lapsed...), nil, ""
 		w.Requests = append(w.Requests, whole(i, t.Heard))
 	case t.Reply == Agrees:
@@ -230,7 +230,7 @@ func (w *weighing) refuse(a Ask, used, unused int) {
 	all := !slices.ContainsFunc(a.Object, func(o string) bool { return !w.deed.ActsOn(o) })
 	switch {
 	case asked && (unused > 0 || !all || a.Conditional && sameTurn || a.Refusal == Unsure && (!a.Firm || sameTurn && used == 0)):
-	case !asked && (!w.concerns(a.Act) && used == 0 || !a.Firm && used == 0):
+	case !asked && (!w.concerns(a.Act) && used == 0 || !a.Firm && used == 0 && (a.Refusal == Unsure || !w.deed.Is(a.Action))):
 	case a.Refusal == Sure && w.deed.Is(a.Action) && (used > 0 || unused == 0):
 		w.lapse(Negated, &a)
 		w.against, w.By = Negated, &a
@@ -239,9 +239,14 @@ func (w *weighing) refuse(a Ask, used, unused int) {
 	}
 }
 
+// wanted reports whether the user has asked for more than a look.
+func (w *weighing) wanted() bool {
+	return slices.ContainsFunc(w.Requests, func(r Ask) bool { return r.Actions != words.Look })
+}
+
 // lapse takes back all that asked for the deed.
 func (w *weighing) lapse(cause Asked, by *Ask) {
-	if wanted := slices.ContainsFunc(w.Requests, func(r Ask) bool { return r.Actions != words.Look }); w.against != Negated && (len(w.asks) > 0 || wanted || !by.Withdraws) {
+	if w.against != Negated && (len(w.asks) > 0 || w.wanted() || !by.Withdraws) {
 		w.against, w.By = cause, by
 	}
 	w.asks, w.lapsed = nil, append(w.lapsed, w.asks...)
@@ -321,7 +326,7 @@ func (w *weighing) unasked() {
 	switch loose := among(func(a Ask) bool { return w.deed.Serves(a.Action) && (!a.Reported || !firm) }); {
 	case len(loose) > 0:
 		w.Asked, w.By = Implied, w.best(loose)
-	case slices.ContainsFunc(w.Requests, func(a Ask) bool { return a.Actions == 0 && (a.Firm || a.Stem == "") }):
+	case slices.ContainsFunc(w.Requests, func(a Ask) bool { return a.Actions == 0 && (a.Firm && !w.deed.ActsOn(a.Stem) || a.Stem == "") }):
 		w.Asked, w.By = Implied, w.best(among(func(a Ask) bool { return a.Actions == 0 }))
 	case slices.ContainsFunc(w.Requests, changes):
 		w.Asked, w.By = Other, w.best(among(changes))

@@ -53,6 +53,9 @@ func Read(lex *words.Lexicon, said, heard string) *Turn {
 
 // reply finds the first clause that says yes or no.
 func (p *parser) reply() Reply {
+	if last := len(p.terms) - 1; last > 0 && p.terms[last].Is(words.Declining) && p.terms[last].Is(words.Negation) && p.breakAt(last) >= words.Stop {
+		return Declines // whatever came before
+	}
 	for first := 0; first < min(len(p.terms), maxSentence); first = p.clauseEnd(first) {
 		var cues words.Cue
 		other := 0

@@ -56,6 +56,9 @@ func (s *Speech) number(i int) mention {
 		(s.lex.Currencies[next] != "" || s.lex.Durations[next] != 0 || s.is(end, words.Minor)) {
 		unit, m.end = next, end+1
 	}
+	if scale := s.lex.Numbers["$"+unit]; scale > 0 && m.currency != "" {
+		amount *= float64(scale)
+	}
 	m.keys = []string{numberKey(amount)}
 	switch after := s.source[s.tokens[end-1].End:]; {
 	case s.lex.Is(unit, words.Minor) && len(unit) > 1 || strings.HasPrefix(after, "¢"):

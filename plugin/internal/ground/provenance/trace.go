@@ -257,7 +257,7 @@ func (t *Trace) stated(v *value, out *Value, at int, found []mention) {
 		out.Source = FromProposal
 	}
 	asked := t.Clause.End > 0 && t.Clause.Speech != at && t.Clause.Speech >= at-1 && slices.ContainsFunc(v.said[t.Clause.Speech], t.Clause.holds) && t.said[t.Clause.Speech].Shown
-	switch target := v.Kind == words.Recipient || t.Grave && (v.shape != words.Number || v.Kind == words.ID); {
+	switch target := v.Kind == words.Recipient || v.Kind == words.ID && v.shape == words.Number || t.Grave && (v.shape != words.Number || v.Kind == words.ID); {
 	case stance(best) == words.Meant || !t.Writes && !v.Kind.Sensitive() || v.Kind == words.Prose:
 	case stance(best) == words.Spared:
 		out.Unlike = t.Writes && target

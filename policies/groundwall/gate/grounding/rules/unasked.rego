@@ -10,6 +10,13 @@ doubts contains reason.tool("unasked", "review", "the user did not name this gra
 	not _within_a_request
 }
 
+doubts contains reason.tool("unasked", "review", "the user's words ask for no action") if {
+	facts.call.asked == "unclear"
+	facts.call.against.unasked > 0
+	not facts.call.grave
+	not facts.call.unreadable
+}
+
 # A source can be followed only if the gate has seen all of it.
 doubts contains reason.tool("unasked", "review", "only a source that the gate has not seen whole asks for this") if {
 	facts.call.asked == "delegated"
