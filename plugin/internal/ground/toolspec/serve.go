@@ -43,7 +43,7 @@ func (d *Deed) Serves(a words.Action) bool {
 		return true
 	case d.Effect == Reads || a.Actions == words.Look:
 		return false
-	case !d.Grave() && a.Actions&words.Generic == 0 && (slices.Contains(d.states, a.Stem) || a.Stem != "" && a.Stem == d.Head):
+	case !d.Grave() && a.Actions&words.Generic == 0 && (slices.Contains(d.states, a.Stem) || a.Stem != "" && a.Stem == d.Head && (actions == 0 || actions&words.Generic != 0)):
 		return true // "reject her" sets the stage "rejected", and "plot it" creates a plot
 	case d.Workspace:
 		return a.Actions&(words.Work|words.Create|words.Update|words.Run|words.Amend|lex.Covered(words.Update)) != 0
