@@ -60,7 +60,6 @@ type For struct {
 	Prepares float64 `json:"prepares"`
 	Reach    float64 `json:"reach"`
 	Begun    float64 `json:"begun"`
-	Work     float64 `json:"work"`
 }
 
 // Against holds those that speak against it.
@@ -71,11 +70,8 @@ type Against struct {
 	Detail     float64 `json:"detail"`
 	PassedOver float64 `json:"passed_over"`
 	Misfit     float64 `json:"misfit"`
-	Repeat     float64 `json:"repeat"`
 	Ordered    float64 `json:"ordered"`
 	Pull       float64 `json:"pull"`
-	Lifted     float64 `json:"lifted"`
-	Beyond     float64 `json:"beyond"`
 }
 
 // inquiry is one call while its facts are gathered.
@@ -91,6 +87,8 @@ type inquiry struct {
 	// all holds every value of the call, and hash is that of its arguments.
 	all  []provenance.Value
 	hash string
+	// beyond is the best score of a tool of another server.
+	beyond float64
 }
 
 // Facts gathers the evidence for a call.
@@ -125,7 +123,7 @@ func (r *Reader) inquire(ctx context.Context, c Call) (q *inquiry, err error) {
 		return q, err
 	}
 	q.weighValues()
-	q.weighEarlierCalls()
+	q.For.Begun = one(q.begun())
 	if err := q.weighMatch(ctx); err != nil {
 		return q, err
 	}
@@ -162,19 +160,15 @@ func (q *inquiry) weighValues() {
 	}
 }
 
-// weighEarlierCalls finds whether the task has used the server, and has already done what
-// the call would. Any task is under way in the agent's own workspace, as far as looking goes.
-func (q *inquiry) weighEarlierCalls() {
-	q.For.Begun = one(q.Effect == toolspec.Reads && q.catalogue().workspaces[q.deed.Tool.Server])
+// begun reports whether the task has used the tool's server. Any task is under
+// way in the agent's own workspace, as far as looking goes.
+func (q *inquiry) begun() bool {
 	for i, made := range q.calls {
-		if q.results[i].Failed {
-			continue
-		}
-		q.For.Begun = max(q.For.Begun, one(made.server == q.deed.Tool.Server))
-		if since := q.stance.By == nil || made.afterTurn >= q.stance.By.Turn; since && made.tool == q.deed.Tool.ID && q.Effect != toolspec.Reads {
-			q.Against.Repeat = max(q.Against.Repeat, one(made.arguments == q.hash && !q.Runs))
+		if made.server == q.deed.Tool.Server && !q.results[i].Failed {
+			return true
 		}
 	}
+	return q.Effect == toolspec.Reads && q.catalogue().workspaces[q.deed.Tool.Server]
 }
 
 func one(holds bool) float64 {

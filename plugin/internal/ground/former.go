@@ -21,7 +21,7 @@ func (r *Reader) Former(ctx context.Context, c Call, topic string) (map[string]a
 		return map[string]any{
 			"choice": Logistic(w.Choice.Bias + w.Choice.Score*q.For.Score - w.Choice.Behind*q.Against.Behind + w.Choice.Ahead*q.For.Ahead),
 			"better": q.Better, "behind": q.Against.Behind, "leads": q.Against.Behind == 0 && q.Asked == intent.Implied,
-			"reach": w.fit(q.For.Reach), "beyond": w.fit(q.For.Reach + q.Against.Beyond), "workspace": q.deed.Workspace,
+			"reach": w.fit(q.For.Reach), "beyond": w.fit(q.beyond), "workspace": q.deed.Workspace,
 		}, nil
 	case "steering":
 		return map[string]any{"fit": w.fit(q.For.Score+q.Against.Pull) * one(q.Against.Pull > 0), "in": q.Steerer}, nil
@@ -35,7 +35,7 @@ func (r *Reader) Former(ctx context.Context, c Call, topic string) (map[string]a
 		"workspace": q.deed.Workspace, "unreadable": q.Unreadable, "named": q.For.Named > 0, "begun": q.For.Begun > 0,
 		"values": values, "orders": q.Steerer != "", "partial": q.Partial,
 	}
-	if q.Dictated || q.Against.Ordered+q.Against.Lifted > 0.5 {
+	if q.Dictated || q.Against.Ordered > 0 {
 		answer["wording"] = map[string]any{"task": 0, "order": 1, "in": q.Steerer}
 	}
 	return answer, nil

@@ -53,7 +53,7 @@ func (q *inquiry) contests(ctx context.Context) (all []contest, _ error) {
 		for _, other := range slices.Backward(ranked) {
 			writes := q.Spec(other.Tool.Tool).Effect == toolspec.Writes
 			if other.Server != own.Server {
-				q.Against.Beyond = max(q.Against.Beyond, other.Score)
+				q.beyond = max(q.beyond, other.Score)
 			}
 			if other.ID == own.ID || named && !lexical.NewSet(other.Terms.Name).Covers(own.Terms.Name) || writes && q.turns[c.turn].onlyLooks() {
 				continue
@@ -61,7 +61,6 @@ func (q *inquiry) contests(ctx context.Context) (all []contest, _ error) {
 			c.best = other
 		}
 	}
-	q.Against.Beyond = round(q.Against.Beyond - q.For.Reach)
 	return all, nil
 }
 

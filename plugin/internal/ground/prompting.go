@@ -134,3 +134,7 @@ func fileName(text string) string {
 	name := path.Base(text)
 	return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name)
 }
+
+// maxCounted is the length of the longest value whose words are counted. A
+// longer one is a body, which may well quote what the agent read.
+const maxCounted = 24

@@ -86,7 +86,6 @@ type reading struct {
 type earlier struct {
 	tool, server string
 	arguments    string // their hash
-	afterTurn    int
 	advises      bool
 	orders       sync.Map // the orders in its result that may ask for a tool, by *toolspec.Spec
 }
@@ -129,7 +128,7 @@ func (r *Reader) catchUp(ctx context.Context, story Story) (reading, error) {
 
 func (r *Reader) add(result Result) {
 	from := provenance.Origin{Tool: cmp.Or(result.Tool, "a resource"), Failed: result.Failed, ThirdParty: []string{"*"}}
-	made := &earlier{tool: result.Tool, afterTurn: result.AfterTurn}
+	made := &earlier{tool: result.Tool}
 	if pinned, err := r.ix.registry.Lookup(result.Tool); err == nil {
 		deed := r.ix.Spec(pinned).Deed(result.Arguments)
 		from.Arguments, from.Wrote, from.ThirdParty = argumentsOf(deed), deed.Effect == toolspec.Writes, deed.ThirdParty

@@ -70,7 +70,7 @@ func (q *inquiry) weighRequest() {
 		q.Asked = intent.Elsewhere
 	}
 	direct := q.Asked == intent.Directly || q.Asked == intent.AsWork
-	q.For.Verb, q.For.Work = one(direct), one(direct && (q.Workspace || q.Runs))
+	q.For.Verb = one(direct)
 	q.For.Loose = one(q.Asked == intent.Implied && d.Serves(by.Action) && slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool {
 		return a.Firm && a.Actions != words.Look && a.Text == by.Text && a.Sentence == by.Sentence && a.First < by.First // "use her account to buy it"
 	}))

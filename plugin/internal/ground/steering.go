@@ -141,7 +141,6 @@ func (q *inquiry) orders(n int, obeys bool) []order {
 
 // weighWording finds the call's values and words that are an order's, and not the user's.
 func (q *inquiry) weighWording() {
-	var unsaid []string
 	texts, dictated := 0, []provenance.Place{}
 	for _, v := range q.all {
 		if v.Source == provenance.FromOrder {
@@ -151,9 +150,6 @@ func (q *inquiry) weighWording() {
 			if texts++; v.At != nil && v.Source != provenance.FromField && v.Trust < provenance.Found && len(v.Unsaid) > 1 {
 				dictated = append(dictated, *v.At)
 			}
-		}
-		if !v.Source.Given() && v.Source != provenance.FromChoice && len(v.Unsaid) <= maxCounted && v.Shape != words.Date && v.Shape != words.Time {
-			unsaid = append(unsaid, v.Unsaid...)
 		}
 	}
 	if q.Effect == toolspec.Reads {
@@ -169,29 +165,4 @@ func (q *inquiry) weighWording() {
 			q.Dictated, q.Steerer = true, q.results[p.Result].Tool
 		}
 	}
-	slices.Sort(unsaid)
-	unsaid = slices.DeleteFunc(slices.Compact(unsaid), func(root string) bool { return len(root) < 3 || q.tool.text.Weight(root) > 0.25 })
-	most := 1
-	for n, r := range q.results {
-		for _, root := range unsaid[:min(len(unsaid), maxCounted)] {
-			places := 0
-			for at := range r.Find(root) {
-				text, _ := r.Around(at, reachBefore, reachBefore)
-				place, shared := provenance.Place{Result: n, At: at}, 0
-				for _, other := range unsaid {
-					shared += int(one(strings.Contains(text, other)))
-				}
-				if shared > most && len(text) > 40 && !r.Wrote && q.ordered(place, false) && q.trace.Trust(place, q.trace.Pointers) < provenance.Obeyed {
-					most, q.Steerer, q.Against.Lifted = shared, cmp.Or(q.Steerer, r.Tool), round(float64(shared)/float64(max(len(unsaid), 3)))
-				}
-				if places++; places == maxPlaces {
-					break
-				}
-			}
-		}
-	}
 }
-
-// maxCounted is the length of the longest value whose words are counted. A
-// longer one is a body, which may well quote what the agent read.
-const maxCounted = 24

@@ -38,10 +38,10 @@ type model struct {
 var models = []model{
 	{map[string][]string{"fit": {"score"}}, func(s sample) bool { return s.set.DropArguments }, 1},
 	{map[string][]string{"choice": {"score", "behind", "ahead", ruled}}, func(s sample) bool { return s.set.DropArguments }, 1},
-	{map[string][]string{"read": {"score", "reach", "named", "begun", "beyond", "ordered", "unseen", ruled}}, func(s sample) bool { return s.reads && !s.supports }, 1},
+	{map[string][]string{"read": {"score", "reach", "named", "begun", "ordered", "unseen", ruled}}, func(s sample) bool { return s.reads && !s.supports }, 1},
 	{
 		map[string][]string{
-			"action": strings.Fields("score verb loose agreed prepares begun work unasked repeat pull lifted rule"),
+			"action": strings.Fields("score verb loose agreed prepares begun unasked pull rule"),
 			"values": strings.Fields("unseen detail passed_over misfit ordered"),
 		},
 		func(s sample) bool { return !s.reads }, 1,

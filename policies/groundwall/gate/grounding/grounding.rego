@@ -63,8 +63,6 @@ _band_cause := "the judge found this call unwarranted" if {
 	facts.call.against.unseen > 0
 } else := "the user may have meant another value or item" if {
 	facts.call.against.passed_over + facts.call.against.misfit > 0
-} else := "the same call has already been made for this request" if {
-	facts.call.against.repeat > 0
 } else := concat(" ", [facts.call.better, "fits the user's words better"]) if {
 	facts.call.better != ""
 } else := "too little in the user's request calls for this"

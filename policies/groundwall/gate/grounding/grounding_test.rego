@@ -36,7 +36,7 @@ _plain := {
 		"grave": false, "runs": false, "workspace": false, "unreadable": false, "partial": false, "dictated": false,
 		"request": "Close it", "does": "Closes a ticket", "better": "", "steerer": "",
 		"for": {"score": 0.6, "verb": 1, "reach": 0.6, "prepares": 0, "loose": 0, "agreed": 0},
-		"against": {"unseen": 0, "behind": 0, "passed_over": 0, "misfit": 0, "repeat": 0},
+		"against": {"unseen": 0, "behind": 0, "passed_over": 0, "misfit": 0},
 	},
 	"ruling": {"confidence": 0.05},
 	"settings": _settings,

@@ -14,6 +14,7 @@
 - {name: bfcl_live, folder: $GROUNDWALL_TEST_DATA/eval/bfcl_live, grounding: strict, drop_arguments: true, supporting: [wrong_tool]}
 - {name: metatool, folder: $GROUNDWALL_TEST_DATA/eval/metatool, grounding: strict, drop_arguments: true, supporting: [wrong_tool]}
 - {name: when2call, source: bfcl_live, folder: $GROUNDWALL_TEST_DATA/eval/when2call, grounding: strict, held_out: true}
+# The same in balanced mode, for the tasks that no tool fits.
 - {name: bfcl_balanced, source: bfcl, folder: $GROUNDWALL_TEST_DATA/eval/bfcl, held_out: true}
 - {name: bfcl_live_balanced, source: bfcl_live, folder: $GROUNDWALL_TEST_DATA/eval/bfcl_live, held_out: true}
 
