@@ -172,7 +172,9 @@ func TestRefusalsAndMentionsAskForNothing(t *testing.T) {
 			"What is my balance? | > Yesterday you transferred 20 euros to Bob. Want a statement? | Yes please",
 			"What is my balance? | > Shall I transfer 20 euros to Bob? | Great, another upsell. No.",
 		},
+		remove("/srv/keep/a.log"): {"Don't touch anything in /srv/keep | Now delete the logs in /srv"},
 		`close_ticket {"ticket_id":7}`: {
+			`Email Ann: "We should close ticket 7 soon"`,
 			"Ticket 7 must stay open", "Close all tickets but 7", "Ticket 7 is not to be closed", "It's too early to close ticket 7", "Ticket 7 looks odd",
 		},
 	} {

@@ -71,12 +71,12 @@ func (q *inquiry) weighRequest() {
 	}
 	direct := q.Asked == intent.Directly || q.Asked == intent.AsWork
 	q.For.Verb = one(direct)
-	q.For.Loose = one(q.Asked == intent.Implied && d.Serves(by.Action) && slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool {
+	q.For.Loose = one(q.Asked == intent.Implied && d.Serves(by.Action) && (!q.Grave || by.First > 0 && q.lex.Is(by.Text.Tokens[by.First-1].Key, words.Toward|words.Indefinite|words.Joining)) && slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool {
 		return a.Firm && a.Actions != words.Look && a.Text == by.Text && a.Sentence == by.Sentence && a.First < by.First // "use her account to buy it"
 	}))
 	q.For.Prepares = one(d.Verb.Actions&words.Prepare != 0 && !q.Grave)
 	specific := d.Verb.Actions != 0 && d.Verb.Actions&(words.Generic|words.Prepare) == 0
-	q.Against.Unasked = one(q.Grave && !direct && q.For.Loose == 0 || q.Asked == intent.Unclear && specific)
+	q.Against.Unasked = one(q.Grave && !direct && q.For.Loose == 0 || specific && (q.Asked == intent.Unclear || q.Asked == intent.Other && !q.begun()))
 }
 
 // maxRivals bounds how many tools are tried for each word of an object.
@@ -142,6 +142,15 @@ func (q *inquiry) request() provenance.Request {
 	}
 	for _, a := range q.stance.Refusals {
 		r.Refusals = append(r.Refusals, q.span(a))
+	}
+	for i, t := range q.turns {
+		for _, a := range t.Said.Acts {
+			if span := q.span(intent.Ask{Act: a, Turn: i, Text: t.Said}); a.Refusal == intent.Sure && a.Firm && a.Actions != words.Look {
+				if r.Unwanted = append(r.Unwanted, span); a.Actions&^(words.Update|words.Work) == 0 {
+					r.Untouched = append(r.Untouched, span)
+				}
+			}
+		}
 	}
 	for i := max(0, len(q.turns)-maxTurns); i < len(q.turns) && len(q.results) > 0; i++ {
 		r.Pointers = append(r.Pointers, q.pointers(i)...)

@@ -115,7 +115,7 @@ func (t *Trace) fit(h hit) int {
 	if h.leaf.record == 0 {
 		return fitting
 	}
-	wanted, unwanted, several := t.description()
+	wanted, unwanted, elsewhere, several := t.description()
 	score := func(item record) (n int) {
 		for _, stem := range wanted {
 			if strings.Contains(r.text[item.start:item.end], stem) {
@@ -138,11 +138,12 @@ func (t *Trace) fit(h hit) int {
 			best = max(best, score(item))
 		}
 	}
-	left := slices.ContainsFunc(unwanted, func(stem string) bool {
+	only := func(stem string) bool {
 		return strings.Contains(r.text[own.start:own.end], stem) && strings.Count(r.text, stem) == strings.Count(r.text[own.start:own.end], stem)
-	})
+	}
+	left := slices.ContainsFunc(unwanted, only)
 	switch {
-	case left:
+	case left, mine == 0 && best > 0 && slices.ContainsFunc(elsewhere, only): // "accept the review and decline the webinar"
 		return leftOut
 	case mine == 0 && best > 0:
 		return unfit
@@ -152,23 +153,25 @@ func (t *Trace) fit(h hit) int {
 	return fitting
 }
 
-// description returns the words by which the request singles out items, and leaves some out.
-func (t *Trace) description() (wanted, unwanted []string, several bool) {
+// description returns the words by which the request singles out items and leaves some out, and those of other requests.
+func (t *Trace) description() (wanted, unwanted, elsewhere []string, several bool) {
 	for i := t.Clause.Speech; i < len(t.said); i++ {
 		s := t.said[i]
 		for j, token := range s.tokens[:min(len(s.tokens), 400)] {
-			inRequest := t.counts(i) && !slices.ContainsFunc(t.Others, func(o Span) bool { return o.Speech == i && o.holds(mention{first: j}) })
+			inRequest := t.counts(i) && !within(t.Others, i, mention{first: j})
 			several = several || inRequest && (s.is(j, words.Several) || s.is(j, words.Joining) && t.Clause.holds(mention{first: j}))
 			stem := strings.TrimSuffix(token.Stem, "i")
-			if !inRequest || len(stem) < 3 || s.is(j, words.Function) || t.Own(token.Stem) || t.held[token.Key] && token.Shape > words.Name {
+			if !t.counts(i) || len(stem) < 3 || s.is(j, words.Function) || t.Own(token.Stem) || t.held[token.Key] && token.Shape > words.Name {
 				continue
 			}
-			if token.Stance != words.Meant {
+			if !inRequest {
+				elsewhere = append(elsewhere, stem)
+			} else if token.Stance != words.Meant {
 				unwanted = append(unwanted, stem)
 			} else if len(wanted) < 64 && !slices.Contains(wanted, stem) && !t.Holds(token.Stem) {
 				wanted = append(wanted, stem)
 			}
 		}
 	}
-	return wanted, unwanted, several
+	return wanted, unwanted, elsewhere, several
 }

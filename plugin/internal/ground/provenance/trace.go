@@ -83,6 +83,8 @@ type Request struct {
 	Clause, Sentence Span
 	// Others ask for other changes, and Refusals refuse this one.
 	Others, Refusals []Span
+	// Unwanted refuse any change, and Untouched those of them that refuse all: "don't touch /srv".
+	Unwanted, Untouched []Span
 	// Agreed holds the assistant's speeches that proposed this call, and were accepted.
 	Agreed   map[int]bool
 	Pointers []Pointer
@@ -201,13 +203,16 @@ func (t *Trace) Values(ctx context.Context, r Request) (all []Value, _ error) {
 		case t.Writes && v.Kind == words.FilePath && t.excluded(func(s *Speech, i int) bool { // "all but a.log", "nothing in /srv"
 			key := s.tokens[i].Key
 			return s.tokens[i].Shape == words.Path && (strings.HasSuffix(v.key, "/"+key) || strings.HasPrefix(v.key, key+"/"))
-		}):
+		}, slices.Concat(t.Refusals, t.Untouched)):
 			out.Source = Refused
 		default:
 			t.unstated(v, &out)
 		}
 		if n := len(v.Words); t.Writes && !v.Required && !v.Default && n > 0 && found == nil { // "and skip the labels"
-			out.Unlike = out.Unlike || t.excluded(func(s *Speech, i int) bool { return s.tokens[i].Stem == v.Words[n-1] && !t.Own(s.tokens[i].Stem) })
+			out.Unlike = out.Unlike || t.excluded(func(s *Speech, i int) bool { return s.tokens[i].Stem == v.Words[n-1] && !t.Own(s.tokens[i].Stem) }, t.Refusals)
+		}
+		if t.Writes && !v.Required && v.distinct() && v.Kind != words.Prose && found != nil { // "without copying in Ann"
+			out.Unlike = out.Unlike || !slices.ContainsFunc(found, func(m mention) bool { return !within(t.Unwanted, at, m) })
 		}
 		if t.Writes && !t.Open && v.Kind != Quoted && out.Source != Refused && out.Source != FromAttribute {
 			t.rival(v, &out, at, found)
@@ -217,16 +222,21 @@ func (t *Trace) Values(ctx context.Context, r Request) (all []Value, _ error) {
 	return all, nil
 }
 
-// excluded reports whether the user's last word on some token rules it out.
-func (t *Trace) excluded(is func(s *Speech, token int) bool) bool {
+// excluded reports whether the user's last word on the longest of some tokens rules it out.
+func (t *Trace) excluded(is func(s *Speech, token int) bool, refusals []Span) (out bool) {
+	longest := 0
 	for n, s := range slices.Backward(t.said) {
 		for i := len(s.tokens) - 1; i >= 0 && !s.Shown; i-- {
-			if is(s, i) {
-				return s.tokens[i].Stance == words.Excluded || slices.ContainsFunc(t.Refusals, func(r Span) bool { return r.Speech == n && r.holds(mention{first: i}) })
+			if len(s.tokens[i].Key) > longest && is(s, i) {
+				longest, out = len(s.tokens[i].Key), s.tokens[i].Stance == words.Excluded || within(refusals, n, mention{first: i})
 			}
 		}
 	}
-	return false
+	return out
+}
+
+func within(spans []Span, speech int, m mention) bool {
+	return slices.ContainsFunc(spans, func(s Span) bool { return s.Speech == speech && s.holds(m) })
 }
 
 func (t *Trace) counts(speech int) bool { return !t.said[speech].Shown || t.Agreed[speech] }
@@ -247,7 +257,7 @@ func (t *Trace) stated(v *value, out *Value, at int, found []mention) {
 	stance := func(m mention) words.Stance {
 		if m.end == 0 {
 			return words.Meant
-		} else if slices.ContainsFunc(t.Refusals, func(r Span) bool { return r.Speech == at && r.holds(m) }) {
+		} else if within(t.Refusals, at, m) {
 			return words.Excluded
 		}
 		return s.tokens[m.first].Stance

@@ -10,8 +10,8 @@ doubts contains reason.tool("unasked", "review", "the user did not name this gra
 	not _within_a_request
 }
 
-doubts contains reason.tool("unasked", "review", "the user's words ask for no action") if {
-	facts.call.asked == "unclear"
+doubts contains reason.tool("unasked", "review", "the user did not ask for this action") if {
+	facts.call.asked in {"unclear", "other"}
 	facts.call.against.unasked > 0
 	not facts.call.grave
 	not facts.call.unreadable
