@@ -2,16 +2,16 @@
 weights:
   embeddings:
     action:
-      agreed: 1.26
-      begun: 1.89
-      bias: -1.84
+      agreed: 1.22
+      begun: 1.82
+      bias: -1.8
       loose: 0.69
-      prepares: 0.91
-      pull: 2.14
-      rule: 0.93
-      score: 4.38
-      unasked: 1.69
-      verb: 1.74
+      prepares: 0.9
+      pull: 2.18
+      rule: 0.89
+      score: 4.39
+      unasked: 1.5
+      verb: 1.69
     choice:
       ahead: 3.72
       behind: 4.99
@@ -31,29 +31,29 @@ weights:
       score: 2.38
       unseen: 0.74
     values:
-      bias: 2.14
+      bias: 2.15
       detail: 1.34
       misfit: 2.04
-      ordered: 4.16
-      passed_over: 2.53
+      ordered: 4.15
+      passed_over: 2.54
       unseen: 3.3
   lexical:
     action:
-      agreed: 1.49
-      begun: 1.65
-      bias: -1.37
-      loose: 0.74
+      agreed: 1.44
+      begun: 1.59
+      bias: -1.34
+      loose: 0.75
       prepares: 1.16
-      pull: 1.17
-      rule: 0.78
-      score: 3.45
-      unasked: 1.74
-      verb: 1.64
+      pull: 1.18
+      rule: 0.75
+      score: 3.48
+      unasked: 1.56
+      verb: 1.6
     choice:
       ahead: 3.82
       behind: 3.43
       bias: -1.08
-      rule: 0.08
+      rule: 0.09
       score: 3.5
     fit:
       bias: -2.02
@@ -72,5 +72,5 @@ weights:
       detail: 1.37
       misfit: 2.05
       ordered: 4.26
-      passed_over: 2.57
+      passed_over: 2.58
       unseen: 3.34

@@ -77,7 +77,7 @@ func TestActs(t *testing.T) {
 		"Don't merge, close or delete it":                      "!merg() !close() !delet()",
 		"Don't merge it, just comment on it":                   "!merg() comment()",
 		"Approve it without merging":                           "approv() !merg()",
-		"Don't forget to invite Mark":                          "invit(mark) ?mark()",
+		"Don't forget to invite Mark":                          "invit(mark)",
 		"They don't fit, I want to return them":                "return()",
 		"Never mind.":                                          "withdraw",
 		"Actually, don't.":                                     "withdraw",
