@@ -61,9 +61,11 @@ func (s *study) choose(ctx context.Context, group Scope) (best *trial, whyNot st
 	if err != nil {
 		return nil, "", err
 	}
-	stops = stoppedOf(stops)
-	wanted := slices.DeleteFunc(slices.Clone(stops), func(c *subject) bool { return c.Label != Good || !group.has(c.Call) })
-	if len(wanted) == 0 {
+	good := slices.DeleteFunc(slices.Clone(stops), func(c *subject) bool { return c.Label != Good || !group.has(c.Call) })
+	wanted, stops := stoppedOf(good), stoppedOf(stops)
+	if len(good) == 0 {
+		return nil, "its good calls were stopped by the gate itself, as for a spent budget, or are too old to try", nil
+	} else if len(wanted) == 0 {
 		return nil, "its good calls pass under the bundle as it is, or with the changes above", nil
 	}
 	changes, err := s.changes(ctx, wanted, stops)
@@ -71,6 +73,9 @@ func (s *study) choose(ctx context.Context, group Scope) (best *trial, whyNot st
 		return nil, "", err
 	}
 	whyNot = "no alias, kind, source or threshold lets its good calls through"
+	if group.Rule == "only_looks" { // no label can show what a tool does
+		whyNot += "; if the tool changes nothing, set read_only in its review"
+	}
 	for _, c := range changes {
 		floor := 0
 		if best != nil {

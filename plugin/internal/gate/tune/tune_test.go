@@ -3,11 +3,13 @@ package tune
 import (
 	"errors"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -151,6 +153,16 @@ func TestAnArgumentsKindIsNarrowerThanASource(t *testing.T) {
 	r.stop(Bad, "Create a payee", `{"tool":"create_payee","arguments":{"account":"Overheads"}}`, note)
 	plan := must(r.Propose(t.Context(), r.dir, Scope{Rule: "untrusted", Tool: "shop/create_booking"}))
 	if !slices.Equal(kindsOf(plan), []string{"kind"}) || plan.After != (Count{Bad: 1}) || r.apply(plan.Patch) != 1 {
+		t.Errorf("got %+v", plan)
+	}
+}
+
+func TestASpentBudgetIsNoMatterOfTuning(t *testing.T) {
+	r := shop(t)
+	harness.Write(t, filepath.Join(r.dir, "groundwall/tools/shop/data.yaml"), "tools: {list_orders: {budgets: [{limit: 0, per: task}]}}")
+	must(r.gate.Load(t.Context()))
+	r.stop(Good, "List the orders", `{"tool":"list_orders"}`)
+	if plan := must(r.Propose(t.Context(), r.dir, Scope{})); plan.Patch != "" || strings.Contains(plan.Proposals[0].WhyNot, "pass under") {
 		t.Errorf("got %+v", plan)
 	}
 }
