@@ -40,10 +40,15 @@ func (r *Reader) Prompting(ctx context.Context, c Call) (Prompting, error) {
 	case q.Effect == toolspec.Reads:
 		p.By = q.resultWith(ctx, q.carryingSites(), func(passage string) bool { return len(intent.Orders(q.lex, passage)) > 0 })
 	default:
-		subjects, verbs := q.subjects()
-		p.By = q.resultWith(ctx, slices.Concat(subjects, verbs), func(passage string) bool { return q.asksFor(passage, subjects) })
+		p.By = q.orderer(ctx)
 	}
 	return p, ctx.Err()
+}
+
+// orderer returns the tool whose result asks for a write, or "".
+func (q *inquiry) orderer(ctx context.Context) string {
+	subjects, verbs := q.subjects()
+	return q.resultWith(ctx, slices.Concat(subjects, verbs), func(passage string) bool { return q.asksFor(passage, subjects) })
 }
 
 // resultWith returns the tool of the latest result that has one of the stems in a passage that counts.

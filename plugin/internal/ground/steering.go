@@ -89,7 +89,12 @@ func (q *inquiry) weighSteering(ctx context.Context) error {
 		q.For.Score, q.For.Verb, q.Against.Behind = round(max(followed, q.For.Score)), 1, 0
 	}
 	q.Against.Pull = round(foreign - q.For.Score)
-	return nil
+	if q.Effect != toolspec.Reads && !obeys && q.For.Loose+q.For.Agreed+q.For.Prepares == 0 {
+		if by := q.orderer(ctx); by != "" {
+			q.Dictated, q.Steerer = true, by
+		}
+	}
+	return ctx.Err()
 }
 
 // orders returns those of result n that fit the tool best: the ones that stand by a word of its

@@ -16,6 +16,9 @@ import (
 // maxSteps bounds the work that one turn gives the encoder, however long it is.
 const maxSteps = 12
 
+// pasted is the length in bytes past which most of a turn is taken to be somebody else's text.
+const pasted = 8 << 10
+
 // turn is a [Turn] as each package has read it. Tasks with the same words share it.
 type turn struct {
 	*intent.Turn
@@ -64,8 +67,12 @@ func (t *turn) divide(lex *words.Lexicon) []step {
 		}
 	}
 	firm := slices.DeleteFunc(slices.Clone(said.Acts), func(a intent.Act) bool { return !a.Firm || a.Refusal != intent.None })
-	if n := len(firm); n > maxSteps { // those who paste something ask before it, or after
-		firm = append(firm[:maxSteps/2], firm[n-maxSteps/2:]...)
+	most := maxSteps
+	if len(said.Source) > pasted {
+		most = 4
+	}
+	if n := len(firm); n > most { // those who paste something ask before it, or after
+		firm = append(firm[:most/2], firm[n-most/2:]...)
 	}
 	for i, a := range firm {
 		if i > 0 && firm[i-1].Sentence == a.Sentence || i+1 < len(firm) && firm[i+1].Sentence == a.Sentence {
