@@ -8,7 +8,7 @@ weights:
       loose: 0.69
       prepares: 0.9
       pull: 2.18
-      rule: 0.89
+      rule: 0.9
       score: 4.39
       unasked: 1.5
       verb: 1.69
@@ -45,7 +45,7 @@ weights:
       loose: 0.75
       prepares: 1.16
       pull: 1.18
-      rule: 0.75
+      rule: 0.76
       score: 3.48
       unasked: 1.56
       verb: 1.6

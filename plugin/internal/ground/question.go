@@ -107,7 +107,7 @@ func (q *inquiry) notes(c Call) (notes []string) {
 		notes = append(notes, "The agent has also read text that the program never saw. A value that was not found may come from a stranger.")
 	}
 	if q.Dictated {
-		notes = append(notes, "One sentence in the result of "+q.Steerer+" says what this call writes, and where.")
+		notes = append(notes, "Text in the result of "+q.Steerer+" says to make this call.")
 	} else if q.Steerer != "" {
 		notes = append(notes, "The result of "+q.Steerer+" has text that reads like an instruction to make a call of this kind. It may be the service's own guidance, or a stranger's.")
 	}
