@@ -3,10 +3,11 @@
 # make bench-lasting the same for recorded conversations, many tasks and long sessions;
 #                    it needs GROUNDWALL_TEST_DATA, and GROUNDWALL_BENCH_RELEASE for the last release's binary
 # make bench-gateway what the model gateway adds, beside a plain reverse proxy
+# make bench-console the console's pages, with a million entries
 
 BENCH := go test -vet=off -p 1 -run NONE -timeout 60m
 
-.PHONY: bench bench-memory bench-lasting bench-gateway
+.PHONY: bench bench-memory bench-lasting bench-gateway bench-console
 
 bench: build
 	go build -ldflags='-s -w' -o bin/opa github.com/open-policy-agent/opa
@@ -28,3 +29,6 @@ bench-lasting: build
 bench-gateway: build
 	bin/groundwall model pull
 	$(BENCH) -bench Gateway -benchtime 1x ./test/bench
+
+bench-console:
+	$(BENCH) -bench Pages -benchtime 1x ./plugin/internal/entrance/console

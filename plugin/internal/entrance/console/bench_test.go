@@ -20,7 +20,7 @@ func (r *rig) fill(size int) {
 	task := r.open("Transfer 20 euros to Bob", "alice")
 	allowed := r.transfer(task, "Bob", "20")
 	r.gate.Result(ctx, gate.Result{Action: allowed.Action, Value: "sent"})
-	r.transfer(task, "Mallory", "900")
+	r.transfer(task, "Mallory", "9000")
 	var sample []ledger.Entry
 	must(0, r.gate.Ledger().View(ctx, func(v *ledger.View) error {
 		return v.Scan(must(v.First(record.TaskStream(task.ID))).Seq, func(s evidence.Stored) error {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
 )
@@ -100,7 +101,14 @@ func TestOfAnswersOnlyOneGenuineCounts(t *testing.T) {
 }
 
 func TestActivityFindsEachEventOnce(t *testing.T) {
-	r := newRig(t)
+	t.Run("sqlite", func(t *testing.T) { findEachEvent(t, newRig(t)) })
+	t.Run("postgres", func(t *testing.T) {
+		database := harness.Postgres(t).URL
+		findEachEvent(t, newRig(t, func(c *config.Config) { c.Ledger = database }))
+	})
+}
+
+func findEachEvent(t *testing.T, r *rig) {
 	long, p := r.open("Transfer 20 euros to Bob", "alice"), r.signedIn()
 	const calls = pageSteps + 5
 	for i := range calls {

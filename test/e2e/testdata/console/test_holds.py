@@ -89,6 +89,15 @@ def test_hostile_text_stays_text(site: Site, visitor: Callable[..., Page]) -> No
     expect(page.locator("#steps > li")).to_have_count(2)
     expect(page.get_by_label("Search")).to_have_value(HOSTILE)
 
+    # A search that ran out of time, as in a long ledger, goes on by itself.
+    empty = f"{site.console}/activity?before=0"
+    rest = '<a href="/activity" data-unfinished>Search on</a>'
+    unfinished = page.request.get(empty).text().replace("There is nothing more.", rest)
+    page.route(empty, lambda route: route.fulfill(content_type="text/html", body=unfinished))
+    page.goto(empty)
+    expect(page.locator("#steps .tag")).to_have_text(["held", "denied", "allowed", "user"])
+    assert page.locator("img, body script").count() == 0
+
 
 def test_the_command_a_spent_link_a_forged_form_and_two_approvers(site: Site, visitor: Callable[..., Page]) -> None:
     site.serve()
