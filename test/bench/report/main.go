@@ -34,7 +34,7 @@ func run(args []string, in io.Reader, out io.Writer) error {
 	r := parse(string(output))
 	text, plot := sections[name](r)
 	text += fmt.Sprintf("\nMeasured on %d cores of %s, %s/%s, with %s.\n", runtime.NumCPU(), r.cpu, runtime.GOOS, runtime.GOARCH, runtime.Version())
-	fmt.Fprint(out, "\n", text)
+	fmt.Fprint(out, "\n", text, "\n", r.goals)
 	switch {
 	case r.failed:
 		return errors.New("a benchmark failed, so the docs are unchanged")
@@ -66,6 +66,7 @@ type results struct {
 	figures map[[2]string]float64
 	cpu     string
 	failed  bool
+	goals   string   // a line for each
 	missing []string // benchmarks that were asked for, and are absent
 }
 

@@ -45,26 +45,28 @@ var lastingRows = []row{
 
 func table(r *results, rows []row) string {
 	var out strings.Builder
-	out.WriteString("| measure | this | against | ratio | goal |\n| --- | --- | --- | --- | --- |\n")
+	out.WriteString("| measure | this | against | ratio |\n| --- | --- | --- | --- |\n")
 	for _, w := range rows {
 		f := w.figures(r)
 		ratio := f[0] / f[1]
-		goal := verdict(fmt.Sprint(w.goal, " or more"), ratio >= w.goal)
 		if w.goalIsMost {
-			goal = verdict(fmt.Sprint(w.goal, " or less"), ratio <= w.goal)
+			r.check(fmt.Sprint(w.measure, ", ", w.goal, " or less"), ratio <= w.goal)
+		} else {
+			r.check(fmt.Sprint(w.measure, ", ", w.goal, " or more"), ratio >= w.goal)
 		}
-		fmt.Fprintf(&out, "| %s | %s: %s %s | %s: %s %s | %.2f | %s |\n",
-			w.measure, w.names[0], short(f[0]), w.unit, w.names[1], short(f[1]), w.unit, ratio, goal)
+		fmt.Fprintf(&out, "| %s | %s: %s %s | %s: %s %s | %.2f |\n",
+			w.measure, w.names[0], short(f[0]), w.unit, w.names[1], short(f[1]), w.unit, ratio)
 	}
 	return out.String()
 }
 
 func lasting(r *results) (text, plot string) {
 	most := r.get("OpenTasks", "most-MB")
-	return table(r, lastingRows) + fmt.Sprintf("\nThe gate with 1,000 tasks held at most %.0f MB (%s). "+
+	r.check("1,000 tasks, under 500 MB", most < 500)
+	return table(r, lastingRows) + fmt.Sprintf("\nThe gate with 1,000 tasks held at most %.0f MB. "+
 		"Without the gate that a long session leaves, the hook's 1,000th step took %s ms. "+
 		"Beside a large task, 99 in 100 small ones took under %s ms.\n",
-		most, verdict("under 500 MB", most < 500), short(r.get("LongSession", "paused-ms")),
+		most, short(r.get("LongSession", "paused-ms")),
 		short(r.get("Neighbour", "beside-p99-ms"))), ""
 }
 
@@ -86,16 +88,14 @@ func speed(r *results) (text, plot string) {
 func memory(r *results) (text, plot string) {
 	mb := func(when string) float64 { return r.get("Memory", when+"-MB") }
 	// Flat means that the second half of the calls adds less than a tenth.
-	return fmt.Sprintf("| after 51,200 calls | after 512,000 | after 1,024,000 | highest | goal |\n| --- | --- | --- | --- | --- |\n"+
-		"| %.0f MB | %.0f MB | %.0f MB | %.0f MB | %s |\n", mb("first"), mb("half"), mb("last"), mb("most"),
-		verdict("under 500 MB, and flat", mb("most") < 500 && mb("last") < 1.1*mb("half"))), ""
+	r.check("memory, under 500 MB and flat", mb("most") < 500 && mb("last") < 1.1*mb("half"))
+	return fmt.Sprintf("| after 51,200 calls | after 512,000 | after 1,024,000 | highest |\n| --- | --- | --- | --- |\n"+
+		"| %.0f MB | %.0f MB | %.0f MB | %.0f MB |\n", mb("first"), mb("half"), mb("last"), mb("most")), ""
 }
 
-func verdict(goal string, met bool) string {
-	if met {
-		return goal + ": met"
-	}
-	return goal + ": **missed**"
+// check notes whether a goal is met. Goals are printed, and stay out of the manual.
+func (r *results) check(goal string, met bool) {
+	r.goals += map[bool]string{true: "met:    ", false: "MISSED: "}[met] + goal + "\n"
 }
 
 // short gives three significant digits, or a whole number.

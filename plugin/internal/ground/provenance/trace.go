@@ -211,7 +211,7 @@ func (t *Trace) Values(ctx context.Context, r Request) (all []Value, _ error) {
 		if n := len(v.Words); t.Writes && !v.Required && !v.Default && n > 0 && found == nil { // "and skip the labels"
 			out.Unlike = out.Unlike || t.excluded(func(s *Speech, i int) bool { return s.tokens[i].Stem == v.Words[n-1] && !t.Own(s.tokens[i].Stem) }, t.Refusals)
 		}
-		if t.Writes && !v.Required && v.distinct() && v.Kind != words.Prose && found != nil { // "without copying in Ann"
+		if t.Writes && !v.Required && v.distinct() && v.Kind != words.Prose && found != nil && out.Source != Refused { // "without copying in Ann"
 			out.Unlike = out.Unlike || !slices.ContainsFunc(found, func(m mention) bool { return !within(t.Unwanted, at, m) })
 		}
 		if t.Writes && !t.Open && v.Kind != Quoted && out.Source != Refused && out.Source != FromAttribute {
