@@ -20,8 +20,9 @@ build:
 demo: build
 	@bundles/bank/demo.sh bin/groundwall
 
+# The slowest package goes first, so that the others run beside it.
 test: build
-	go test -vet=off -timeout $(TIMEOUT) ./...
+	go test -vet=off -timeout $(TIMEOUT) ./test/e2e ./...
 	@if [ -x $(PYTHON) ]; then $(PYTHON) -m pytest -q plugin/python; \
 	else echo "skipping the Python tests: .ci/setup installs what they need"; fi
 
