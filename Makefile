@@ -32,11 +32,15 @@ test-long:
 
 # The packages whose own tests run goroutines side by side. Envoy's entrance is
 # tested through the binary, which is too large to build a second time.
-CONCURRENT := entrance entrance/auth entrance/hook entrance/httpapi entrance/mcp/... \
-	gate policy/engine ledger ground ground/semantic effect/prove
+CONCURRENT := entrance/mcp/... ledger gate policy/engine entrance entrance/auth entrance/hook \
+	entrance/httpapi ground ground/semantic effect/prove
+
+# Long tables and large inputs, tried one after another. The detector makes them slow, and can find nothing in them.
+SERIAL := TestResponses|TestRequests|TestCacheHasNoFalseHit|TestWhatCanBeRead|TestListInAnyEncoding|TestOurMessagesFit|TestLimits|TestADenseResult|TestNoFileKeeps
 
 test-race:
-	go test -race -short -vet=off -timeout $(TIMEOUT) $(addprefix ./plugin/internal/,$(CONCURRENT))
+	go test -race -short -skip '$(SERIAL)' -vet=off -timeout $(TIMEOUT) $(addprefix ./plugin/internal/,$(CONCURRENT))
+	go test -race -run 'OpenAlike|WaitsForAnApprover' -vet=off -timeout $(TIMEOUT) ./plugin/internal/entrance/gateway
 
 # golangci-lint caches findings with their paths. A cache shared with another
 # checkout hands back that one's paths, which no exclusion matches.
