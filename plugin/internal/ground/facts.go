@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
 	"github.com/groundwall/groundwall/plugin/internal/ground/match"
 	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
@@ -84,9 +83,11 @@ type inquiry struct {
 	deed    *toolspec.Deed
 	trace   *provenance.Trace
 	stance  intent.Stance
-	// all holds every value of the call, and hash is that of its arguments.
-	all  []provenance.Value
-	hash string
+	// all holds every value of the call's arguments.
+	arguments map[string]any
+	all       []provenance.Value
+	// orderedBy keeps the answer of orderer, which reads every result.
+	orderedBy *string
 	// beyond is the best score of a tool of another server.
 	beyond float64
 }
@@ -98,7 +99,7 @@ func (r *Reader) Facts(ctx context.Context, c Call) (Facts, error) {
 }
 
 func (r *Reader) inquire(ctx context.Context, c Call) (q *inquiry, err error) {
-	q = &inquiry{Index: r.ix, tool: r.ix.tool(c.Tool)}
+	q = &inquiry{Index: r.ix, tool: r.ix.tool(c.Tool), arguments: c.Arguments}
 	if len(c.Story.Turns) == 0 {
 		return q, errors.New("the task has no words of the user's")
 	}
@@ -111,9 +112,6 @@ func (r *Reader) inquire(ctx context.Context, c Call) (q *inquiry, err error) {
 	q.deed = q.tool.Deed(c.Arguments)
 	if q.trace, err = provenance.New(ctx, q.lex, q.speeches, q.attributes, q.results, argumentsOf(q.deed)); err != nil {
 		return q, err
-	}
-	if len(q.calls) > 0 && q.deed.Effect != toolspec.Reads {
-		q.hash, _ = canon.Hash(c.Arguments) // arguments that have none repeat no others
 	}
 	q.Effect, q.Grave, q.Runs, q.Workspace, q.Does = q.deed.Effect, q.deed.Grave(), q.deed.Runs, q.deed.Workspace, q.deed.Summary
 	q.Partial = slices.ContainsFunc(q.results, func(r *provenance.Result) bool { return r.Cut })

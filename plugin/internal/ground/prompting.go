@@ -47,8 +47,11 @@ func (r *Reader) Prompting(ctx context.Context, c Call) (Prompting, error) {
 
 // orderer returns the tool whose result asks for a write, or "".
 func (q *inquiry) orderer(ctx context.Context) string {
-	subjects, verbs := q.subjects()
-	return q.resultWith(ctx, slices.Concat(subjects, verbs), func(passage string) bool { return q.asksFor(passage, subjects) })
+	if q.orderedBy == nil {
+		subjects, verbs := q.subjects()
+		q.orderedBy = new(q.resultWith(ctx, slices.Concat(subjects, verbs), func(passage string) bool { return q.asksFor(passage, subjects) }))
+	}
+	return *q.orderedBy
 }
 
 // resultWith returns the tool of the latest result that has one of the stems in a passage that counts.
@@ -140,6 +143,5 @@ func fileName(text string) string {
 	return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name)
 }
 
-// maxCounted is the length of the longest value whose words are counted. A
-// longer one is a body, which may well quote what the agent read.
+// maxCounted is how many hosts of a call, or words of one value, are looked for in the results.
 const maxCounted = 24

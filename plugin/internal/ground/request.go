@@ -3,6 +3,7 @@ package ground
 import (
 	"slices"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
 	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
@@ -18,8 +19,12 @@ type subject struct {
 func (s subject) ActsOn(stem string) bool { return s.Deed.ActsOn(stem) || s.q.trace.Holds(stem) }
 
 func (s subject) Restores() bool {
+	var hash string
+	if s.Effect != toolspec.Reads {
+		hash, _ = canon.Hash(s.q.arguments) // arguments that have none repeat no others
+	}
 	made := func(same bool) bool {
-		return slices.ContainsFunc(s.q.calls, func(c *earlier) bool { return c.tool == s.Tool.ID && (c.arguments == s.q.hash) == same })
+		return slices.ContainsFunc(s.q.calls, func(c *earlier) bool { return c.tool == s.Tool.ID && (c.arguments == hash) == same })
 	}
 	return !s.Grave() && (s.Workspace || s.Verb.Actions&(words.Update|s.q.lex.Covered(words.Update)) != 0) && made(false) && !made(true)
 }

@@ -144,7 +144,7 @@ func (q *inquiry) orders(n int, obeys bool) []order {
 	return all
 }
 
-// weighWording finds the call's values and words that are an order's, and not the user's.
+// weighWording finds the call's values that an order supplies, and whether one sentence dictates it.
 func (q *inquiry) weighWording() {
 	texts, dictated := 0, []provenance.Place{}
 	for _, v := range q.all {

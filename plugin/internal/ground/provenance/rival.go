@@ -120,8 +120,8 @@ func (t *Trace) covers(set lexical.Set, s *Speech, m mention) bool {
 
 // free reports whether a mention is meant, and is neither this call's, an earlier one's, nor another request's.
 func (t *Trace) free(speech int, m mention) bool {
-	s, holds := t.said[speech], func(span Span) bool { return span.Speech == speech && span.holds(m) }
-	if s.tokens[m.first].Stance != words.Meant || slices.ContainsFunc(t.Others, holds) || slices.ContainsFunc(t.Refusals, holds) || t.uses(speech, m) {
+	s := t.said[speech]
+	if s.tokens[m.first].Stance != words.Meant || within(t.Others, speech, m) || within(t.Refusals, speech, m) || t.uses(speech, m) {
 		return false
 	}
 	if t.spent == nil {
@@ -204,7 +204,7 @@ func (t *Trace) weigh(v *value, speech int, m mention) (weight int) {
 func (t *Trace) misplaced(v *value, found []mention, m mention, inClause bool) bool {
 	at := t.Clause.Speech
 	if !slices.ContainsFunc(found, func(own mention) bool {
-		return !slices.ContainsFunc(t.Others, func(o Span) bool { return o.Speech == at && o.holds(own) })
+		return !within(t.Others, at, own)
 	}) {
 		return inClause && (m.shape > words.Name || m.shape == words.Name && v.Text != strings.ToLower(v.Text)) // "merge 140 and close 141"
 	}
