@@ -3,15 +3,13 @@ package adopt
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
@@ -71,25 +69,22 @@ func prepareBundle(ctx context.Context, o Options, report *Report) error {
 
 // keepHistory adds the setting to the bundle's, unless people have chosen for themselves.
 func keepHistory(folder string) error {
-	for _, name := range []string{"data.yaml", "data.yml", "data.json"} {
-		path := filepath.Join(folder, name)
-		text, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err == nil {
-			text, err = withHistory(text, name == "data.json")
+	name, text, err := datafile.Read(folder, "")
+	path := filepath.Join(folder, name)
+	if err == nil && text == nil {
+		if err := durable.MakeFolder(folder, 0o755); err != nil {
+			return err
 		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		} else if text == nil {
-			return nil
-		}
-		return durable.Replace(path, text, 0o644)
+		return durable.Replace(path, []byte(historySetting), 0o644)
+	} else if err == nil {
+		text, err = withHistory(text, name == "data.json")
 	}
-	if err := durable.MakeFolder(folder, 0o755); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	} else if text == nil {
+		return nil
 	}
-	return durable.Replace(filepath.Join(folder, "data.yaml"), []byte(historySetting), 0o644)
+	return durable.Replace(path, text, 0o644)
 }
 
 // withHistory returns the settings with ours, or nil if they have it. The rest

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
@@ -54,16 +55,11 @@ func SaveThresholds(dir string, source *snapshot.Source, thresholds []Threshold)
 
 // readSettings returns the bundle's settings file, or the name for a new one.
 func readSettings(dir string) (path string, text []byte, err error) {
-	for _, name := range []string{"data.yaml", "data.yml", "data.json"} {
-		path = filepath.Join(dir, "groundwall", "settings", name)
-		if text, err = os.ReadFile(path); err == nil {
-			text, err = canon.Text(text)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return path, text, err
-		}
+	name, text, err := datafile.Read(dir, "groundwall/settings")
+	if err == nil {
+		text, err = canon.Text(text)
 	}
-	return filepath.Join(filepath.Dir(path), "data.yaml"), nil, nil
+	return filepath.Join(dir, name), text, err
 }
 
 func editJSON(settings map[string]any, thresholds []Threshold) ([]byte, error) {
