@@ -49,7 +49,7 @@ func (g *Gate) Account(ctx context.Context, hold Hold) (a Account, _ error) {
 	}
 	defer g.reweigh(hold.task)
 	analysis := hold.task.analysed(p.compiled.Ground)
-	story, err := analysis.story(ctx, g.ledger.Reader, then)
+	story, err := analysis.story(ctx, g.shelf(p), then)
 	if err == nil {
 		a.Explanation, err = analysis.reader.Explain(ctx, ground.Call{Story: story, Tool: a.Tool, Arguments: q.Arguments, Matcher: ground.Lexical})
 	}

@@ -159,7 +159,7 @@ func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decisio
 			defer g.reweigh(h.task)
 			s.Recall = func(ctx context.Context) (ground.Story, *ground.Reader, error) {
 				a := h.task.analysed(index)
-				story, err := a.story(ctx, g.ledger.Reader, h)
+				story, err := a.story(ctx, g.shelf(p), h)
 				return story, a.reader, err
 			}
 		}

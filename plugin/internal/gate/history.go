@@ -15,6 +15,7 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
@@ -57,8 +58,9 @@ type history struct {
 
 // result says where a result lies. Its text stays in the ledger; see [analysis].
 type result struct {
-	seq       int64
-	afterTurn int
+	seq              int64
+	salt             evidence.Salt
+	bytes, afterTurn int
 }
 
 type action struct {
@@ -192,7 +194,7 @@ func (h *history) applyResult(e ledger.Entry) error {
 	if h.bytes > maxHistoryBytes {
 		return nil
 	}
-	h.results = append(h.results, result{e.Seq, len(h.turns) - 1})
+	h.results = append(h.results, result{e.Seq, e.Salt, len(e.Private), len(h.turns) - 1})
 	if h.partial || len(e.Private) < 2*MaxResultValues { // too short to hold that many, with their commas
 		return nil
 	}

@@ -67,7 +67,7 @@ func (p Past) Story(ctx context.Context) (ground.Story, error) {
 	if err != nil {
 		return ground.Story{}, err
 	}
-	story := ground.Story{Turns: h.turns, Attributes: h.given(), Results: make([]ground.Result, len(h.results))}
+	story := h.story(make([]ground.Result, len(h.results)))
 	for n := range story.Results {
 		if story.Results[n], err = h.fetch(ctx, p.Log, n); err != nil {
 			return ground.Story{}, err

@@ -38,11 +38,14 @@ type Result struct {
 	// Tool is "" for a resource or a prompt.
 	Tool      string
 	Arguments map[string]any
-	// Value is a JSON value, or its text as a json.RawMessage. It may be nil once a reader has read it.
+	// Value is a JSON value, its text as a json.RawMessage, or its [Layout]. It may be nil once a reader has read it.
 	Value     any
 	Failed    bool
 	AfterTurn int
 }
+
+// Layout is a result's value after reading. It holds only for the index and the program that read it.
+type Layout = provenance.Layout
 
 // Call is a call to be grounded.
 type Call struct {
@@ -103,6 +106,13 @@ func (r *Reader) Size() int { return int(r.size.Load()) }
 func (r *Reader) Read(ctx context.Context, story Story, _ string) error {
 	_, err := r.catchUp(ctx, story)
 	return err
+}
+
+// Layout returns that of the nth result, which r has read.
+func (r *Reader) Layout(n int) Layout {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.read.results[n].Layout()
 }
 
 func (r *Reader) catchUp(ctx context.Context, story Story) (reading, error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
@@ -35,8 +36,9 @@ func testReadBack(t *testing.T, at place) {
 		Seq: 3, Hash: receipt.Hash, Kind: "from-the-future", Time: noon, Task: "t", Streams: []string{"a'%", "b"},
 		Body: json.RawMessage(`{"n":9007199254740993}`), Private: []byte("\x00\xff"), Claims: claims,
 	}
-	if got := must(r.Entry(ctx, receipt.Seq))(t); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
+	entry := must(r.Entry(ctx, receipt.Seq))(t)
+	if want.Salt = entry.Salt; !reflect.DeepEqual(entry, want) || entry.Salt == (evidence.Salt{}) {
+		t.Errorf("got %+v, want %+v with a salt", entry, want)
 	}
 	got := fmt.Sprint(seqs(must(r.Stream(ctx, "b", None))(t)), seqs(must(r.Stream(ctx, "b", 3))(t)), must(r.Last(ctx, "b"))(t).Kind,
 		must(r.Head(ctx, "a'%"))(t), must(r.Head(ctx, "a"))(t), must(r.Head(ctx, "\x00"))(t), r.Origin() == l.Origin())

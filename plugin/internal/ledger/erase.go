@@ -62,6 +62,7 @@ func (l *Ledger) Erase(ctx context.Context, e Erasure) (Erased, error) {
 		return run.erased, err
 	}
 	if !e.DryRun {
+		l.dropDerived()
 		if err := l.store.scrub(ctx); err != nil {
 			return run.erased, fmt.Errorf("the erasure is recorded, but the database still has copies of the text, so erase again: %w", err)
 		}

@@ -51,6 +51,7 @@ func (l *Ledger) Retain(ctx context.Context) (Retained, error) {
 	l.retainer.mu.Lock()
 	defer l.retainer.mu.Unlock()
 	keep, r := l.options.Retention, &round{Ledger: l, ctx: ctx, now: l.now(), tasks: map[string]taskFate{}}
+	l.expireDerived()
 	var err error
 	if age := cmp.Or(keep.Text, keep.Entries); age > 0 {
 		err = r.eraseText(r.now.Add(-age))

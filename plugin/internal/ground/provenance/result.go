@@ -122,6 +122,10 @@ func NewResult(lex *words.Lexicon, from Origin, result any, room int) *Result {
 			w.arguments = append(w.arguments, valuesOf(lex, a)...)
 		}
 	}
+	if layout, ok := result.(Layout); ok {
+		w.restore(layout)
+		return w.Result
+	}
 	w.document = from.Failed || slices.Contains(from.ThirdParty, "*")
 	whole := true
 	if text, ok := result.(json.RawMessage); ok {

@@ -24,6 +24,9 @@ const (
 	SaltSize = 32
 )
 
+// Salt is the random bytes that begin a private part.
+type Salt [SaltSize]byte
+
 // ErrNotFound means that there is no such entry.
 var ErrNotFound = errors.New("not in the ledger")
 
@@ -51,6 +54,7 @@ type Entry struct {
 	Body    json.RawMessage
 	Claims  []record.Claim
 	Private []byte
+	Salt    Salt // of the private part, and erased with it
 	Erased  bool // the leaf names a private part that is not there
 }
 
@@ -117,7 +121,7 @@ func (s Stored) open(hash tlog.Hash) (Entry, error) {
 	case len(s.Private) < SaltSize || Digest(s.Private) != leaf.Private:
 		return e, ErrPrivate
 	default:
-		e.Private = s.Private[SaltSize:]
+		e.Salt, e.Private = Salt(s.Private), s.Private[SaltSize:]
 	}
 	return e, nil
 }

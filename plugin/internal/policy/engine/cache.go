@@ -12,10 +12,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/memo"
 )
 
 const (
@@ -34,23 +34,8 @@ type entry struct {
 	name   string
 }
 
-// executable describes this build: the versions of OPA, wasmtime and the
-// translator, and the builtins. Size and time tell development builds apart.
-var executable = sync.OnceValue(func() []any {
-	build, ok := debug.ReadBuildInfo()
-	path, err := os.Executable()
-	if !ok || err != nil {
-		return nil
-	}
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil
-	}
-	return []any{build.String(), file.Size(), file.ModTime().UnixNano()}
-})
-
 func openEntry(cacheDir string, p Program) *entry {
-	if cacheDir == "" || executable() == nil {
+	if cacheDir == "" || memo.Build() == "" {
 		return nil
 	}
 	sources := make(map[string][]byte, len(p.Modules)) // as strings, JSON would mend bad UTF-8
@@ -58,7 +43,7 @@ func openEntry(cacheDir string, p Program) *entry {
 		sources[name] = []byte(source)
 	}
 	key := sha256.New()
-	if json.NewEncoder(key).Encode([]any{executable(), p.Query, p.StrictOrder, sources, p.Data}) != nil {
+	if json.NewEncoder(key).Encode([]any{memo.Build(), p.Query, p.StrictOrder, sources, p.Data}) != nil {
 		return nil
 	}
 	path := filepath.Join(cacheDir, "wasm")
