@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -44,32 +43,6 @@ type Answer struct {
 	Comment  string
 	// Entry, if set, is the [Hold.Entry] that they saw. The same call may have been held again since.
 	Entry int64
-}
-
-// Holds returns the calls that wait for a person, oldest first.
-func (g *Gate) Holds(ctx context.Context) ([]Hold, error) {
-	if err := g.refresh(ctx); err != nil {
-		return nil, err
-	}
-	entries, err := g.ledger.Since(ctx, record.Holds, g.hooks.Now().Add(-g.config.ApprovalTTL))
-	if err != nil {
-		return nil, err
-	}
-	holds := []Hold{}
-	for _, e := range entries {
-		var authority record.Authority
-		if err := json.Unmarshal(e.Body, &authority); err != nil {
-			return nil, err
-		}
-		switch hold, err := g.Hold(ctx, authority.Hold); {
-		case errors.Is(err, ErrNoHold):
-		case err != nil:
-			return nil, err
-		case hold.seq == e.Seq:
-			holds = append(holds, hold)
-		}
-	}
-	return holds, nil
 }
 
 // Hold returns the call that waits under id.

@@ -58,6 +58,7 @@ type Gate struct {
 	tasks    *memo.Cache[string, *task]
 	tokens   *memo.Cache[string, tokenClaims]
 	longest  atomic.Int64
+	backlog  atomic.Pointer[backlog]
 
 	announcing errgroup.Group
 }

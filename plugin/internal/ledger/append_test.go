@@ -63,6 +63,10 @@ func testSince(t *testing.T, at place) {
 			t.Errorf("since %s: got %s, want %s", since, got, want)
 		}
 	}
+	recent, none := must(l.TailSince(t.Context(), "s", start.Add(3*time.Minute)))(t), Tail{"s", 7}
+	if got := must(l.Leaves(t.Context(), 3, recent, none, recent, Tail{}))(t); seqs(got[recent]) != "[4 5 6]" || len(got[none]) > 0 {
+		t.Errorf("the leaves are %v", got)
+	}
 }
 
 func testConditions(t *testing.T, at place) {

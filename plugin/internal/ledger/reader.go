@@ -68,7 +68,8 @@ const (
 	selectAfter  = selectStream + `AND s.seq > $2 ORDER BY s.seq`
 	selectLast   = selectStream + `ORDER BY s.seq DESC LIMIT 1`
 	// A stream's clock never falls, so this walks back only as far as it must.
-	selectSince = selectStream + `AND s.seq > coalesce((SELECT seq FROM streams WHERE name = $1 AND clock < $2 ORDER BY seq DESC LIMIT 1), -1) ORDER BY s.seq`
+	selectBefore = `SELECT seq FROM streams WHERE name = $1 AND clock < $2 ORDER BY seq DESC LIMIT 1`
+	selectSince  = selectStream + `AND s.seq > coalesce((` + selectBefore + `), -1) ORDER BY s.seq`
 )
 
 // Entry returns the entry at a position, or ErrNotFound. Like all but a [View],
@@ -90,10 +91,12 @@ func (r *Reader) Last(ctx context.Context, name string) (Entry, error) {
 
 // Since returns the entries of a stream whose time is t or later, in the log's order.
 func (r *Reader) Since(ctx context.Context, name string, t time.Time) ([]Entry, error) {
-	// Sub saturates, where UnixNano is undefined for distant times.
-	entries, err := r.stream(ctx, selectSince, name, int64(t.Sub(time.Unix(0, 0))))
+	entries, err := r.stream(ctx, selectSince, name, clockOf(t))
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Time.Before(t) }), err
 }
+
+// clockOf saturates, where UnixNano is undefined for distant times.
+func clockOf(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
 
 // Head returns the position of a stream's latest entry, or None.
 func (r *Reader) Head(ctx context.Context, name string) (int64, error) {

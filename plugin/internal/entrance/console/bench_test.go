@@ -1,26 +1,27 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
-// fill repeats the entries of a real task under new ids, until the ledger has size entries.
-func (r *rig) fill(size int) {
+// repeat plays a real task, and appends its entries under new ids until there are size of them.
+func (r *rig) repeat(size int, play func(gate.Opened) call.Verdict) {
 	ctx := r.t.Context()
-	task := r.open("Transfer 20 euros to Bob", "alice")
-	allowed := r.transfer(task, "Bob", "20")
-	r.gate.Result(ctx, gate.Result{Action: allowed.Action, Value: "sent"})
-	r.transfer(task, "Mallory", "9000")
+	task := r.open("Transfer 20 euros to Bob, and then 1200", "alice")
+	verdict := play(task)
 	var sample []ledger.Entry
 	must(0, r.gate.Ledger().View(ctx, func(v *ledger.View) error {
 		return v.Scan(must(v.First(record.TaskStream(task.ID))).Seq, func(s evidence.Stored) error {
@@ -30,10 +31,10 @@ func (r *rig) fill(size int) {
 	}))
 	log := must(ledger.Open(ctx, ledger.OptionsOf(r.gate.Config())))
 	defer log.Close()
-	for n := 0; n < size; {
+	for n := len(sample); n < size; {
 		var drafts []ledger.Draft
-		for ; len(drafts) < 1000; n += len(sample) {
-			rename := strings.NewReplacer(task.ID, fmt.Sprintf("t%023d", n), allowed.Action, fmt.Sprintf("a%023d", n)).Replace
+		for ; len(drafts) < 1000 && n < size; n += len(sample) {
+			rename := strings.NewReplacer(task.ID, newID(), cmp.Or(verdict.Hold, verdict.Action), newID()).Replace
 			for _, e := range sample {
 				drafts = append(drafts, ledger.Draft{
 					Kind: e.Kind, Task: rename(e.Task), Body: json.RawMessage(rename(string(e.Body))),
@@ -45,17 +46,58 @@ func (r *rig) fill(size int) {
 	}
 }
 
-// BenchmarkPages gives the median and the slowest of nine answers, with a million
-// entries and twenty holds. The oldest task is open across all of those entries.
+var lastID atomic.Int64
+
+// newID counts up, as the gate's ids do.
+func newID() string { return fmt.Sprintf("%024d", lastID.Add(1)) }
+
+// holdMany holds a call in each of n tasks. The first third are answered, and the next third's
+// tasks end. Either takes three entries, and a hold that waits two.
+func (r *rig) holdMany(n int) {
+	hold := func(task gate.Opened) call.Verdict { return r.transfer(task, "Bob", "1200") }
+	r.repeat(n, func(task gate.Opened) call.Verdict {
+		held := hold(task)
+		must(0, r.gate.Settle(r.t.Context(), held.Hold, gate.Answer{Approver: record.Approver{Name: "dana", By: record.ByApprover}}))
+		return held
+	})
+	r.repeat(n, func(task gate.Opened) call.Verdict {
+		held := hold(task)
+		must(0, r.gate.EndTask(r.t.Context(), task.ID))
+		return held
+	})
+	r.repeat(n*2/3, hold)
+}
+
+func measure(b *testing.B, name string, answer func()) {
+	b.Run(name, func(b *testing.B) {
+		times := make([]time.Duration, 9)
+		for i := range times {
+			start := time.Now()
+			answer()
+			times[i] = time.Since(start)
+		}
+		slices.Sort(times)
+		b.ReportMetric(times[4].Seconds()*1000, "median-ms")
+		b.ReportMetric(times[8].Seconds()*1000, "slowest-ms")
+	})
+}
+
+// BenchmarkPages gives the median and the slowest of nine answers, with a million entries
+// and 6,000 holds in the last hour. The oldest task is open across all of those entries.
 func BenchmarkPages(b *testing.B) {
+	const recentHolds = 6000
 	r := newRig(b)
 	oldest := r.open("Transfer 1200 euros to Needle", "erin")
-	r.fill(1_000_000)
+	r.repeat(1_000_000, func(task gate.Opened) call.Verdict {
+		allowed := r.transfer(task, "Bob", "20")
+		r.gate.Result(b.Context(), gate.Result{Action: allowed.Action, Value: "sent"})
+		r.transfer(task, "Mallory", "9000")
+		return allowed
+	})
+	r.holdMany(recentHolds)
 	hold := r.transfer(oldest, "Needle", "1200").Hold
-	for range 19 {
-		r.transfer(r.open("Transfer 1200 euros to Bob", "alice"), "Bob", "1200")
-	}
-	p := r.signedIn()
+	p, link := r.stranger(), r.link()
+	b.Run("first-holds", func(*testing.B) { p.get(link) }) // where a sign-in leads
 	b.Run("first-tuning", func(b *testing.B) {
 		for strings.Contains(p.get("/tuning"), "being read") {
 			continue
@@ -71,18 +113,13 @@ func BenchmarkPages(b *testing.B) {
 		{"tuning", "/tuning"},
 		{"stops", "/tuning/calls?rule=untrusted&tool=banking/transfer"},
 	} {
-		b.Run(page[0], func(b *testing.B) {
-			times := make([]time.Duration, 9)
-			for i := range times {
-				start := time.Now()
-				p.get(page[1])
-				times[i] = time.Since(start)
-			}
-			slices.Sort(times)
-			b.ReportMetric(times[4].Seconds()*1000, "median-ms")
-			b.ReportMetric(times[8].Seconds()*1000, "slowest-ms")
-		})
+		measure(b, page[0], func() { p.get(page[1]) })
 	}
+	measure(b, "gauge", func() {
+		if n, _, err := r.gate.CountHolds(b.Context()); n != recentHolds/3+1 {
+			b.Errorf("counted %d holds: %v", n, err)
+		}
+	})
 	b.Run("search-to-the-end", func(b *testing.B) {
 		if found := p.count("/activity?q=needle", `<li id="entry-`); found != 2 {
 			b.Errorf("found %d events", found)

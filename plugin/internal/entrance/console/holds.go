@@ -21,19 +21,20 @@ const (
 
 type holdsPage struct {
 	Holds    []gate.Hold
-	More     int
+	More     bool
 	Answered string
 }
 
 func (c *console) holds(v *visit) error {
-	holds, err := c.gate.Holds(v.Context())
+	holds, err := c.gate.OldestHolds(v.Context(), maxListedHolds+1)
 	if err != nil {
 		return err
 	}
-	page := holdsPage{Answered: v.URL.Query().Get("answered")}
-	page.Holds, page.More = firstOf(holds, maxListedHolds)
+	page := holdsPage{Holds: holds, More: len(holds) > maxListedHolds, Answered: v.URL.Query().Get("answered")}
 	title := "Holds"
-	if len(holds) > 0 {
+	if page.More {
+		page.Holds, title = holds[:maxListedHolds], fmt.Sprintf("(%d+) Holds", maxListedHolds)
+	} else if len(holds) > 0 {
 		title = fmt.Sprintf("(%d) Holds", len(holds))
 	}
 	return v.render(http.StatusOK, "holds", title, page)

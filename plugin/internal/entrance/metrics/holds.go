@@ -36,14 +36,14 @@ func (h *holds) Collect(samples chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), holdsTimeout)
 	defer cancel()
-	pending, err := g.Holds(ctx)
+	pending, oldest, err := g.CountHolds(ctx)
 	if err != nil {
 		return
 	}
 	var age time.Duration
-	if len(pending) > 0 {
-		age = time.Since(pending[0].Held)
+	if pending > 0 {
+		age = time.Since(oldest)
 	}
-	samples <- prometheus.MustNewConstMetric(pendingHolds, prometheus.GaugeValue, float64(len(pending)))
+	samples <- prometheus.MustNewConstMetric(pendingHolds, prometheus.GaugeValue, float64(pending))
 	samples <- prometheus.MustNewConstMetric(oldestHold, prometheus.GaugeValue, age.Seconds())
 }
