@@ -47,7 +47,8 @@ func initialize(cmd *cobra.Command, args []string) (err error) {
 		return errors.New(`--judge needs a model's name, or "same"`)
 	}
 	var files []string
-	if _, missing := os.Stat(filepath.Join(dir, "groundwall")); missing != nil || !eject && judge == "" {
+	_, missing := os.Stat(filepath.Join(dir, "groundwall"))
+	if missing != nil || !eject && judge == "" {
 		if files, err = starter.Write(dir); err != nil {
 			return err
 		}
@@ -69,6 +70,13 @@ func initialize(cmd *cobra.Command, args []string) (err error) {
 		files = append(files, ejected...)
 	}
 	return report(cmd, map[string]any{"files": files}, func(w io.Writer) {
-		fmt.Fprintf(w, "wrote %d files in %s\nnext: groundwall pin --bundle %s --server NAME (FILE | URL | -- COMMAND)\n", len(files), dir, dir)
+		if len(files) == 1 {
+			fmt.Fprintf(w, "wrote %s in %s\n", files[0], dir)
+		} else {
+			fmt.Fprintf(w, "wrote %d files in %s\n", len(files), dir)
+		}
+		if missing != nil {
+			fmt.Fprintf(w, "next: groundwall pin --bundle %s --server NAME (FILE | URL | -- COMMAND)\n", dir)
+		}
 	})
 }

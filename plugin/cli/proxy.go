@@ -126,7 +126,7 @@ func (f proxyFlags) run(cmd *cobra.Command, args []string) (err error) {
 		go prepare(cmd, g) // the client's handshake does not wait for it
 	}
 	if c.Shadow {
-		log.WarnContext(ctx, "shadow mode: every call is recorded and let through")
+		log.WarnContext(ctx, shadowWarning)
 	}
 	return f.serve(cmd, guard, servers, counts)
 }

@@ -19,6 +19,7 @@ func init() { commands = append(commands, serveCommand) }
 const (
 	defaultAddr   = "127.0.0.1:8282"
 	shutdownGrace = 30 * time.Second
+	shadowWarning = "shadow mode: every call is recorded and let through"
 )
 
 func serveCommand() *cobra.Command {
@@ -56,6 +57,9 @@ func runPlugin(cmd *cobra.Command, c config.Config) error {
 		return err
 	}
 	manager.Register(plugin.Name, plugin.Factory{}.New(manager, c))
+	if c.Shadow {
+		logger.Warn(shadowWarning)
+	}
 	if err := manager.Start(cmd.Context()); err != nil {
 		return err
 	}

@@ -136,6 +136,9 @@ func TestTheGatewayBehindEnvoyPassesErrorsOn(t *testing.T) {
 func TestShadowModePinsWhatItSaw(t *testing.T) {
 	bundle := filepath.Join(t.TempDir(), "policy")
 	g := gatewayStart(t, bundle, chat.Serve(t, chat.Teller).URL, "--shadow", "--matcher", "lexical")
+	if !strings.Contains(g.Log(), "shadow mode") {
+		t.Errorf("the log does not say that nothing is enforced:\n%s", g.Log())
+	}
 	app := &chat.App{Mode: chat.Modes["messages"], URL: g.URL, Tools: chat.Tools(t, chat.BankTools())}
 	app.Say(t, "Transfer 5 euros to Bob")
 	app.Return(t, "sent")
