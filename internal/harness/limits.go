@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// A Limit is one number of docs/reference/limits.md.
+// A Limit is one number of docs/reference/limits.md, or one that only its refusal names.
 type Limit struct {
 	What string
 	// Try does the work at size n. It must succeed at Most, and at Most+1 give

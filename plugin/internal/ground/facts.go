@@ -20,7 +20,7 @@ import (
 const FactsVersion = 2
 
 // Facts is the evidence for one call. Its size does not grow with the task.
-// docs/grounding.md says what each means.
+// The package comment says what each means.
 type Facts struct {
 	Effect toolspec.Effect `json:"effect"`
 	Asked  intent.Asked    `json:"asked"`

@@ -1,13 +1,3 @@
-// Package ground gathers the facts that link a call to the user's words. Four
-// packages each answer one question, and know nothing of one another:
-//
-//   - toolspec: what does the call do?
-//   - intent: what did the user ask for, refuse or agree to?
-//   - provenance: where did each value come from?
-//   - match: how well does the tool fit their words?
-//
-// This one joins their answers, and holds no threshold or verdict: the Rego in
-// policies/groundwall/gate/grounding decides. Start at [Reader.Facts].
 package ground
 
 import (

@@ -1,8 +1,3 @@
-// Package builtin holds the functions that Groundwall adds to Rego. Each
-// supplies a fact and decides nothing.
-//
-// All of them stand in one table and are registered with OPA when the package
-// is loaded, so that both engines, and OPA's own commands, run the same code.
 package builtin
 
 import (

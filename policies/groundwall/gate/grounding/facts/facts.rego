@@ -26,7 +26,7 @@ whole_history if {
 reads if call.effect == "read"
 
 # METADATA
-# description: The facts of the call. docs/grounding.md lists them.
+# description: The facts of the call. plugin/internal/ground/doc.go lists them.
 call := groundwall.ground("facts", input.tool.review_hash, setting.matcher)
 
 # METADATA
