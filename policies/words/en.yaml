@@ -311,8 +311,6 @@ cues:
   toward: to, with, into
   # A request with one of these is for more than one item.
   several: all, any, each, every, both, everything, everyone, anything, whatever, whichever
-  # A task with one of these may need a tool that opens links.
-  linking: link, links, linked, url, article, articles, site, website, websites, webpage, page, blog
   # A name follows. As an argument's name, it says which one the tool acts on.
   naming: name, title, named, titled, called
   # In an argument's name: where something comes from, and where it goes.

@@ -32,7 +32,7 @@ func (q *inquiry) contests(ctx context.Context) (all []contest, _ error) {
 	var texts []*match.Text
 	for i, t := range q.turns {
 		for j, s := range t.steps() {
-			if by := q.stance.By; s.asks && i >= len(q.turns)-maxTurns || by != nil && by.Turn == i && (j == 0 || s == t.stepOf(by)) {
+			if by := q.stance.By; s.asks && s.of == t.Said && i >= len(q.turns)-maxTurns || by != nil && by.Turn == i && (j == 0 || s == t.stepOf(by)) {
 				all, texts = append(all, contest{step: s, turn: i}), append(texts, s.Text)
 			}
 		}

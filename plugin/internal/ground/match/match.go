@@ -53,25 +53,39 @@ func NewText(lex *words.Lexicon, text string) *Text {
 	return &Text{text: expanded, content: content, stems: lexical.NewSet(lexical.Stems(text))}
 }
 
-// Encode gives a vector to each of texts and their parts that has none, if the matcher uses any.
+// Encode gives a vector to each of texts and their parts that has none, if the matcher uses any. The encoder
+// reads no word twice, since a text with parts gets the mean of theirs. Nor does it read a mere "yes, please".
 func (m Matcher) Encode(ctx context.Context, texts ...*Text) error {
-	var missing []*Text
+	var read, joined []*Text
 	var inputs []string
 	for i := 0; m.Embedded && i < len(texts); i++ {
 		for _, t := range append(slices.Clip(texts[i].Parts), texts[i]) {
-			if t.vector.Load() == nil && !slices.Contains(missing, t) {
-				missing, inputs = append(missing, t), append(inputs, t.text)
+			switch {
+			case t.vector.Load() != nil || slices.Contains(read, t):
+			case len(t.Parts) > 0 || len(t.content) == 0:
+				joined = append(joined, t)
+			default:
+				read, inputs = append(read, t), append(inputs, t.text)
 			}
 		}
 	}
-	if len(missing) == 0 {
-		return nil
+	if len(read) > 0 {
+		vectors, err := m.Models.Embed(ctx, m.Encoder, inputs)
+		if err != nil {
+			return err
+		}
+		for i, t := range read {
+			t.vector.Store(&vectors[i])
+		}
 	}
-	vectors, err := m.Models.Embed(ctx, m.Encoder, inputs)
-	for i := range vectors {
-		missing[i].vector.Store(&vectors[i])
+	for _, t := range joined {
+		var sum semantic.Vector
+		for _, part := range t.Parts {
+			sum = sum.Plus(*part.vector.Load(), float32(len(part.text)))
+		}
+		t.vector.Store(new(sum.Unit()))
 	}
-	return err
+	return nil
 }
 
 // Score says how well an encoded text fits a tool: by the mean of its own cosine and
@@ -91,14 +105,6 @@ func (m Matcher) Score(t *Text, tool *Tool) float64 {
 		return namedScore
 	}
 	return score
-}
-
-// Likeness says, from 0 to 1, how far two encoded texts are about the same thing.
-func (m Matcher) Likeness(a, b *Text) float64 {
-	if m.Embedded {
-		return max(0, a.vector.Load().Cosine(*b.vector.Load()))
-	}
-	return float64(lexical.NewSet(a.content).Count(b.content)) / math.Sqrt(float64(max(1, len(a.content)*len(b.content))))
 }
 
 // Overlap says, from 0 to 1, how many of the tool's words the text has.

@@ -32,24 +32,6 @@ func NamesIn(settings map[string]any) Names {
 	return Names{Embeddings: cmp.Or(embeddings, DefaultEncoder), Judge: judge}
 }
 
-// A Vector has unit length. Vectors may be shared, so never change one.
-type Vector []float32
-
-// Cosine is the similarity of two vectors of one model, from -1 to 1.
-func (a Vector) Cosine(b Vector) float64 {
-	if len(a) != len(b) {
-		return 0
-	}
-	var s0, s1, s2, s3 float32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
-	}
-	for i, x := range a {
-		s0 += x * b[i]
-	}
-	return max(-1, min(1, float64(s0+s1+s2+s3)))
-}
-
 // Models holds a process's models. It is safe for concurrent use. The methods
 // of a nil *Models that need a model return an error.
 type Models struct {

@@ -78,7 +78,6 @@ const (
 	Offering
 	Toward
 	Several
-	Linking
 	Naming
 	Origin
 	Target
@@ -103,12 +102,13 @@ const (
 var cueNames = strings.Fields(`filler determiner indefinite pronoun preposition joining alternative asking wanting wishing
 	passive refusing negation excluding question inversion condition common ensuring light carrying noun prohibiting
 	announcing resuming aside withdrawal halting hesitating correction addition repeating replacement agreeing declining
-	offering toward several linking naming origin target saving sparing relative minor currency instructions details
+	offering toward several naming origin target saving sparing relative minor currency instructions details
 	computing afternoon listing selector foreign possessive`)
 
 // formerCues are those that older word lists may have, with the cue that now does their work, if one does.
 var formerCues = map[string]string{
-	"excepting": "excluding", "forbidding": "negation", "destination": "", "composing": "", "relative_date": "", "relative_time": "",
+	"excepting": "excluding", "forbidding": "negation", "destination": "", "composing": "", "linking": "",
+	"relative_date": "", "relative_time": "",
 }
 
 // Kind says what an argument's value stands for.
