@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -36,7 +37,7 @@ func LoadRegistry(bundle fs.FS) (*Registry, error) {
 // readServers returns the data file of each folder in dir, by folder.
 func readServers(bundle fs.FS, dir string) (map[string]any, error) {
 	servers := map[string]any{}
-	for _, name := range []string{"data.json", "data.yaml", "data.yml"} {
+	for _, name := range datafile.Names {
 		files, err := fs.Glob(bundle, path.Join(dir, "*", name))
 		if err != nil {
 			return nil, err

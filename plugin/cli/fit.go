@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ops/fit"
@@ -78,7 +79,7 @@ func writeWeights(cmd *cobra.Command, sets []*fit.Set, o fit.Options, path strin
 		}
 		weights[o.Matcher] = study.Fit("")
 	}
-	if err := score.Replace(path, fit.YAML(weights)); err != nil {
+	if err := durable.Rewrite(path, fit.YAML(weights)); err != nil {
 		return err
 	}
 	return report(cmd, weights, func(w io.Writer) { fmt.Fprintln(w, "Wrote", printable(path)) })
@@ -106,7 +107,7 @@ func leaveOneOut(cmd *cobra.Command, sets []*fit.Set, o fit.Options, without []s
 	for i := 0; decisions != "" && i < len(sets); i++ {
 		var lines bytes.Buffer
 		err := errors.Join(score.WriteDecisions(&lines, all[0].Sets[i].Outcomes, true), os.MkdirAll(decisions, 0o750))
-		if err = cmp.Or(err, score.Replace(filepath.Join(decisions, filepath.Base(sets[i].Name)+".jsonl"), lines.Bytes())); err != nil {
+		if err = cmp.Or(err, durable.Rewrite(filepath.Join(decisions, filepath.Base(sets[i].Name)+".jsonl"), lines.Bytes())); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ops/fit"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
@@ -115,7 +116,7 @@ func scoreOnce(run *scoreRun, decisions string, reasons bool) error {
 		if err := score.WriteDecisions(&lines, outcomes, reasons); err != nil {
 			return err
 		}
-		if err := score.Replace(decisions, lines.Bytes()); err != nil {
+		if err := durable.Rewrite(decisions, lines.Bytes()); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 )
 
@@ -77,7 +78,7 @@ func writeQuestions(r *scoreRun) error {
 	}
 	var lines bytes.Buffer
 	n, err := r.batch.WriteQuestions(&lines)
-	if err = errors.Join(err, score.Replace(r.questionsPath, lines.Bytes())); err != nil {
+	if err = errors.Join(err, durable.Rewrite(r.questionsPath, lines.Bytes())); err != nil {
 		return err
 	}
 	return report(r.cmd, map[string]int{"cases": len(outcomes), "questions": n}, func(w io.Writer) {

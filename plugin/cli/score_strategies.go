@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 	"github.com/groundwall/groundwall/plugin/internal/ops/score"
 	"github.com/groundwall/groundwall/plugin/internal/ops/strategy"
@@ -74,7 +75,7 @@ func writePlots(dir string, comparison strategy.Report) error {
 		return err
 	}
 	for name, image := range images {
-		if err := score.Replace(filepath.Join(dir, name), image); err != nil {
+		if err := durable.Rewrite(filepath.Join(dir, name), image); err != nil {
 			return err
 		}
 	}

@@ -5,12 +5,8 @@ package datafile
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -21,17 +17,6 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
-
-// Read returns the data file of a folder below dir, or the name for a new one. The name is relative to dir.
-func Read(dir, folder string) (name string, text []byte, err error) {
-	for _, base := range []string{"data.yaml", "data.yml", "data.json"} {
-		name = path.Join(folder, base)
-		if text, err = os.ReadFile(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return name, text, err
-		}
-	}
-	return path.Join(folder, "data.yaml"), nil, nil
-}
 
 // With returns a copy of data that has value at path.
 func With(data map[string]any, path []string, value any) map[string]any {
@@ -55,8 +40,20 @@ func At(v any, path ...string) any {
 
 const byteOrderMark = "\ufeff"
 
+// A Change puts a JSON value at a path.
+type Change struct {
+	Path  []string
+	Value any
+	// Comment goes above a key that is new to a YAML file.
+	Comment string
+}
+
 // Set returns the text of the named file with a JSON value at path.
 func Set(name string, text []byte, path []string, value any) ([]byte, error) {
+	return Change{Path: path, Value: value}.apply(name, text)
+}
+
+func (c Change) apply(name string, text []byte) ([]byte, error) {
 	old, err := canon.ParseFile(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -64,19 +61,19 @@ func Set(name string, text []byte, path []string, value any) ([]byte, error) {
 		return nil, fmt.Errorf("%s can only be edited as UTF-8: save it so", name)
 	}
 	data, _ := old.(map[string]any)
-	data = With(data, path, value)
+	data = With(data, c.Path, c.Value)
 
 	body, marked := strings.CutPrefix(strings.ReplaceAll(string(text), "\r\n", "\n"), byteOrderMark)
 	if filepath.Ext(name) == ".json" {
 		body, err = asJSON(data)
 	} else {
-		body, err = setYAML(body, path, data)
+		body, err = setYAML(body, c.Path, c.Comment, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if got, err := canon.ParseFile([]byte(body)); err != nil || !reflect.DeepEqual(got, any(data)) {
-		return nil, fmt.Errorf("%s: %s cannot be set by itself, as where anchors or aliases share it", name, strings.Join(path, "."))
+		return nil, fmt.Errorf("%s: %s cannot be set by itself, as where anchors or aliases share it", name, strings.Join(c.Path, "."))
 	}
 	if bytes.Contains(text, []byte("\r\n")) {
 		body = strings.ReplaceAll(body, "\n", "\r\n")
@@ -97,7 +94,7 @@ func asJSON(data map[string]any) (string, error) {
 }
 
 // setYAML follows path as far as the text has block mappings, and writes the entry there anew from data.
-func setYAML(text string, path []string, data map[string]any) (string, error) {
+func setYAML(text string, path []string, comment string, data map[string]any) (string, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		return "", err
@@ -106,7 +103,7 @@ func setYAML(text string, path []string, data map[string]any) (string, error) {
 		text += "\n"
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode && document.Content[0].Value == "" {
-		entry, err := YAML(path[0], data[path[0]])
+		entry, err := encode(path[0], comment, node(data[path[0]]))
 		return text + string(entry), err
 	}
 	mapping := document.Content[0]
@@ -124,12 +121,12 @@ func setYAML(text string, path []string, data map[string]any) (string, error) {
 	from := end(lines, mapping.Content[len(mapping.Content)-2].Line, indent)
 	to, written := from, node(At(data, path[:depth+1]...))
 	if key != nil {
-		from, to = key.Line-1, end(lines, key.Line, indent)
+		from, to, comment = key.Line-1, end(lines, key.Line, indent), ""
 		if written.LineComment = value.LineComment; value.Style&yaml.FlowStyle != 0 {
 			written.Style = yaml.FlowStyle
 		}
 	}
-	entry, err := encode(path[depth], written)
+	entry, err := encode(path[depth], comment, written)
 	var indented []string
 	for line := range strings.Lines(string(entry)) {
 		indented = append(indented, strings.Repeat(" ", indent)+line)

@@ -2,6 +2,9 @@ package datafile
 
 import (
 	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -43,6 +46,18 @@ func TestSetRefusesWhatItCannotEditAlone(t *testing.T) {
 		if _, err := Set("data.yaml", []byte(text), []string{"a", "b"}, "x"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", text, err)
 		}
+	}
+}
+
+func TestEditKeepsALinkAndItsPermissions(t *testing.T) {
+	dir, shared := t.TempDir(), filepath.Join(t.TempDir(), "shared")
+	if err := errors.Join(os.WriteFile(shared, []byte("\xff\xfez\x00:\x00 \x001\x00"), 0o600), os.Symlink(shared, filepath.Join(dir, "data.yml"))); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Edit(dir, "", Change{[]string{"a"}, true, "Why."}, Change{[]string{"z"}, false, "It is not new."})
+	text, _ := os.ReadFile(shared)
+	if info, _ := os.Stat(shared); err != nil || string(text) != "z: false\n# Why.\na: true\n" || info.Mode() != 0o600 {
+		t.Errorf("got %q with the mode %v, and %v", text, info.Mode(), err)
 	}
 }
 

@@ -12,13 +12,15 @@ import (
 )
 
 // YAML returns a mapping of one key to a JSON value.
-func YAML(key string, value any) ([]byte, error) { return encode(key, node(value)) }
+func YAML(key string, value any) ([]byte, error) { return encode(key, "", node(value)) }
 
-func encode(key string, value *yaml.Node) ([]byte, error) {
+func encode(key, comment string, value *yaml.Node) ([]byte, error) {
+	name := node(key)
+	name.HeadComment = comment
 	var out bytes.Buffer
 	enc := yaml.NewEncoder(&out)
 	enc.SetIndent(2)
-	err := errors.Join(enc.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{node(key), value}}), enc.Close())
+	err := errors.Join(enc.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{name, value}}), enc.Close())
 	return out.Bytes(), err
 }
 

@@ -20,6 +20,22 @@ func Replace(path string, data []byte, perm fs.FileMode) error {
 	return Write(path, perm, writing(data))
 }
 
+// Rewrite is [Replace] for a file that a person named. It keeps its permissions
+// and any link to it, and a new one may be read by all. A pipe or a device is
+// simply written to.
+func Rewrite(path string, data []byte) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		if mode = info.Mode(); !mode.IsRegular() || strings.HasPrefix(path, "/dev/") {
+			return os.WriteFile(path, data, mode)
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	return Replace(path, data, mode)
+}
+
 // Write is [Replace] for contents that write produces.
 func Write(path string, perm fs.FileMode, write func(io.Writer) error) error {
 	return place(path, perm, write, os.Rename)

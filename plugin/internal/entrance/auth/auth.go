@@ -58,7 +58,7 @@ type Checker interface {
 // exist yet are made.
 func New(c config.Config) (Checker, error) {
 	if c.Identity.Issuer != "" {
-		return &provider{Identity: c.Identity}, nil
+		return &provider{Identity: c.Identity, keys: keySet{source: c.Identity.JWKS}}, nil
 	}
 	files := tokenFiles{}
 	for _, role := range roles {

@@ -3,10 +3,8 @@ package console
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -23,7 +21,6 @@ const (
 	callbackPath    = "/signin/callback"
 	signInTTL       = 10 * time.Minute
 	providerTimeout = 10 * time.Second
-	maxMetadata     = 1 << 20
 )
 
 // A provider signs people in by OpenID Connect's code flow, with PKCE. What a
@@ -54,7 +51,7 @@ func newProvider(c config.Config) (*provider, error) {
 // client finds the provider's endpoints on first use, so that a gate starts while it is away.
 func (p *provider) client(ctx context.Context, origin string) (*oauth2.Config, error) {
 	if p.endpoint.Load() == nil {
-		found, err := discover(ctx, p.issuer)
+		found, err := auth.Discover(ctx, p.issuer)
 		if err != nil {
 			return nil, fmt.Errorf("the identity provider's metadata: %w", err)
 		}
@@ -68,32 +65,6 @@ func (p *provider) client(ctx context.Context, origin string) (*oauth2.Config, e
 		ClientID: p.settings.ClientID, ClientSecret: p.settings.ClientSecret, Endpoint: *p.endpoint.Load(),
 		RedirectURL: origin + callbackPath, Scopes: append([]string{"openid"}, scopes...),
 	}, nil
-}
-
-func discover(ctx context.Context, issuer string) (*oauth2.Endpoint, error) {
-	ctx, cancel := context.WithTimeout(ctx, providerTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(issuer, "/")+"/.well-known/openid-configuration", nil)
-	if err != nil {
-		return nil, err
-	}
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer res.Body.Close()
-	var found struct {
-		Issuer    string `json:"issuer"`
-		Authorize string `json:"authorization_endpoint"`
-		Token     string `json:"token_endpoint"`
-	}
-	if err := json.NewDecoder(io.LimitReader(res.Body, maxMetadata)).Decode(&found); err != nil || found.Authorize == "" || found.Token == "" {
-		return nil, fmt.Errorf("%s answered %s, and names no endpoints", req.URL.Redacted(), res.Status)
-	}
-	if found.Issuer != issuer {
-		return nil, fmt.Errorf("it names the issuer %q, but identity.issuer is %q", found.Issuer, issuer)
-	}
-	return &oauth2.Endpoint{AuthURL: found.Authorize, TokenURL: found.Token}, nil
 }
 
 func (c *console) sendToProvider(v *visit) error {

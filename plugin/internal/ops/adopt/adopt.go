@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/clientconfig"
@@ -126,19 +125,11 @@ func Undo(path string) (status string, _ error) {
 
 // replace writes text in the place of a file that is still as it was read.
 func replace(file *clientconfig.File, text []byte) error {
-	path, err := filepath.EvalSymlinks(file.Path) // a link into a dotfiles repository stays one
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	switch now, err := os.ReadFile(path); {
+	switch now, err := os.ReadFile(file.Path); {
 	case err != nil, bytes.Equal(now, text):
 		return err
 	case !bytes.Equal(now, file.Raw):
 		return errors.New(file.Path + " has changed meanwhile, and was left alone\nhint: close the client, and run this again")
 	}
-	return durable.Replace(path, text, info.Mode().Perm())
+	return durable.Rewrite(file.Path, text) // a link into a dotfiles repository stays one
 }

@@ -1,25 +1,17 @@
 package adopt
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
-	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
 	"github.com/groundwall/groundwall/plugin/internal/ground/words"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
-
-const historySetting = `# The client cannot say what its user asked for, so a call is judged by what the agent has read.
-` + mcp.HistorySetting + `: true
-`
 
 // A Tool is what the gate takes one tool to do.
 type Tool struct {
@@ -37,7 +29,7 @@ type Tool struct {
 // prepareBundle turns on the history of connections, and describes each tool as
 // the proxy will load it. No client is given a bundle that does not compile.
 func prepareBundle(ctx context.Context, o Options, report *Report) error {
-	if err := keepHistory(filepath.Join(o.Bundle, "groundwall", "settings")); err != nil {
+	if err := keepHistory(o.Bundle); err != nil {
 		return err
 	}
 	source, err := snapshot.ReadDir(o.Bundle)
@@ -68,42 +60,14 @@ func prepareBundle(ctx context.Context, o Options, report *Report) error {
 }
 
 // keepHistory adds the setting to the bundle's, unless people have chosen for themselves.
-func keepHistory(folder string) error {
-	name, text, err := datafile.Read(folder, "")
-	path := filepath.Join(folder, name)
-	if err == nil && text == nil {
-		if err := durable.MakeFolder(folder, 0o755); err != nil {
-			return err
-		}
-		return durable.Replace(path, []byte(historySetting), 0o644)
-	} else if err == nil {
-		text, err = withHistory(text, name == "data.json")
+func keepHistory(bundle string) error {
+	source, err := snapshot.ReadDir(bundle)
+	if err != nil || datafile.At(source.Data, "groundwall", "settings", mcp.HistorySetting) != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	} else if text == nil {
-		return nil
-	}
-	return durable.Replace(path, text, 0o644)
-}
-
-// withHistory returns the settings with ours, or nil if they have it. The rest
-// stays as it is written, if ours can simply follow it.
-func withHistory(text []byte, isJSON bool) ([]byte, error) {
-	text, err := canon.Text(text)
-	if err != nil {
-		return nil, err
-	}
-	v, err := canon.ParseYAML(text)
-	settings, _ := v.(map[string]any)
-	if _, chosen := settings[mcp.HistorySetting]; err != nil || chosen {
-		return nil, err
-	}
-	longer := slices.Concat(bytes.TrimRight(text, "\r\n"), []byte("\n\n"+historySetting))
-	if v, err := canon.ParseYAML(longer); !isJSON && err == nil && v != nil {
-		return longer, nil
-	}
-	all := map[string]any{mcp.HistorySetting: true}
-	maps.Copy(all, settings)
-	return canon.Encode(all) // which is YAML too
+	_, err = datafile.Edit(bundle, "groundwall/settings", datafile.Change{
+		Path: []string{mcp.HistorySetting}, Value: true,
+		Comment: "The client cannot say what its user asked for, so a call is judged by what the agent has read.",
+	})
+	return err
 }

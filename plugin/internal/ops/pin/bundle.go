@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
@@ -17,9 +18,6 @@ import (
 // manifest makes a new bundle own only our root, so that it can be loaded
 // beside others.
 const manifest = "{\n  \"roots\": [\"groundwall\"]\n}\n"
-
-// dataFiles are the names that OPA reads data from.
-var dataFiles = []string{"data.yaml", "data.yml", "data.json"}
 
 // bundle is the folder of a bundle.
 type bundle string
@@ -54,7 +52,7 @@ func (b bundle) pins(server string) (*registry.Pins, error) {
 // mentions returns a function that finds the review or the contract of a tool.
 func (b bundle) mentions(server string) func(tool string) (path string) {
 	reviews := map[string]string{}
-	for _, name := range dataFiles {
+	for _, name := range datafile.Names {
 		path := b.path("groundwall", "tools", server, name)
 		v, _ := readValue(path) // a broken review is for the loader to report
 		file, _ := v.(object)

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/ground"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
@@ -77,7 +78,7 @@ func (b bundle) workOut(server string, pins *registry.Pins) (map[string]toolspec
 	lists := object{}
 	languages, _ := os.ReadDir(b.path("groundwall", "words")) // most bundles have none
 	for _, language := range languages {
-		for _, name := range dataFiles {
+		for _, name := range datafile.Names {
 			path := b.path("groundwall", "words", language.Name(), name)
 			if v, err := readValue(path); err == nil {
 				lists[language.Name()] = v

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
@@ -80,10 +81,10 @@ func probeAll(run Runner, settings map[string]any) ([]probe, error) {
 
 // setIn returns a copy of the settings' thresholds that has t.Now.
 func (t Threshold) setIn(all map[string]any) map[string]any {
-	return with(all, map[string]any{t.Grounding: with(object(all, t.Grounding), map[string]any{t.Risk: json.Number(t.text())})})
+	return datafile.With(all, []string{t.Grounding, t.Risk}, t.number())
 }
 
-func (t Threshold) text() string { return strconv.FormatFloat(t.Now, 'f', -1, 64) }
+func (t Threshold) number() json.Number { return json.Number(strconv.FormatFloat(t.Now, 'f', -1, 64)) }
 
 func (t Threshold) governs(o Outcome) bool { return o.Grounding == t.Grounding && o.Risk == t.Risk }
 

@@ -12,11 +12,10 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 )
 
 const maxFolderDepth = 32
-
-var dataFiles = []string{"data.json", "data.yaml", "data.yml"}
 
 // ReadDir reads a policy folder as OPA would, but also takes files that an
 // editor saved with a byte order mark or as UTF-16. The source is named after
@@ -79,7 +78,7 @@ func walk(dir, below string, visit func(name string, info fs.FileInfo)) error {
 }
 
 func isSource(name string) bool {
-	return name == ".manifest" || path.Ext(name) == ".rego" || slices.Contains(dataFiles, path.Base(name))
+	return name == ".manifest" || path.Ext(name) == ".rego" || slices.Contains(datafile.Names, path.Base(name))
 }
 
 // isStray reports whether a file looks like policy but would be ignored.
