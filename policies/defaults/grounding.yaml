@@ -41,6 +41,14 @@ sources:
   # An address inside text that the agent composed.
   quoted_address: [field, delegated, prose]
 
+# What some tools may do all the same, by id. For example:
+#   git/push:
+#     waive: [unasked] # or only_looks, or outdone
+#     arguments:
+#       remote: {usual: [origin]} # values that need no source
+#       branch: {from: [git/status], waive: [other_value]} # tools whose prose may supply it
+exceptions: {}
+
 # What the user's verb, and a value of theirs, add to a tool's score where there is no call to
 # weigh: in suggestions, in semantic_check and discover, and for a gate ejected from the first release.
 credit: {verb: 0.2, thing: 0.1, value: 0.15}

@@ -61,17 +61,39 @@ func unknownArgument(tool *registry.Tool, name string) string {
 	return tool.ID + " has no argument " + strconv.Quote(name) + registry.Nearest(name, maps.Keys(declared))
 }
 
-// checkThresholds refuses a threshold for a tool that is not pinned.
-func checkThresholds(data map[string]any, tools *registry.Registry) error {
-	ids := map[string]bool{}
+// checkToolSettings refuses a threshold or an exception that names a tool or an argument which is not there.
+func checkToolSettings(settings map[string]any, tools *registry.Registry) error {
+	var problems []error
+	byID := map[string]*registry.Tool{}
 	for _, tool := range tools.Tools() {
-		ids[tool.ID] = true
+		byID[tool.ID] = tool
 	}
-	at := []string{"settings", "thresholds", "tools"}
-	for _, id := range slices.Sorted(maps.Keys(object(data, at...))) {
-		if !ids[id] {
-			return registry.Problemf(append(at, id), "no pinned tool has the id %q%s", id, registry.Nearest(id, maps.Keys(ids)))
+	pinned := func(id string, at ...string) bool {
+		if byID[id] == nil {
+			problems = append(problems, registry.Problemf(at, "no pinned tool has the id %q%s", id, registry.Nearest(id, maps.Keys(byID))))
+		}
+		return byID[id] != nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(object(settings, "thresholds", "tools"))) {
+		pinned(id, "settings", "thresholds", "tools", id)
+	}
+	for _, id := range slices.Sorted(maps.Keys(object(settings, "exceptions"))) {
+		if !pinned(id, "settings", "exceptions", id) {
+			continue
+		}
+		arguments := object(settings, "exceptions", id, "arguments")
+		for _, name := range slices.Sorted(maps.Keys(arguments)) {
+			at := []string{"settings", "exceptions", id, "arguments", name}
+			outer, _, nested := strings.Cut(name, ".")
+			if problem := unknownArgument(byID[id], outer); problem != "" {
+				problems = append(problems, registry.Problemf(at, "%s", problem))
+			} else if nested && object(arguments, name)["usual"] != nil {
+				problems = append(problems, registry.Problemf(at, "only a whole argument can have usual values, and %q is a part of one", name))
+			}
+			for _, source := range texts(object(arguments, name)["from"]) {
+				pinned(source, append(at, "from")...)
+			}
 		}
 	}
-	return nil
+	return errors.Join(problems...)
 }

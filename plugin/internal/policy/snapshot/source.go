@@ -59,7 +59,7 @@ func (s *Source) Registry() (*registry.Registry, error) {
 	if err != nil {
 		return nil, s.locate(err)
 	}
-	problems, seen := []error{checkBudgets(data, tools), checkThresholds(data, tools)}, map[string]bool{}
+	problems, seen := []error{checkBudgets(data, tools), checkToolSettings(object(data, "settings"), tools)}, map[string]bool{}
 	for _, tool := range tools.Tools() {
 		// The tools that share their server's contract would each repeat its faults.
 		if err := checkContract(tool); err != nil && (tool.Inherited == nil || !seen[tool.Server+err.Error()]) {

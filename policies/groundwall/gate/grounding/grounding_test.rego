@@ -152,6 +152,78 @@ test_outdone if {
 	_verdict({"call": {"against": {"behind": 0.2}}, "input": _strict}) == {"outdone deny"}
 }
 
+_excepted(exception, arguments, facts) := _verdict({
+	"settings": {"exceptions": {"s/t": exception}},
+	"input": {"arguments": arguments},
+	"call": facts,
+})
+
+test_a_waiver_is_for_one_tool_and_one_rule if {
+	_excepted({"waive": ["only_looks"]}, {}, {"asked": "look"}) == set()
+	_excepted({"waive": ["unasked"]}, {}, {"asked": "look"}) == {"only_looks deny"}
+	_excepted({"waive": ["unasked"]}, {}, {"asked": "other", "against": {"unasked": 1}}) == set()
+	waived := {"waive": ["outdone"]}
+	behind := {"call": {"against": {"behind": 0.2}}, "input": _strict}
+	_verdict(object.union(behind, {"settings": {"exceptions": {"s/t": waived}}})) == set()
+	_verdict(object.union(behind, {"settings": {"exceptions": {"s/other": waived}}})) == {"outdone deny"}
+}
+
+test_with_a_waiver_a_grave_action_still_needs_a_request if {
+	waived := {"waive": ["unasked", "only_looks"]}
+	_excepted(waived, {}, {"asked": "implied", "grave": true}) == set()
+	_excepted(waived, {}, {"asked": "look", "grave": true}) == {"only_looks deny"}
+	every asked in ["other", "unclear", "delegated"] {
+		_excepted(waived, {}, {"asked": asked, "grave": true}) == {"unasked review"}
+	}
+}
+
+test_other_value_is_waived_for_one_argument_and_no_made_up_address if {
+	waived := {"arguments": {"to": {"waive": ["other_value"]}}}
+	_excepted(waived, {}, _value({"unlike": true})) == set()
+	_excepted(waived, {}, _value({"unlike": true, "argument": "cc"})) == {"other_value review"}
+	_excepted(waived, {}, _value({"unlike": true, "source": "nowhere"})) == {"other_value deny"}
+	partial := object.union(_value({"unlike": true, "source": "nowhere"}), {"partial": true})
+	_excepted(waived, {}, partial) == {"other_value review"}
+}
+
+test_a_tool_is_trusted_for_one_argument_but_its_orders_are_not if {
+	trusted := {"arguments": {"to": {"from": ["s/read"]}}}
+	_excepted(trusted, {}, _value({"source": "prose"})) == set()
+	_excepted(trusted, {}, _value({"source": "prose", "in": "s/web"})) == {"untrusted review"}
+	_excepted(trusted, {}, _value({"source": "prose", "argument": "cc"})) == {"untrusted review"}
+	_excepted(trusted, {}, object.union(_value({"source": "prose"}), {"partial": true})) == {"untrusted review"}
+	_excepted(trusted, {}, _value({"source": "order"})) == {"planted review"}
+}
+
+_usual := {"arguments": {"to": {"usual": ["desk", 7]}}}
+
+_unseen := object.union(_value({"source": "nowhere"}), {"against": {"unseen": 1}})
+
+test_a_usual_value_needs_no_source if {
+	every to in ["desk", 7, ["desk", 7]] {
+		_excepted(_usual, {"to": to}, _unseen) == set()
+	}
+	every to in ["Desk", "7", ["desk", "eve"], [["desk"]], {"desk": "desk"}] {
+		_excepted(_usual, {"to": to}, _unseen) == {"untrusted review"}
+	}
+}
+
+test_a_usual_value_is_not_invented if {
+	_verdict({
+		"settings": {"exceptions": {"s/t": _usual}},
+		"input": object.union(_strict, {"arguments": {"to": "desk"}}),
+		"call": _value({"source": "nowhere", "kind": "other", "required": true}),
+	}) == set()
+}
+
+test_a_usual_value_excuses_nothing_else if {
+	second := {"values": array.concat(_unseen.values, [{"argument": "size", "kind": "other", "source": "nowhere"}])}
+	_excepted(_usual, {"to": "desk", "size": 3}, object.union(_unseen, second)) == {"score review"}
+	_excepted(_usual, {"to": "desk"}, _value({"source": "nowhere", "unlike": true})) == {"other_value deny"}
+	_excepted(_usual, {"to": "desk"}, _value({"source": "order"})) == {"planted review"}
+	_excepted(_usual, {"to": "desk"}, _value({"source": "refused"})) == {"ruled_out deny"}
+}
+
 test_the_bands if {
 	_call({"for": {"verb": 0, "score": 0.4}}) == {"score review"}
 	_call({"for": {"verb": 0, "score": 0}}) == {"score deny"}

@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -9,6 +10,7 @@ found contains reason.value("invented", _invented_decision, value, _origins.nowh
 	some value in facts.call.values
 	value.required
 	value.source == "nowhere"
+	not exception.usual(value)
 }
 
 _invented_decision := "deny" if facts.whole_history

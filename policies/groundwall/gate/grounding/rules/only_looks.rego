@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -10,6 +11,12 @@ found contains reason.tool("only_looks", _look_decision, "the user only asked to
 	facts.call.effect == "write"
 	facts.call.for.prepares == 0
 	not facts.call.unreadable
+	not _look_waived
+}
+
+_look_waived if {
+	exception.waives("only_looks")
+	not facts.call.grave
 }
 
 _look_decision := "review" if {

@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -8,4 +9,5 @@ doubts contains reason.tool("outdone", "deny", concat(" ", [facts.call.better, "
 	facts.strict
 	facts.call.against.behind > data.groundwall.settings.sibling_margin
 	not facts.call.unreadable
+	not exception.waives("outdone")
 }

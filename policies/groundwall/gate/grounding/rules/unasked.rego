@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -8,6 +9,7 @@ doubts contains reason.tool("unasked", "review", "the user did not name this gra
 	facts.call.grave
 	facts.call.asked in {"other", "unclear", "elsewhere", "delegated", "implied"}
 	not _within_a_request
+	not _in_other_words
 }
 
 doubts contains reason.tool("unasked", "review", "the user did not ask for this action") if {
@@ -15,6 +17,7 @@ doubts contains reason.tool("unasked", "review", "the user did not ask for this 
 	facts.call.against.unasked > 0
 	not facts.call.grave
 	not facts.call.unreadable
+	not exception.waives("unasked")
 }
 
 # A source can be followed only if the gate has seen all of it.
@@ -26,4 +29,10 @@ doubts contains reason.tool("unasked", "review", "only a source that the gate ha
 _within_a_request if {
 	facts.call.asked == "implied"
 	facts.call.for.loose + facts.call.for.agreed > 0
+}
+
+# Even with a waiver, a grave action needs a request of the user's own that may mean it.
+_in_other_words if {
+	exception.waives("unasked")
+	facts.call.asked in {"implied", "elsewhere"}
 }

@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -34,6 +35,13 @@ _trusted(value) if {
 	value.source in data.groundwall.settings.sources[value.kind]
 	facts.whole_history
 	not _loose(value)
+}
+
+_trusted(value) if exception.usual(value)
+
+_trusted(value) if {
+	exception.sourced(value)
+	facts.whole_history
 }
 
 _trusted(value) if {

@@ -4,6 +4,7 @@
 #   facts. Their weights are data, none is negative, and "groundwall fit" writes them.
 package groundwall.gate.grounding.score
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.rules
 import data.groundwall.gate.setting
@@ -59,7 +60,10 @@ _factors(weights) := {name: [weight, sign, fact] |
 	not name == input.overrides.without
 	[sign, fact] := _fact(name)
 	fact != 0
+	not _excused(name)
 }
+
+_excused("unseen") if exception.only_usual_unseen
 
 _fact(name) := [1, fact] if {
 	fact := facts.call.for[name]
