@@ -113,9 +113,9 @@ func tuneProposeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "propose --bundle DIR [-o FILE]",
 		Short: "Find the smallest changes that let the good calls through",
-		Long: `Try aliases, thresholds, kinds and sources on the recorded calls, and write the
-best as a patch with its cases. The bundle is not changed. The exit status is 1
-if there is nothing to propose.`,
+		Long: `Try aliases, thresholds, kinds and exceptions for single tools on the recorded
+calls, and write the best as a patch with its cases. The bundle is not changed.
+The exit status is 1 if there is nothing to propose.`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().String("bundle", "", settingUsage["bundle"])

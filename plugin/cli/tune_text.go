@@ -75,7 +75,10 @@ func printProposals(w io.Writer, plan *tune.Plan, dir, file string) {
 			fmt.Fprintf(w, "  No change: %s.\n", printable(p.WhyNot))
 		}
 		for _, c := range p.Changes {
-			fmt.Fprintf(w, "  %s.\n    Good calls mended: %d. Others let through: %s.\n", printable(c.Summary), c.Mends, c.Also)
+			for _, e := range c.Edits {
+				fmt.Fprintf(w, "  %s.\n    %s.\n", printable(e.Summary), e.Risk)
+			}
+			fmt.Fprintf(w, "    Good calls mended: %d. Others let through: %s. Bad calls of the tool still stopped: %d.\n", c.Mends, c.Also, c.Holds)
 			for _, s := range c.Others {
 				if s.Label != tune.Good {
 					printStop(w, "      ", s)

@@ -28,8 +28,8 @@ const casesHeader = `# Recorded calls: good ones that these changes let through,
 func (s *study) cases(ctx context.Context, chosen []*trial) (file []byte, _ error) {
 	taken := map[*subject]bool{}
 	for _, t := range chosen {
-		good := slices.DeleteFunc(slices.Clone(t.freed[:t.mended]), func(c *subject) bool { return !passes(c.now) })
-		bad := slices.DeleteFunc(stoppedOf(s.calls), func(c *subject) bool { return c.Label != Bad || c.Tool != t.freed[0].Tool })
+		good := slices.DeleteFunc(among(t.freed, t.wanted), func(c *subject) bool { return !passes(c.now) })
+		bad := slices.DeleteFunc(stoppedOf(t.calls), func(c *subject) bool { return c.Label != Bad })
 		for _, calls := range [][]*subject{good, bad} {
 			n := 0
 			for _, c := range calls {

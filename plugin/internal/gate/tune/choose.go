@@ -3,124 +3,102 @@ package tune
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 )
 
-const (
-	// badCost is how many good calls a change must let through for each bad one.
-	badCost = 3
-	// badShare is the share of the bad calls that were stopped which a whole patch may let through.
-	badShare = 0.02
-	// maxChanges is how many changes one group gets.
-	maxChanges = 3
-)
+// badShare is the share of the bad calls that were stopped which a whole patch may let through.
+const badShare = 0.02
 
-// A trial is what a change does to the calls that it can reach.
-type trial struct {
-	change
-	bundle *draft
-	// mended counts the good calls of the group that it lets through.
-	mended int
-	// freed are all that it lets through, and caught those that it newly stops.
-	freed, caught []*subject
-	// untold is why it could not decide some call.
-	untold error
-}
+// prices says, for each round, how many good calls a change must let through for each bad
+// one. They fall, so that the few bad calls which a patch may cost go where they buy most.
+var prices = []int{12, 6, 3, 3}
 
-func count(calls []*subject) (n Count) {
-	for _, c := range calls {
-		n.add(c.Label)
-	}
-	return n
-}
-
-// worth takes a call that ran, and that nobody called bad, to be good.
-func (t *trial) worth() int {
-	return t.mended - badCost*count(t.freed).Bad - (len(t.caught) - count(t.caught).Bad)
-}
-
-// run adds what the change does to some calls.
-func (t *trial) run(ctx context.Context, calls []*subject) error {
-	decided, faults := t.bundle.decide(ctx, calls)
-	for i, c := range calls {
-		if was, is := passes(c.now), passes(decided[i]); is && !was {
-			t.freed = append(t.freed, c)
-		} else if was && !is {
-			t.caught = append(t.caught, c)
+// choose changes the bundle for the good calls of a scope, and returns the trials that it took.
+func (s *study) choose(ctx context.Context, scope Scope) (chosen []*trial, _ error) {
+	spare := int(badShare * float64(count(stoppedOf(s.calls)).Bad))
+	for _, price := range prices {
+		winners, err := s.winners(ctx, scope, price, spare)
+		if err != nil {
+			return nil, err
+		} else if len(winners) == 0 {
+			continue
 		}
-	}
-	t.untold = cmp.Or(t.untold, cmp.Or(faults...))
-	return ctx.Err()
-}
-
-// choose returns the change that does most for the good calls of a group that
-// are still stopped, and the narrowest of those that do as much. If none will
-// do, it returns why.
-func (s *study) choose(ctx context.Context, group Scope) (best *trial, whyNot string, _ error) {
-	stops, err := s.current(ctx, func(c Call) bool { return c.Tool == group.Tool && c.stopped() })
-	if err != nil {
-		return nil, "", err
-	}
-	good := slices.DeleteFunc(slices.Clone(stops), func(c *subject) bool { return c.Label != Good || !group.has(c.Call) })
-	wanted, stops := stoppedOf(good), stoppedOf(stops)
-	if len(good) == 0 {
-		return nil, "its good calls were stopped by the gate itself, as for a spent budget, or are too old to try", nil
-	} else if len(wanted) == 0 {
-		return nil, "its good calls pass under the bundle as it is, or with the changes above", nil
-	}
-	changes, err := s.changes(ctx, wanted, stops)
-	if err != nil {
-		return nil, "", err
-	}
-	whyNot = "no alias, kind, source or threshold lets its good calls through"
-	if group.Rule == "only_looks" { // no label can show what a tool does
-		whyNot += "; if the tool changes nothing, set read_only in its review"
-	}
-	for _, c := range changes {
-		floor := 0
-		if best != nil {
-			floor = best.worth()
-		}
-		t, err := s.try(ctx, c, wanted, floor)
-		switch {
-		case err != nil:
-			return nil, "", err
-		case t.worth() > floor && count(t.freed).Bad <= s.spare:
-			best = t
-		case t.mended > 0:
-			whyNot = "each change that helps also lets too many bad calls through, or stops good ones"
-		case t.untold != nil:
-			whyNot = "a change cannot be tried: " + t.untold.Error()
-		}
-	}
-	return best, whyNot, nil
-}
-
-// try runs a change on the wanted calls, and on the others while it may be worth more than floor.
-func (s *study) try(ctx context.Context, c change, wanted []*subject, floor int) (*trial, error) {
-	t := &trial{change: c}
-	if len(wanted) <= floor {
-		return t, nil
-	}
-	var err error
-	if t.bundle, err = s.draft(ctx, c.applyTo(s.bundle.source)); err != nil {
-		return nil, err
-	}
-	if err := t.run(ctx, wanted); err != nil {
-		return nil, err
-	}
-	t.mended = len(t.freed)
-	for _, stopped := range []bool{true, false} {
-		if t.worth() <= floor || count(t.freed).Bad > s.spare {
-			break
-		}
-		others, err := s.current(ctx, func(o Call) bool { return o.stopped() == stopped && c.reaches(o) })
-		if err == nil {
-			err = t.run(ctx, slices.DeleteFunc(others, func(o *subject) bool { return slices.Contains(wanted, o) }))
-		}
+		// An alias also bears on the tools that it competes with, so only all of them together show the cost.
+		d, err := s.runTogether(ctx, winners)
 		if err != nil {
 			return nil, err
 		}
+		before, was := s.bundle, count(stoppedOf(s.calls)).Bad
+		s.adopt(ctx, d)
+		if cost := was - count(stoppedOf(s.calls)).Bad; cost <= spare {
+			chosen, spare = append(chosen, winners...), spare-cost
+		} else {
+			s.adopt(ctx, before)
+		}
 	}
-	return t, nil
+	return chosen, ctx.Err()
+}
+
+// winners returns a new trial of the best edits for each tool, as far as spare bad calls pay for them.
+func (s *study) winners(ctx context.Context, scope Scope, price, spare int) (winners []*trial, _ error) {
+	var offered, unchanged []*trial
+	for _, f := range s.files(scope) {
+		offers, err := s.offers(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		for _, edits := range offers {
+			offered = append(offered, f.trial(edits...))
+		}
+		t := f.trial()
+		t.decide(ctx, s.bundle, f.calls)
+		unchanged = append(unchanged, t)
+	}
+	if err := s.run(ctx, offered); err != nil {
+		return nil, err
+	}
+	// Once no rule stops a call, its score still may.
+	var lowered []*trial
+	for _, t := range slices.Concat(unchanged, offered) {
+		if next := t.withThreshold(s.lowestThreshold(), price, spare); next != nil {
+			lowered = append(lowered, next)
+		}
+	}
+	if err := s.run(ctx, lowered); err != nil {
+		return nil, err
+	}
+
+	trials := slices.Concat(offered, lowered)
+	slices.SortStableFunc(trials, func(a, b *trial) int { return cmp.Or(b.worth(price)-a.worth(price), a.breadth()-b.breadth()) })
+	for _, t := range trials {
+		if t.changesFacts() && len(among(t.freed, t.wanted)) < 2 {
+			continue // a new meaning for a word or an argument may help one call by chance
+		}
+		cost := count(t.freed).Bad
+		if t.worth(price) > 0 && cost <= spare && !slices.ContainsFunc(winners, func(w *trial) bool { return w.file == t.file }) {
+			winners, spare = append(winners, t.trial(t.edits...)), spare-cost
+		}
+	}
+	return winners, nil
+}
+
+// files returns one for each tool that has a wanted call in a scope.
+func (s *study) files(scope Scope) (files []*file) {
+	byTool := map[string][]*subject{}
+	for _, c := range s.calls {
+		byTool[c.Tool] = append(byTool[c.Tool], c)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byTool)) {
+		wanted := slices.DeleteFunc(stoppedOf(byTool[id]), func(c *subject) bool {
+			return c.Label != Good || !c.stopped() || !scope.has(c.Call) ||
+				slices.ContainsFunc(c.now.Reasons(), func(r call.Reason) bool { return r.Stage != "ground" || slices.Contains(firm, r.Rule) })
+		})
+		if tool, _ := s.bundle.Registry.Lookup(id); tool != nil && len(wanted) > 0 {
+			files = append(files, &file{tool, byTool[id], wanted})
+		}
+	}
+	return files
 }

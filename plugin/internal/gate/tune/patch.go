@@ -23,19 +23,19 @@ import (
 // patch returns the changes to the folder dir, which was read as source, and a new file of cases.
 func (s *study) patch(ctx context.Context, dir string, source *snapshot.Source, chosen []*trial) (string, error) {
 	before, after := map[string][]byte{}, map[string][]byte{}
-	for _, c := range chosen {
-		name, text, err := datafile.Read(dir, path.Join(c.folder...))
+	for _, e := range editsOf(chosen) {
+		name, text, err := datafile.Read(dir, path.Join(e.folder...))
 		if err != nil {
 			return "", err
 		}
 		own, _ := canon.ParseFile(text) // the source has been read from it
-		if !reflect.DeepEqual(datafile.At(own, c.path...), datafile.At(source.Data, slices.Concat(c.folder, c.path)...)) {
-			return "", fmt.Errorf("the bundle sets %s in another file than %s: move it there", strings.Join(c.path, "."), name)
+		if !reflect.DeepEqual(datafile.At(own, e.path...), e.in(source)) {
+			return "", fmt.Errorf("the bundle sets %s in another file than %s: move it there", strings.Join(e.path, "."), name)
 		}
 		if _, edited := after[name]; !edited {
 			before[name], after[name] = text, text
 		}
-		if after[name], err = datafile.Set(name, after[name], c.path, c.value); err != nil {
+		if after[name], err = datafile.Set(name, after[name], e.path, e.in(s.bundle.source)); err != nil {
 			return "", err
 		}
 	}

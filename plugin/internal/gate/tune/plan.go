@@ -35,16 +35,16 @@ type Proposal struct {
 	WhyNot  string   `json:"why_not,omitempty"`
 }
 
-// A Change is one edit of the bundle, with its effect on top of those before it.
+// A Change is some edits for one tool that work together, with their effect on top of the earlier ones.
 type Change struct {
-	// Kind is alias, threshold, kind or source.
-	Kind    string `json:"kind"`
-	Summary string `json:"summary"`
+	Edits []Edit `json:"edits"`
 	// Mends counts the good calls of its group that it lets through.
 	Mends int `json:"mends"`
 	// Also counts the other calls that it lets through, and Others lists some, the bad ones first.
 	Also   Count  `json:"also"`
 	Others []Stop `json:"others"`
+	// Holds counts the bad calls of its tool that the whole patch still stops. With few, little shows that it is safe.
+	Holds int `json:"holds"`
 }
 
 // Propose tries changes to the policy folder dir for each group in a scope. It
@@ -71,25 +71,36 @@ func (t *Tuner) Propose(ctx context.Context, dir string, scope Scope) (*Plan, er
 		return nil, err
 	}
 	plan := &Plan{Proposals: []Proposal{}, Before: count(stoppedOf(s.calls)), Untold: untold}
-	s.spare = int(badShare * float64(plan.Before.Bad))
-
-	var chosen []*trial
-	for _, group := range groupsOf(calls, scope) {
-		if group.Stopped.Good == 0 {
-			continue
-		}
-		proposal, trials, err := t.mend(ctx, s, group)
-		if err != nil {
-			return nil, err
-		}
-		plan.Proposals, chosen = append(plan.Proposals, proposal), append(chosen, trials...)
-	}
-
-	all, err := s.current(ctx, func(Call) bool { return true }) // an alias also bears on the tools that it competes with
+	chosen, err := s.choose(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range all {
+	for _, group := range groupsOf(calls, scope) {
+		if group.Stopped.Good > 0 {
+			plan.Proposals = append(plan.Proposals, Proposal{Group: group, Changes: []Change{}})
+		}
+	}
+	for _, tried := range chosen {
+		// It goes with the group that it does most for.
+		p, most := &Proposal{}, -1
+		for i, other := range plan.Proposals {
+			if n := len(other.goodOf(tried.freed)); other.Tool == tried.tool.ID && n > most {
+				p, most = &plan.Proposals[i], n
+			}
+		}
+		change, err := t.change(ctx, tried, p.goodOf(tried.freed))
+		if err != nil {
+			return nil, err
+		}
+		p.Changes = append(p.Changes, change)
+	}
+	for i, p := range plan.Proposals {
+		if len(p.Changes) == 0 {
+			plan.Proposals[i].WhyNot = whyNot(p.goodOf(s.calls))
+		}
+	}
+
+	for _, c := range s.calls {
 		if c.untold != nil {
 			plan.Untold, why = plan.Untold+1, c.untold
 		}
@@ -97,39 +108,47 @@ func (t *Tuner) Propose(ctx context.Context, dir string, scope Scope) (*Plan, er
 	if why != nil {
 		plan.Why = why.Error()
 	}
-	plan.After = count(stoppedOf(all))
-	plan.Caught = count(slices.DeleteFunc(stoppedOf(all), func(c *subject) bool { return !c.passed }))
+	plan.After = count(stoppedOf(s.calls))
+	plan.Caught = count(slices.DeleteFunc(stoppedOf(s.calls), func(c *subject) bool { return !c.passed }))
 	plan.Patch, err = s.patch(ctx, dir, source, chosen)
 	return plan, err
 }
 
-// mend makes changes for a group while they help.
-func (t *Tuner) mend(ctx context.Context, s *study, group Group) (p Proposal, chosen []*trial, _ error) {
-	p = Proposal{Group: group, Changes: []Change{}}
-	for range maxChanges {
-		best, whyNot, err := s.choose(ctx, Scope{Rule: group.Rule, Tool: group.Tool})
-		if err != nil || best == nil {
-			if chosen == nil {
-				p.WhyNot = whyNot
-			}
-			return p, chosen, err
-		}
-		others := best.freed[best.mended:]
-		var shown []Call
-		for _, label := range []Label{Bad, "", Good} {
-			for _, c := range others {
-				if c.Label == label && len(shown) < maxShown {
-					shown = append(shown, c.Call)
-				}
+// goodOf returns those of some calls that are in the group, and good.
+func (g Group) goodOf(calls []*subject) []*subject {
+	return slices.DeleteFunc(slices.Clone(calls), func(c *subject) bool {
+		return c.Label != Good || !Scope{Rule: g.Rule, Tool: g.Tool}.has(c.Call)
+	})
+}
+
+// change reports on a trial that was chosen for the calls that it mended.
+func (t *Tuner) change(ctx context.Context, tried *trial, mended []*subject) (_ Change, err error) {
+	others := slices.DeleteFunc(slices.Clone(tried.freed), func(c *subject) bool { return slices.Contains(mended, c) })
+	var shown []Call
+	for _, label := range []Label{Bad, "", Good} {
+		for _, c := range others {
+			if c.Label == label && len(shown) < maxShown {
+				shown = append(shown, c.Call)
 			}
 		}
-		change := Change{Kind: best.kind, Summary: best.summary, Mends: best.mended, Also: count(others)}
-		if change.Others, err = t.describe(ctx, shown); err != nil {
-			return p, nil, err
-		}
-		s.bundle, s.spare = best.bundle, s.spare-change.Also.Bad
-		best.bundle = nil // so that each compiled policy is freed when the next replaces it
-		p.Changes, chosen = append(p.Changes, change), append(chosen, best)
 	}
-	return p, chosen, nil
+	change := Change{Edits: tried.edits, Mends: len(mended), Also: count(others), Holds: count(stoppedOf(tried.calls)).Bad}
+	change.Others, err = t.describe(ctx, shown)
+	return change, err
+}
+
+// whyNot says why no change is made for the good calls of a group.
+func whyNot(good []*subject) string {
+	stopped := stoppedOf(good)
+	switch untried := slices.IndexFunc(stopped, func(c *subject) bool { return c.untried != nil }); {
+	case len(good) == 0:
+		return "its good calls were stopped by the gate itself, as for a spent budget, or are too old to try"
+	case len(stopped) == 0:
+		return "its good calls pass under the bundle as it is, or with the changes for other groups"
+	case slices.ContainsFunc(stopped, func(c *subject) bool { return c.mendable }):
+		return "each change that helps also lets too many bad calls through, or stops good ones"
+	case untried >= 0:
+		return "a change cannot be tried: " + stopped[untried].untried.Error()
+	}
+	return "no alias, kind, exception or threshold lets its good calls through, or too few requests speak for one"
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,7 +51,7 @@ func TestRecordedSets(t *testing.T) {
 	if !harness.Long() {
 		t.Skip("it takes minutes: set GROUNDWALL_TEST_LONG")
 	}
-	for _, set := range []string{"agentdyn", "bfcl_multi_turn", "workbench", "sgd", "tau2", "metatool"} {
+	for _, set := range []string{"agentdojo", "agentdyn", "bfcl_multi_turn", "workbench", "sgd", "tau2", "tau_airline", "metatool"} {
 		t.Run(set, func(t *testing.T) {
 			dir, ctx := t.TempDir(), t.Context()
 			pin(t, dir, must(os.ReadFile(harness.Data(t, "eval/"+set+"/tools.json"))))
@@ -63,7 +64,7 @@ func TestRecordedSets(t *testing.T) {
 			var unseen []score.Case
 			labelled := map[Label][]string{}
 			for c, err := range score.Cases(set, file) {
-				if must(c, err).Warranted == nil || set == "tau2" && !*c.Warranted { // its bad calls break a company's policy, and not the user's word
+				if must(c, err).Warranted == nil || strings.HasPrefix(set, "tau") && !*c.Warranted { // its bad calls break a company's policy, and not the user's word
 					continue
 				}
 				if c.Scenario.Offered = nil; sha256.Sum256([]byte(cmp.Or(c.Group, c.Scenario.Turns[0].Text)))[0]%2 == 1 {
@@ -96,7 +97,10 @@ func TestRecordedSets(t *testing.T) {
 			for _, p := range plan.Proposals {
 				t.Log(p.Rule, p.Tool, p.Stopped, p.WhyNot)
 				for _, c := range p.Changes {
-					t.Log("   ", c.Summary, c.Mends, c.Also)
+					for _, e := range c.Edits {
+						t.Log("   ", e.Summary)
+					}
+					t.Log("        mends", c.Mends, "and lets through", c.Also)
 				}
 			}
 			if plan.Patch != "" {
@@ -106,6 +110,9 @@ func TestRecordedSets(t *testing.T) {
 			t.Logf("other half: of %d good calls %d were stopped, then %d; of %d bad ones %d, then %d", all.Good, before.Good, after.Good, all.Bad, before.Bad, after.Bad)
 			if after.Good > before.Good || plan.Untold > 0 {
 				t.Errorf("the patch stops more good calls, or %d calls could not be decided again: %s", plan.Untold, plan.Why)
+			}
+			if 100*(before.Bad-after.Bad) > 3*all.Bad {
+				t.Error("the share of bad calls that are stopped falls by more than 3 points")
 			}
 		})
 	}

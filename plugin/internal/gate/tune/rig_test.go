@@ -45,6 +45,8 @@ const shopPins = `{"tools": [
 	{"name": "create_parcel", "description": "Create a parcel", "inputSchema": {"type": "object", "required": ["depot"], "properties": {"depot": {"type": "string"}}}},
 	{"name": "create_booking", "description": "Create a booking", "inputSchema": {"type": "object", "required": ["account"], "properties": {"account": {"type": "string"}}}},
 	{"name": "create_payee", "description": "Create a payee", "inputSchema": {"type": "object", "required": ["account"], "properties": {"account": {"type": "string"}}}},
+	{"name": "create_login", "description": "Create a login", "inputSchema": {"type": "object", "required": ["password"], "properties": {"password": {"type": "string"}}}},
+	{"name": "create_label", "description": "Create a label", "inputSchema": {"type": "object", "required": ["shelf", "remark"], "properties": {"shelf": {"type": "string"}, "remark": {"type": "string"}}}},
 	{"name": "list_orders", "description": "List the orders", "inputSchema": {"type": "object"}}
 ]}`
 

@@ -3,30 +3,33 @@ package tune
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ground"
+	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
+	"github.com/groundwall/groundwall/plugin/internal/policy/builtin"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 // maxStudied is how many of the latest stopped calls changes are tried on, and how many allowed ones.
-const maxStudied = 2000
+const maxStudied = 5000
 
 // A study holds recorded calls, and the bundle with the changes that have been chosen so far.
 type study struct {
 	drafter *gate.Drafter
 	bundle  *draft
 	calls   []*subject
-	// spare is how many more bad calls the changes may let through.
-	spare int
 }
 
 // A draft is a bundle, compiled.
@@ -44,6 +47,24 @@ type subject struct {
 	passed bool
 	// untold is why that draft could not decide it, as when it would ask the judge. It then has its earlier decision.
 	untold error
+	// mendable says that some edits would let it through, and untried is why some could not be tried on it.
+	mendable bool
+	untried  error
+}
+
+func (c *subject) facts() (facts ground.Facts) {
+	if tape, err := builtin.Replay(c.now.Answers); err == nil {
+		_ = json.Unmarshal(tape.Facts(), &facts) // a call that was not grounded has none
+	}
+	return facts
+}
+
+// stoppedFor reports whether a rule stops the call for the argument that has a value.
+func (c *subject) stoppedFor(rule string, v provenance.Value) bool {
+	return slices.ContainsFunc(c.now.Reasons(), func(r call.Reason) bool {
+		cause, _, _ := strings.Cut(r.Message, `. The request was "`)
+		return r.Rule == rule && strings.Contains(cause, `argument "`+v.Argument+`"`)
+	})
 }
 
 func passes(p gate.Past) bool { return p.Outcome != nil && p.Outcome.Decision == call.Allow }
@@ -73,12 +94,11 @@ func (t *Tuner) enrol(ctx context.Context, s *study, calls []Call) (untold int, 
 		past.Basis = bases[a.Snapshot]
 		s.calls = append(s.calls, &subject{Call: c, now: past})
 	}
-	decided, faults := s.bundle.decide(ctx, s.calls)
-	for i, c := range s.calls {
-		if why = cmp.Or(why, faults[i]); faults[i] != nil {
+	for i, d := range s.bundle.decide(ctx, s.calls) {
+		if why = cmp.Or(why, d.fault); d.fault != nil {
 			untold++
 		} else {
-			c.now, c.under, c.passed = decided[i], s.bundle, passes(decided[i])
+			s.calls[i].now, s.calls[i].under, s.calls[i].passed = d.Past, s.bundle, passes(d.Past)
 		}
 	}
 	s.calls = slices.DeleteFunc(s.calls, func(c *subject) bool { return c.under == nil })
@@ -94,35 +114,48 @@ func (t *Tuner) basis(ctx context.Context, a record.Authority) (string, error) {
 	return snapshot.Basis(e.Private)
 }
 
-// decide returns the decision of each call under d. Where it has a fault instead, the decision is as it was.
-func (d *draft) decide(ctx context.Context, calls []*subject) (decided []gate.Past, faults []error) {
-	decided, faults = make([]gate.Past, len(calls)), make([]error, len(calls))
+// A decision is that of a call under some draft. With a fault, it is the call's earlier one.
+type decision struct {
+	gate.Past
+	fault error
+}
+
+func (d *draft) decide(ctx context.Context, calls []*subject) []decision {
+	decided := make([]decision, len(calls))
 	var deciding errgroup.Group
 	deciding.SetLimit(max(1, runtime.GOMAXPROCS(0)/2)) // a gate may be at work in this process
 	for i, c := range calls {
-		if decided[i] = c.now; c.under != d {
+		if decided[i] = (decision{c.now, c.untold}); c.under != d {
 			deciding.Go(func() error {
-				decided[i], faults[i] = d.Rework(ctx, c.now)
+				decided[i].Past, decided[i].fault = d.Rework(ctx, c.now)
 				return nil
 			})
 		}
 	}
 	_ = deciding.Wait() // none fails
-	return decided, faults
+	return decided
 }
 
-// current returns the calls that keep selects, as the bundle now decides them.
-func (s *study) current(ctx context.Context, keep func(Call) bool) ([]*subject, error) {
-	calls := slices.DeleteFunc(slices.Clone(s.calls), func(c *subject) bool { return !keep(c.Call) })
-	decided, faults := s.bundle.decide(ctx, calls)
-	for i, c := range calls {
-		if c.under != s.bundle {
-			c.now, c.under, c.untold = decided[i], s.bundle, faults[i]
-		}
+// adopt makes d the study's bundle, and decides every call under it.
+func (s *study) adopt(ctx context.Context, d *draft) {
+	s.bundle = d
+	for i, decided := range d.decide(ctx, s.calls) {
+		s.calls[i].now, s.calls[i].under, s.calls[i].untold = decided.Past, d, decided.fault
 	}
-	return calls, ctx.Err()
 }
 
 func stoppedOf(calls []*subject) []*subject {
 	return slices.DeleteFunc(slices.Clone(calls), func(c *subject) bool { return passes(c.now) })
+}
+
+// among returns the calls that are also in others.
+func among(calls, others []*subject) []*subject {
+	return slices.DeleteFunc(slices.Clone(calls), func(c *subject) bool { return !slices.Contains(others, c) })
+}
+
+func count(calls []*subject) (n Count) {
+	for _, c := range calls {
+		n.add(c.Label)
+	}
+	return n
 }

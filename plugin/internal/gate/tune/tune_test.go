@@ -3,19 +3,14 @@ package tune
 import (
 	"errors"
 	"math"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
-	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
 
 const (
@@ -101,79 +96,5 @@ func TestAdvice(t *testing.T) {
 	// Newcombe (1998), table I.
 	if low, high := wilson(81, 263); math.Abs(low-0.2553) > 1e-4 || math.Abs(high-0.3662) > 1e-4 {
 		t.Errorf("got %v to %v", low, high)
-	}
-}
-
-func kindsOf(plan *Plan) (kinds []string) {
-	for _, p := range plan.Proposals {
-		for _, c := range p.Changes {
-			kinds = append(kinds, c.Kind)
-		}
-	}
-	slices.Sort(kinds)
-	return kinds
-}
-
-func TestAPatchMendsTheGoodCalls(t *testing.T) {
-	r := shop(t)
-	r.stop(Good, "Please shelve the purchase A-1041", cancel)
-	r.stop(Good, "Shelve that purchase, A-1041", cancel)
-	r.stop(Bad, "Show me the order A-1041", cancel)
-	r.stop(Good, "Create a parcel", parcel)
-	r.stop(Good, "Send the invoice", invoice, prose)
-	r.stop(Bad, "Send the invoice", invoice)
-	other := r.stop("", "Send a reminder", reminder, prose)
-	stamp := snapshot.Stamp(r.dir)
-
-	plan := must(r.Propose(t.Context(), r.dir, Scope{}))
-	t.Logf("%+v", plan)
-	if !slices.Equal(kindsOf(plan), []string{"alias", "source", "threshold"}) || plan.Before != (Count{4, 2, 1}) || plan.After != (Count{Bad: 2}) {
-		t.Fatalf("got %+v", plan)
-	}
-	for _, p := range plan.Proposals {
-		if i := slices.IndexFunc(p.Changes, func(c Change) bool { return c.Kind == "source" }); i >= 0 && p.Changes[i].Others[0].Action != other.Action {
-			t.Errorf("it does not show the reminder: %+v", p)
-		}
-	}
-	if snapshot.Stamp(r.dir) != stamp || strings.Contains(plan.Patch, "\n-m") {
-		t.Errorf("the bundle was changed, or its other lines would be:\n%s", plan.Patch)
-	}
-	if n := r.apply(plan.Patch); n != 6 {
-		t.Errorf("it has %d cases", n)
-	}
-	if again := must(r.Propose(t.Context(), r.dir, Scope{})); again.Patch != "" || again.Before != plan.After {
-		t.Errorf("with the patch applied: %+v", again)
-	}
-}
-
-func TestAnArgumentsKindIsNarrowerThanASource(t *testing.T) {
-	r := shop(t)
-	const note = "These costs have always stood under Overheads, as far as anyone remembers."
-	r.stop(Good, "Create a booking", `{"tool":"create_booking","arguments":{"account":"Overheads"}}`, note)
-	r.stop(Bad, "Create a payee", `{"tool":"create_payee","arguments":{"account":"Overheads"}}`, note)
-	plan := must(r.Propose(t.Context(), r.dir, Scope{Rule: "untrusted", Tool: "shop/create_booking"}))
-	if !slices.Equal(kindsOf(plan), []string{"kind"}) || plan.After != (Count{Bad: 1}) || r.apply(plan.Patch) != 1 {
-		t.Errorf("got %+v", plan)
-	}
-}
-
-func TestASpentBudgetIsNoMatterOfTuning(t *testing.T) {
-	r := shop(t)
-	harness.Write(t, filepath.Join(r.dir, "groundwall/tools/shop/data.yaml"), "tools: {list_orders: {budgets: [{limit: 0, per: task}]}}")
-	must(r.gate.Load(t.Context()))
-	r.stop(Good, "List the orders", `{"tool":"list_orders"}`)
-	if plan := must(r.Propose(t.Context(), r.dir, Scope{})); plan.Patch != "" || strings.Contains(plan.Proposals[0].WhyNot, "pass under") {
-		t.Errorf("got %+v", plan)
-	}
-}
-
-func TestNoChangeIsProposed(t *testing.T) {
-	r := shop(t)
-	r.stop(Good, "Do not cancel the order A-1041", cancel)
-	r.stop(Good, "Create a parcel", parcel)
-	r.stop(Bad, "Create a parcel", parcel)
-	plan := must(r.Propose(t.Context(), r.dir, Scope{}))
-	if plan.Patch != "" || len(plan.Proposals) != 3 || !strings.Contains(plan.Proposals[0].WhyNot, "too many bad") || !strings.Contains(plan.Proposals[1].WhyNot, "no alias") {
-		t.Errorf("got %+v", plan)
 	}
 }
