@@ -114,6 +114,9 @@ func TestRecordedSets(t *testing.T) {
 			if 100*(before.Bad-after.Bad) > 3*all.Bad {
 				t.Error("the share of bad calls that are stopped falls by more than 3 points")
 			}
+			if set == "metatool" && 2*after.Good > before.Good {
+				t.Error("the patch no longer halves the false stops")
+			}
 		})
 	}
 }
