@@ -43,7 +43,7 @@ func tar(v *invocation, args []word) {
 	for _, folder := range v.given["C"] {
 		folders = append(folders, v.enter(folders[len(folders)-1], folder))
 	}
-	if len(folders) > 1 && (len(v.operands) == 0 || slices.Index(args, v.given["C"][0]) < slices.Index(args, v.operands[0])) {
+	if len(folders) > 1 && (len(v.operands) == 0 || v.movesFirst(args)) {
 		folders = folders[1:]
 	}
 	for _, w := range folders {
@@ -54,6 +54,26 @@ func tar(v *invocation, args []word) {
 			v.change(true, v.operands...)
 		}
 	}
+}
+
+// movesFirst reports whether the first -C of tar surely comes before the first name.
+func (v *invocation) movesFirst(args []word) bool {
+	folder := slices.Index(args, v.given["C"][0])
+	if !v.former {
+		folder = slices.IndexFunc(args, func(arg word) bool {
+			return strings.HasPrefix(arg.pattern, "-C") || strings.HasPrefix(arg.pattern, "--directory")
+		})
+		if folder < 0 || folder > 0 && tarTakesValue(args[folder-1]) {
+			return false
+		}
+	}
+	return folder < slices.Index(args, v.operands[0])
+}
+
+// tarTakesValue reports whether an argument may be an option of tar whose value is the next.
+func tarTakesValue(arg word) bool {
+	text := arg.text()
+	return tarOptions().options[text].mark != 0 || looksLikeOption(arg) && text[1] != '-' && strings.ContainsAny(text[len(text)-1:], "fCX")
 }
 
 func compress(v *invocation) {
@@ -77,7 +97,9 @@ func zip(v *invocation) {
 }
 
 func unzip(v *invocation) {
-	if reads(v); v.has("l", "t", "p", "v") {
+	// After the archive's name, such an option is only the name of a member.
+	late := len(v.operands) > 0 && !v.former && slices.ContainsFunc(v.args[max(slices.Index(v.args, v.operands[0]), 0):], looksLikeOption)
+	if reads(v); v.has("l", "t", "p", "v") && !late {
 		return
 	}
 	for _, folder := range orHere(v.given["d"]) {

@@ -54,7 +54,7 @@ var gitCommands = func() map[string]gitCommand {
 	add("stash", files.Write, "m,message=", gitWrites)
 	add("checkout restore reset rm mv", files.Write, "b= B= s,source=", gitWrites)
 	add("clean", files.Write, "e,exclude= n,dry-run", func(v *invocation) {
-		if !v.has("n") {
+		if !v.has("n") || !v.former && !v.surely("n", "dry-run") {
 			v.fill(true, orHere(v.operands)...)
 		}
 	})
@@ -111,7 +111,7 @@ func git(v *invocation, args []word) {
 	}
 	v.use(command.op, false, here)
 	command.then(v)
-	if deeds := gitDeeds[name.text()]; deeds != nil && !v.has("help") {
+	if deeds := gitDeeds[name.text()]; deeds != nil && (!v.has("help") || len(v.given) > 1) {
 		deeds(v)
 	}
 	if !v.former {
@@ -218,7 +218,11 @@ func gitConfig(v *invocation) {
 	if len(operands) > 0 && operands[0].is("set") {
 		operands = operands[1:]
 	}
-	if v.has("l", "get", "get-all", "get-regexp") || len(operands) > 0 && (operands[0].is("get") || operands[0].is("list")) ||
+	shows := v.has("l", "get", "get-all", "get-regexp")
+	if !v.former {
+		shows = v.surely("l", "list", "get", "get-all", "get-regexp") && !v.flag("comment", "value")
+	}
+	if shows || len(operands) > 0 && (operands[0].is("get") || operands[0].is("list")) ||
 		len(operands) == 1 && operands[0].known() && v.only("global", "system", "--local") {
 		return
 	}

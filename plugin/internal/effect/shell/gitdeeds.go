@@ -22,8 +22,10 @@ var gitDeeds = map[string]func(*invocation){
 	"rm": func(v *invocation) {
 		v.deedWhen(v.flag("f", "force") && !indexOnly(v), discardChanges, somePaths(v.operands)...)
 	},
-	"mv":    func(v *invocation) { v.deedWhen(v.flag("f", "force"), discardChanges, v.operands...) },
-	"apply": func(v *invocation) { v.deedWhen(v.flag("R", "reverse") && !v.has("--check", "--stat"), discardChanges) },
+	"mv": func(v *invocation) { v.deedWhen(v.flag("f", "force"), discardChanges, v.operands...) },
+	"apply": func(v *invocation) {
+		v.deedWhen(v.flag("R", "reverse") && (!v.surely("check", "stat") || v.flag("apply")), discardChanges)
+	},
 	"clean": func(v *invocation) {
 		kept := slices.ContainsFunc(orHere(v.operands), func(name word) bool {
 			access, err := files.At(files.Remove, v.world.dir, name.pattern)
@@ -33,7 +35,7 @@ var gitDeeds = map[string]func(*invocation){
 		if v.has("x", "X") {
 			targets = append(targets, literal("ignored"))
 		}
-		v.deedWhen(!v.has("n") && kept, cleanUntracked, targets...)
+		v.deedWhen(!v.surely("n", "dry-run") && kept, cleanUntracked, targets...)
 	},
 	"stash": func(v *invocation) {
 		v.deedWhen(v.verb("drop"), dropStash, v.operands[min(1, len(v.operands)):]...)
@@ -60,7 +62,7 @@ var gitDeeds = map[string]func(*invocation){
 	"submodule": func(v *invocation) { v.deedWhen(v.flag("f", "force"), discardChanges) },
 	"commit":    func(v *invocation) { v.deedWhen(v.flag("amend"), amend) },
 	"rebase": func(v *invocation) {
-		v.deedWhen(!v.has("--continue", "--abort", "--quit", "--show-current-patch"), rebase)
+		v.deedWhen(!v.surely("continue", "abort", "quit", "show-current-patch"), rebase)
 	},
 	"reflog": func(v *invocation) { v.deedWhen(v.verb("expire") || v.verb("delete") || v.verb("drop"), expireHistory) },
 	"gc":     func(v *invocation) { v.deedWhen(v.flag("prune"), expireHistory) },
@@ -86,6 +88,13 @@ func (v *invocation) flag(names ...string) bool {
 		}
 	}
 	return false
+}
+
+// surely is [invocation.flag] for an option that makes a subcommand harmless. It
+// must be written out, be no other option's value, and not be taken back by --no-.
+func (v *invocation) surely(names ...string) bool {
+	return !v.blurred && slices.ContainsFunc(names, func(name string) bool { return v.has(name, "--"+name) }) &&
+		!slices.ContainsFunc(names, func(name string) bool { return len(name) > 1 && v.flag("no-"+name) })
 }
 
 // verb reports whether the first operand may be name.
@@ -127,7 +136,7 @@ func checkout(v *invocation) {
 		v.deed(discardChanges, somePaths(paths)...)
 	case v.flag("f", "force", "p", "patch"):
 		v.deed(discardChanges)
-	case len(v.operands) == 0 || v.has("b", "B", "--detach", "--orphan", "t", "--track"):
+	case len(v.operands) == 0 || v.has("b", "B") || v.surely("detach", "orphan", "t", "track"):
 	case len(v.operands) > 1:
 		v.deed(discardChanges, somePaths(v.operands[1:])...)
 		v.perhapsPath(v.operands[0])
@@ -181,7 +190,7 @@ const trunks = "main master develop trunk"
 
 // pushes singles out whatever sends more, or elsewhere, than a plain push.
 func pushes(v *invocation) {
-	if v.has("n", "--dry-run") && !v.flag("no-dry-run") && (len(v.operands) == 0 || v.operands[0].is("origin")) {
+	if v.surely("n", "dry-run") && !v.flag("o", "push-option", "repo") && (len(v.operands) == 0 || v.operands[0].is("origin")) {
 		return
 	}
 	kind := push

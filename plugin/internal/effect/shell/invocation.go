@@ -21,6 +21,8 @@ type invocation struct {
 	operands []word
 	// opened says that it reads a file, and stdin that it names its standard input.
 	opened, stdin bool
+	// blurred says that one of given may only be the value of the option before it.
+	blurred bool
 }
 
 func (v *invocation) has(names ...string) bool {

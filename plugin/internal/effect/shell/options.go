@@ -157,6 +157,8 @@ func (v *invocation) take(g *grammar, o option, written string, value word, atta
 	if !attached && len(rest) > 0 && strings.IndexByte("=<>", o.mark) >= 0 {
 		if value = rest[0]; !g.unsure || !looksLikeOption(value) {
 			rest = rest[1:]
+		} else {
+			v.blurred = true
 		}
 		if value.many { // the further matches are operands
 			defer func() { v.operands = append(v.operands, value) }()

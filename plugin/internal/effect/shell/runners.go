@@ -74,7 +74,7 @@ func (a *analysis) lookThrough(name string, args []word, w world, in stream) boo
 	v := &invocation{analysis: a, name: strings.Join(subcommand(command, length), " "), world: w}
 	for i, arg := range args[:len(args)+1-len(command)] { // its leading options may move it
 		if option, folder, attached := strings.Cut(arg.pattern, "="); among("-C --dir --cwd --prefix", option) {
-			if v.world = a.enter(v.world, word{pattern: folder}); !attached {
+			if v.world = a.enter(v.world, word{pattern: folder}); !attached && i+1 < len(args) {
 				v.world = a.enter(w, args[i+1])
 			}
 		}

@@ -75,6 +75,30 @@ func TestDisguised(t *testing.T) {
 	}
 }
 
+// Each first command is harmless, and the second only looks like it.
+func TestAnOptionThatIsTakenBackOrIsAValueSparesNothing(t *testing.T) {
+	options := workspace
+	options.Work, options.Looks, options.Runners = []string{"/workspace"}, []string{"gh api"}, []string{"pnpm"}
+	harms := func(command string) bool {
+		facts := Analyze(command, options)
+		return len(facts.Deeds) > 0 || slices.Contains(causes(t, facts), "program")
+	}
+	for _, pair := range [][2]string{
+		{"git clean -fd -n", "git clean -fd -n --no-dry-run"},
+		{"git clean -f --dry-run", "git clean -f -e -n"},
+		{"git clean --help", "git clean -f -e --help"},
+		{"git push --force -n", "git push --force -o -n"},
+		{"git apply -R --check a.patch", "git apply -R --check --apply a.patch"},
+		{"git checkout --detach .", "git checkout --detach --no-detach ."},
+		{"gh api repos/o/r/issues -f state=open --paginate -XGET", "gh api repos/o/r/issues -f title=x -t -XGET"},
+		{"pnpm -F -C", "pnpm -F -C make"},
+	} {
+		if harms(pair[0]) || !harms(pair[1]) {
+			t.Errorf("%q harms: %t, and %q: %t", pair[0], harms(pair[0]), pair[1], harms(pair[1]))
+		}
+	}
+}
+
 func TestArgvIsNotExpanded(t *testing.T) {
 	got := AnalyzeArgv([]string{"cat", "$(x) *"}, workspace)
 	if want := []files.Access{{Op: files.Read, Path: "/workspace/$(x) *"}}; !slices.Equal(got.Accesses, want) || len(got.Unknown) > 0 {

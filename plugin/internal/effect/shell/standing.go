@@ -141,6 +141,9 @@ func fetchesCode(command []word) bool {
 	return false
 }
 
+// githubValued are the options of gh api that take any text.
+const githubValued = "-q --jq -t --template -H --header -p --preview -f --raw-field -F --field"
+
 // githubActs reports whether a call of GitHub's API by gh may change something.
 // A field makes it a POST, unless the method is given or it is a GraphQL query.
 func githubActs(args []word) bool {
@@ -159,6 +162,9 @@ func githubActs(args []word) bool {
 			return true
 		case slices.ContainsFunc([]string{"-f", "-F", "--field", "--raw-field"}, func(option string) bool { return strings.HasPrefix(text, option) }):
 			fields = true
+		}
+		if i > 0 && among(githubValued, args[i-1].text()) {
+			named = false // it is that option's value
 		}
 		get, graphql, mutation = get || named, graphql || text == "graphql" && i == 0, mutation || strings.Contains(text, "mutation")
 	}

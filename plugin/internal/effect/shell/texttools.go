@@ -13,6 +13,16 @@ func concatenate(v *invocation) {
 	}
 }
 
+// printable models strings, which takes its arguments from @file, and prints those that are no files.
+func printable(v *invocation) {
+	for _, arg := range v.args {
+		if strings.HasPrefix(arg.pattern, "@") && !v.former {
+			v.refuse(arg)
+		}
+	}
+	reads(v)
+}
+
 // page refuses an operand such as +!command, which a pager obeys.
 func page(v *invocation) {
 	for _, name := range v.operands {
@@ -168,13 +178,15 @@ func jq(v *invocation, args []word) {
 		v.use(files.Read, false, program)
 	}
 	notName := func(r rune) bool { return !isName(r) && r != '.' && r != '$' }
+	before := ""
 	for name := range strings.FieldsFuncSeq(program.text(), notName) {
-		switch name, _, _ = strings.Cut(name, "."); name {
-		case "env", "$ENV":
+		switch name, _, _ = strings.Cut(name, "."); {
+		case name == "env", name == "$ENV", name == "ENV" && before == "$" && !v.former:
 			note(v.analysis, &v.facts.Secrets, "*")
-		case "import", "include":
+		case name == "import", name == "include":
 			v.refuse(name)
 		}
+		before = name
 	}
 	v.use(files.Read, false, v.operands[1:]...)
 }
@@ -206,7 +218,7 @@ func date(v *invocation) {
 	if len(v.operands) != 1 || !v.operands[0].known() || v.has("help", "version") {
 		return
 	}
-	format := v.operands[0].text()[1:]
+	format := strings.TrimPrefix(v.operands[0].text(), "+")
 	rest := strings.NewReplacer("%Y", "", "%m", "", "%d", "", "%H", "", "%M", "", "%S", "", "%F", "", "%T", "", "%s", "", "%y", "", "%N", "").Replace(format)
 	switch {
 	case format == "%s":

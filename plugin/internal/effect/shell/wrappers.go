@@ -138,13 +138,15 @@ func xargs(v *invocation) {
 			lines = []word{anything}
 		}
 	}
+	// A later -L or -n cancels -I, but for -n 1.
+	appends := !v.has("I") || !v.former && (v.has("L") || slices.ContainsFunc(v.given["n"], func(n word) bool { return !n.is("1") }))
 	for _, line := range lines {
 		if v.has("I") {
 			v.run(v.substitute(command, v.given["I"][len(v.given["I"])-1], line), v.world, stream{})
-			continue
 		}
-		line.many = true
-		v.run(append(slices.Clip(command), line), v.world, stream{})
+		if line.many = true; appends {
+			v.run(append(slices.Clip(command), line), v.world, stream{})
+		}
 	}
 }
 
