@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -200,12 +201,19 @@ func (c *conversation) all(ctx context.Context, name string, age time.Duration) 
 	return all, err
 }
 
-// recall finds the items that the gateway wrote.
+// recall finds the items that the gateway wrote. A reference is short, so they count against the request's limit.
 func (c *conversation) recall(ctx context.Context) dialect.Recall {
+	room := c.config.MaxMessageBytes
 	return func(id string) (json.RawMessage, error) {
 		b, err := c.sole(ctx, c.byID(id), forever)
-		if b == nil {
-			return nil, err
+		switch {
+		case err != nil:
+			return nil, refuse(http.StatusServiceUnavailable, err)
+		case b == nil:
+			return nil, nil
+		}
+		if room -= len(b.Own[id]); room < 0 {
+			return nil, refuse(http.StatusRequestEntityTooLarge, c.tooLarge())
 		}
 		return b.Own[id], nil
 	}

@@ -19,7 +19,10 @@ const headerNow = "Groundwall-Now"
 // credentialHeaders carry a provider's key, or say whose account it is used for.
 var credentialHeaders = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Openai-Organization", "Openai-Project"}
 
-// A caller is who sends a request, by its headers.
+// credentialParams carry the key in the URL, as Google and Azure allow.
+var credentialParams = []string{"key", "api-key", "api_key", "subscription-key", "access_token"}
+
+// A caller is who sends a request, by its head.
 type caller struct {
 	principal  string
 	attributes map[string]any
@@ -36,7 +39,8 @@ type caller struct {
 	retrying       bool
 }
 
-func callerOf(h http.Header, c config.Gateway) (who caller, err error) {
+func callerOf(r *http.Request, c config.Gateway) (who caller, err error) {
+	h, query := r.Header, r.URL.Query()
 	if c.PrincipalHeader != "" {
 		if who.principal, err = sole(h, c.PrincipalHeader); err != nil {
 			return who, err
@@ -67,6 +71,11 @@ func callerOf(h http.Header, c config.Gateway) (who caller, err error) {
 	scope := []any{who.principal, who.attributes, who.token}
 	for _, name := range credentialHeaders {
 		scope = append(scope, h.Values(name))
+	}
+	for _, name := range credentialParams {
+		if query.Has(name) {
+			scope = append(scope, query[name])
+		}
 	}
 	text, err := json.Marshal(scope)
 	who.scope = fmt.Sprintf("%x", sha256.Sum256(text))

@@ -77,11 +77,11 @@ func worthRetrying(status int) bool {
 
 // begin reads the request, and takes out of it the tools that are not pinned as they stand.
 func (x *exchange) begin(ctx context.Context, api dialect.API) (*conversation, error) {
-	who, err := callerOf(x.request.Header, x.config)
+	who, err := callerOf(x.request, x.config)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, err)
 	}
-	body, err := readPlain(x.request, x.config.MaxMessageBytes)
+	body, err := x.body()
 	if err != nil {
 		return nil, err
 	}

@@ -175,6 +175,9 @@ func TestTheModelCannotHideTheQuestion(t *testing.T) {
 	})
 	for text, hides := range map[string]bool{
 		"<details>": true, "<div hidden><div></div>": true, "<div hidden><!-- </div> -->": true, "<span": true, "\x1b[8m": true,
+		"See:\n```": true, "````\n```": true, "<details>\n\n`</details>`": true, "<details>\n\n```\n</details>\n```": true,
+		`<details> \</details>`: true, `<details title="</details>">`: true, "<details>\n\n    </details>": true,
+		"```sh\nls\n```\nOr ```ls```.": false, "<think>Run `ls`, or:\n~~~\nls\n~~~\n</think>": false,
 		"<think>a</think> <!-- b --><br>": false, "Bob <bob@example.com>, 1 < 2, <https://example.com>": false,
 	} {
 		if couldHide(text) != hides {

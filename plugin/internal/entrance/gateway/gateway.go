@@ -84,6 +84,9 @@ func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, first http.Round
 		}
 		x.out.fail(status, err)
 	}
+	if x.out.cut && first == g.direct {
+		panic(http.ErrAbortHandler) // to end the body in good order would pass it off as whole
+	}
 }
 
 // A refusal is an error with the status under which the application gets it.
@@ -92,7 +95,13 @@ type refusal struct {
 	status int
 }
 
-func refuse(status int, err error) error { return refusal{err, status} }
+// refuse gives err a status, unless it has one.
+func refuse(status int, err error) error {
+	if r, ok := errors.AsType[refusal](err); ok {
+		status = r.status
+	}
+	return refusal{err, status}
+}
 
 func statusOf(err error) int {
 	switch r, ok := errors.AsType[refusal](err); {
@@ -116,4 +125,8 @@ func errorsOf(r *http.Request) dialect.API {
 		return dialect.Anthropic
 	}
 	return dialect.Chat
+}
+
+func (g *Gateway) tooLarge() error {
+	return fmt.Errorf("%w (gateway.max_message_bytes)", entrance.TooLarge(g.config.MaxMessageBytes))
 }

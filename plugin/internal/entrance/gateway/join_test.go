@@ -3,6 +3,7 @@ package gateway
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -251,6 +252,19 @@ func TestTheRetryOfAFailureJoinsNoOtherConversation(t *testing.T) {
 	app.Header.Set("X-Stainless-Retry-Count", "1")
 	if app.Ask(t); len(r.steps("admit")) != 2 || r.steps("admit")[0].Task == r.lastAdmit().Task {
 		t.Errorf("got %+v", r.events)
+	}
+}
+
+func TestAKeyInTheURLIsACredentialToo(t *testing.T) {
+	scope := func(query string) string {
+		who, err := callerOf(httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/messages?"+query, nil), config.Gateway{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return who.scope
+	}
+	if scope("key=a") == scope("key=b") || scope("key=a") != scope("key=a&beta=true") {
+		t.Error("the scope does not follow the key alone")
 	}
 }
 

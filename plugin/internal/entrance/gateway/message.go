@@ -3,7 +3,6 @@ package gateway
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,31 +45,6 @@ func show(c call.Call) (_ string, whole bool) {
 // inert keeps the agent's text on its line and inside a code block, where a chat renders no link or picture.
 func inert(text string) string {
 	return canon.Printable(strings.NewReplacer("`", `\u0060`, "<", `\u003c`).Replace(text))
-}
-
-var (
-	tag          = regexp.MustCompile(`<!--|-->|<(/?)([a-zA-Z][\w-]*)(?:[\s/>]|$)`)
-	voidElements = []string{"br", "hr", "img"}
-)
-
-// couldHide reports whether a text leaves something open that could hide what
-// follows it from the user: a comment, an element, or a terminal's escape.
-func couldHide(text string) bool {
-	open := map[string]bool{}
-	for _, m := range tag.FindAllStringSubmatch(text, -1) {
-		switch name := strings.ToLower(m[2]); {
-		case m[0] == "-->":
-			delete(open, "")
-		case m[1] != "" && !open[""]:
-			delete(open, name)
-		case m[1] == "" && !slices.Contains(voidElements, name):
-			if open[name] && name != "" {
-				return true // one end would not close both
-			}
-			open[name] = true
-		}
-	}
-	return len(open) > 0 || strings.ContainsRune(text, '\x1b')
 }
 
 // question asks the user about held calls. It is made from the calls, and the model has no word in it.

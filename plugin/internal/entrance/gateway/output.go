@@ -1,10 +1,13 @@
 package gateway
 
 import (
+	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/gateway/dialect"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
@@ -23,6 +26,8 @@ type output struct {
 
 	begun bool
 	sent  time.Time
+	// cut says that a body which was passed on unread broke off.
+	cut bool
 }
 
 // keepUp sends what a stream has ready.
@@ -74,4 +79,38 @@ func (o *output) end(failure []byte) {
 		o.Write(failure)
 	}
 	o.flush()
+}
+
+// keepAlive sends what no client reads: a comment in a stream, or white space before JSON.
+func (o *output) keepAlive() {
+	if o.stream {
+		o.WriteString(":\n\n")
+	} else {
+		o.WriteString("\n")
+	}
+	o.flush()
+	_ = http.NewResponseController(o.w).Flush()
+}
+
+// relay passes on a response that has no call in it. If a stream has begun, the response is an error, and ends it.
+func (o *output) relay(response *http.Response) {
+	if o.begun {
+		body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+		if failure, _ := wire.ParseObject(body); failure.Has("error") {
+			o.end(failure.Bytes())
+		} else {
+			o.fail(response.StatusCode, fmt.Errorf("the provider answered the model's second try with %d", response.StatusCode))
+		}
+		return
+	}
+	maps.Copy(o.w.Header(), entrance.EndToEnd(response.Header))
+	o.w.WriteHeader(response.StatusCode)
+	_, err := io.Copy(o.w, readerFunc(func(p []byte) (int, error) {
+		if o.begun {
+			_ = http.NewResponseController(o.w).Flush()
+		}
+		o.begun = true
+		return response.Body.Read(p)
+	}))
+	o.cut = err != nil
 }

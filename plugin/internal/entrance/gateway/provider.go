@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,25 +16,9 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ground/semantic"
 )
 
-// hopHeaders describe one connection, or the bytes of one body on it.
-var hopHeaders = []string{
-	"Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer",
-	"Transfer-Encoding", "Upgrade", "Expect", "Content-Length", "Alt-Svc",
-}
-
-// endToEnd returns the headers that a proxy passes on, but for those named.
-func endToEnd(h http.Header, without ...string) http.Header {
-	kept := h.Clone()
-	for _, names := range [][]string{hopHeaders, without, strings.Split(strings.Join(h.Values("Connection"), ","), ",")} {
-		for _, name := range names {
-			kept.Del(strings.TrimSpace(name))
-		}
-	}
-	return kept
-}
-
-// readPlain returns a request's body, decompressed.
-func readPlain(r *http.Request, limit int) ([]byte, error) {
+// body returns the request's body, decompressed.
+func (x *exchange) body() ([]byte, error) {
+	r := x.request
 	zipped, err := entrance.Gzipped(r.Header)
 	if err != nil {
 		return nil, err
@@ -48,9 +30,9 @@ func readPlain(r *http.Request, limit int) ([]byte, error) {
 		}
 		r = &plain
 	}
-	body, err := entrance.ReadBody(r, limit)
+	body, err := entrance.ReadBody(r, x.config.MaxMessageBytes)
 	if errors.Is(err, entrance.ErrTooLarge) {
-		return nil, fmt.Errorf("%w (gateway.max_message_bytes)", err)
+		return nil, x.tooLarge()
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, err)
 	}
@@ -65,7 +47,7 @@ func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, errors.New("the request's path cannot be sent on"))
 	}
-	r.Header = endToEnd(x.request.Header, append(ownHeaders(x.config), "Content-Encoding", "X-Http-Method-Override")...)
+	r.Header = entrance.EndToEnd(x.request.Header, append(ownHeaders(x.config), "Content-Encoding", "X-Http-Method-Override")...)
 	r.Header.Set("Accept-Encoding", "identity")
 	transport := x.next
 	if x.next = x.direct; x.asked {
@@ -102,7 +84,7 @@ func (x *exchange) provider(api dialect.API, model string) semantic.Provider {
 
 // pass forwards a request that is no conversation.
 func (x *exchange) pass(ctx context.Context) error {
-	body, err := readPlain(x.request, x.config.MaxMessageBytes)
+	body, err := x.body()
 	if err != nil {
 		return err
 	}
@@ -147,7 +129,7 @@ func (x *exchange) read(request *dialect.Request, response *http.Response) (dial
 	} else if stream != x.out.stream {
 		return dialect.Try{}, errors.New("only one of its tries was a stream")
 	}
-	x.out.header = endToEnd(response.Header, "Content-Encoding", "Etag")
+	x.out.header = entrance.EndToEnd(response.Header, "Content-Encoding", "Etag")
 	body, err := wire.NewBody(response.Header, x.config.MaxMessageBytes)
 	if err != nil {
 		return dialect.Try{}, err
@@ -164,7 +146,7 @@ func (x *exchange) read(request *dialect.Request, response *http.Response) (dial
 			return dialect.Try{}, err
 		case stream && (event.Data == nil || event.Data.Blank()):
 		case event.Data.Over():
-			return dialect.Try{}, fmt.Errorf("%w (gateway.max_message_bytes)", entrance.TooLarge(x.config.MaxMessageBytes))
+			return dialect.Try{}, x.tooLarge()
 		default:
 			if name == "message" { // the name of an event that has none
 				name = ""
@@ -181,25 +163,3 @@ func (x *exchange) read(request *dialect.Request, response *http.Response) (dial
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// relay passes on a response that has no call in it. If a stream has begun, the response is an error, and ends it.
-func (o *output) relay(response *http.Response) {
-	if o.begun {
-		body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-		if failure, _ := wire.ParseObject(body); failure.Has("error") {
-			o.end(failure.Bytes())
-		} else {
-			o.fail(response.StatusCode, fmt.Errorf("the provider answered the model's second try with %d", response.StatusCode))
-		}
-		return
-	}
-	maps.Copy(o.w.Header(), endToEnd(response.Header))
-	o.w.WriteHeader(response.StatusCode)
-	_, _ = io.Copy(o.w, readerFunc(func(p []byte) (int, error) { // if either side has gone, nobody is left to tell
-		if o.begun {
-			_ = http.NewResponseController(o.w).Flush()
-		}
-		o.begun = true
-		return response.Body.Read(p)
-	}))
-}

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
@@ -40,15 +39,4 @@ func (x *exchange) awaitApprover(ctx context.Context, c *conversation, d decisio
 		return ending{released: again.released}, err
 	}
 	return ending{text: apology(append(left.verdicts, again.verdicts...))}, nil
-}
-
-// keepAlive sends what no client reads: a comment in a stream, or white space before JSON.
-func (o *output) keepAlive() {
-	if o.stream {
-		o.WriteString(":\n\n")
-	} else {
-		o.WriteString("\n")
-	}
-	o.flush()
-	_ = http.NewResponseController(o.w).Flush()
 }

@@ -2,10 +2,12 @@ package gateway
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -271,6 +273,36 @@ func TestTextStreamsThroughAsItComes(t *testing.T) {
 			t.Errorf("%d bytes: %v", n, err)
 		}
 	})
+}
+
+func TestABodyThatBreaksOffIsNotPassedOffAsWhole(t *testing.T) {
+	r := newRig(t, "", before(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		fmt.Fprint(w, "half a sound")
+	}))
+	if status, body, err := harness.Send(t, http.MethodPost, r.url+"/v1/audio/speech", nil, "{}"); err == nil {
+		t.Errorf("got %d %q", status, body)
+	}
+}
+
+func TestReferencesCountAgainstTheLimitOfARequest(t *testing.T) {
+	r := newRig(t, "", ungrounded, func(c *config.Config) { c.Gateway.MaxMessageBytes = 16 << 10 })
+	post := func(input string) (int, string) {
+		tools := chat.App{Mode: chat.Modes["responses"], Tools: chat.Tools(t, chat.BankTools())}
+		body := harness.Decode[map[string]json.RawMessage](t, tools.Body())
+		body["input"] = json.RawMessage(input)
+		text, _ := json.Marshal(body)
+		status, wire, err := harness.Send(t, http.MethodPost, r.url+"/v1/responses", nil, string(text))
+		r.must(err)
+		return status, wire
+	}
+	_, question := post(`"Transfer 600 euros to Carol"`)
+	reference := `{"id":"` + regexp.MustCompile(`msg_groundwall\w+`).FindString(question) + `"},`
+	for n, want := range map[int]int{1: http.StatusOK, 100: http.StatusRequestEntityTooLarge} {
+		if status, wire := post(`[` + strings.Repeat(reference, n) + `{"role":"user","content":"Hello"}]`); status != want {
+			t.Errorf("%d references: %d %s", n, status, wire)
+		}
+	}
 }
 
 func TestLimits(t *testing.T) {

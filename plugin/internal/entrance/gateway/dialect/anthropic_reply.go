@@ -88,18 +88,7 @@ func (a *anthropicWhole) Finish(text string, released []Call) {
 		blocks = append(blocks, build("type", "text", "text", a.Text.paragraph(text)).Bytes())
 	}
 	a.Write(a.body.With("content", append(blocks, rawCalls(released)...)).With("usage", a.usage).
-		With("stop_reason", anthropicReason(a.body.Text("stop_reason"), a.try.Calls, released)).Bytes())
-}
-
-// anthropicReason is why a reply ends that has released some of the calls that were made.
-func anthropicReason(given string, made, released []Call) string {
-	switch {
-	case len(made) == len(released) && given != "":
-		return given
-	case len(released) > 0:
-		return "tool_use"
-	}
-	return "end_turn"
+		With("stop_reason", anthropicEndings.of(a.body.Text("stop_reason"), a.try.Calls, released)).Bytes())
 }
 
 func (anthropic) blank(model string, stream bool) []string {

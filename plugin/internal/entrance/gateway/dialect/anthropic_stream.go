@@ -197,7 +197,7 @@ func (a *anthropicStream) Finish(text string, released []Call) {
 		closing = closing.With("usage", a.usage)
 	}
 	delta := closing.Object("delta").Without("content")
-	a.send(closing.With("delta", delta.With("stop_reason", anthropicReason(delta.Text("stop_reason"), a.last.Calls, released))))
+	a.send(closing.With("delta", delta.With("stop_reason", anthropicEndings.of(delta.Text("stop_reason"), a.last.Calls, released))))
 	a.send(overlay(build("type", "message_stop"), a.last.stop))
 }
 

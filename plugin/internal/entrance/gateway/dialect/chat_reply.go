@@ -77,16 +77,6 @@ func (c *chatWhole) End() (Try, error) {
 	return Try{Calls: c.calls, Said: array(c.message.Without("tool_calls", "annotations"))}, nil
 }
 
-// markCut marks the last call of a reply that was stopped for a reason which is not the model's own.
-func markCut(calls []Call, reason string) {
-	switch reason {
-	case "length", "content_filter", "max_tokens", "model_context_window_exceeded", "refusal", "incomplete", "error":
-		if len(calls) > 0 {
-			calls[len(calls)-1].Cut = true
-		}
-	}
-}
-
 func (c *chatWhole) Finish(text string, released []Call) {
 	said, _, _ := content(c.message, "content")
 	if c.Text.Add(said); c.data != nil && untouched(c.tries, text, c.calls, released) {
@@ -101,23 +91,12 @@ func (c *chatWhole) Finish(text string, released []Call) {
 		message = message.With("tool_calls", rawCalls(released))
 	}
 	c.choices[0] = c.choices[0].With("message", message).With("logprobs", nil).
-		With("finish_reason", chatReason(c.choices[0].Text("finish_reason"), c.calls, released))
+		With("finish_reason", chatEndings.of(c.choices[0].Text("finish_reason"), c.calls, released))
 	body := c.body.With("choices", array(c.choices...))
 	if c.usage != nil {
 		body = body.With("usage", c.usage)
 	}
 	c.Write(body.Bytes())
-}
-
-// chatReason is why a reply ends that has released some of the calls that were made.
-func chatReason(given string, made, released []Call) string {
-	switch {
-	case len(made) == len(released) && given != "":
-		return given
-	case len(released) > 0:
-		return "tool_calls"
-	}
-	return "stop"
 }
 
 func (chat) blank(model string, stream bool) []string {

@@ -168,7 +168,7 @@ func (c *chatStream) Finish(text string, released []Call) {
 			finish = finish.With("usage", c.usage)
 		}
 		choices, _ := objects(finish, "choices")
-		c.send(finish, choices[0].With("finish_reason", chatReason(c.last.reason, c.calls, released)))
+		c.send(finish, choices[0].With("finish_reason", chatEndings.of(c.last.reason, c.calls, released)))
 	}
 	if usageOnly != nil {
 		c.Event("", c.renamed(usageOnly).With("usage", c.usage).Bytes())

@@ -224,3 +224,29 @@ func rawCalls(calls []Call) []json.RawMessage {
 	}
 	return raw
 }
+
+// endings are an API's words for why a reply ends, with calls and without.
+type endings struct{ calls, none string }
+
+var chatEndings, anthropicEndings = endings{"tool_calls", "stop"}, endings{"tool_use", "end_turn"}
+
+// of says why a reply ends that has released some of the calls that were made.
+func (e endings) of(given string, made, released []Call) string {
+	switch {
+	case len(made) == len(released) && given != "":
+		return given
+	case len(released) > 0:
+		return e.calls
+	}
+	return e.none
+}
+
+// markCut marks the last call of a reply that was stopped for a reason which is not the model's own.
+func markCut(calls []Call, reason string) {
+	switch reason {
+	case "length", "content_filter", "max_tokens", "model_context_window_exceeded", "refusal", "incomplete", "error":
+		if len(calls) > 0 {
+			calls[len(calls)-1].Cut = true
+		}
+	}
+}

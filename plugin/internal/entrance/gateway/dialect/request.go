@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
@@ -61,6 +62,8 @@ type Request struct {
 	body    wire.Object
 	listKey string
 	items   []json.RawMessage
+	// joined and instructed hold the last message and the instructions while they grow, so that neither is copied for each item.
+	joined, instructed strings.Builder
 }
 
 // Read reads the body of a request.
@@ -99,9 +102,10 @@ func (r *Request) eachItem(key string, read func(i int, item wire.Object) error)
 
 func (r *Request) instruct(text string) {
 	if r.Instructions != "" && text != "" {
-		r.Instructions += "\n\n"
+		r.instructed.WriteString("\n\n")
 	}
-	r.Instructions += text
+	r.instructed.WriteString(text)
+	r.Instructions = r.instructed.String()
 }
 
 func unknownRole(role string) error { return fmt.Errorf("the role %.40q is unknown", role) }

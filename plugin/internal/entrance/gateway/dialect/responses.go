@@ -130,9 +130,14 @@ func (r *Request) readItem(i int, item wire.Object) (err error) {
 	if n := len(r.Messages); m.Role == Assistant && n > 0 && r.Messages[n-1].Role == Assistant && len(r.Messages[n-1].Text) < maxSaid {
 		last := &r.Messages[n-1]
 		if last.Calls, last.References = append(last.Calls, m.Calls...), append(last.References, m.References...); m.Text != "" {
-			last.Text = strings.TrimPrefix(last.Text+"\n\n"+m.Text, "\n\n")
+			if r.joined.Len() == 0 {
+				r.joined.WriteString(last.Text)
+			}
+			r.joined.WriteString("\n\n" + m.Text)
+			last.Text = strings.TrimPrefix(r.joined.String(), "\n\n")
 		}
 	} else {
+		r.joined.Reset()
 		r.Messages = append(r.Messages, m)
 	}
 	return err
