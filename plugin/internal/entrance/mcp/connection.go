@@ -18,8 +18,14 @@ const HistorySetting = "connection_history"
 
 // KeepsHistory reports whether [Options.Connect] would open a task.
 func (o Options) KeepsHistory(ctx context.Context) bool {
-	snap, err := o.Gate.Snapshot(ctx) // without one, every call is refused
-	return o.Token == "" && err == nil && snap.Settings[HistorySetting] == true
+	if o.Token != "" {
+		return false
+	}
+	snap, err := o.Gate.Snapshot(ctx)
+	if err != nil { // a connection that began while the ledger was away must not go without one for good
+		return !errors.Is(err, gate.ErrNoPolicy)
+	}
+	return snap.Settings[HistorySetting] == true
 }
 
 // Connect returns the token for the messages of one client's connection that

@@ -196,7 +196,7 @@ func (x *Exchange) refuseUnreadable(ctx context.Context, err error) {
 	status := http.StatusBadRequest
 	switch {
 	case fault.Method == methodCall && id != nil && fault.Code == wire.CodeInvalidRequest:
-		x.reply(http.StatusOK, wire.Success(id, toolError(Refusal(*x.Verdict))))
+		x.reply(http.StatusOK, wire.Success(id, toolError(x.Verdict.Message())))
 		return
 	case errors.Is(err, entrance.ErrTooLarge):
 		status = http.StatusRequestEntityTooLarge

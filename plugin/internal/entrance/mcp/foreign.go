@@ -25,5 +25,5 @@ func (g *Guard) RefuseStray(ctx context.Context, m *wire.Message) *wire.Message 
 	req.Call, req.Unreadable = g.readCall(m)
 	g.opt.Gate.Verify(ctx, req)
 	why := "no server has a tool of that name: call it as it is listed"
-	return wire.Success(m.ID, toolError(Refusal(call.Denial("", call.UnknownTool, "identity", why))))
+	return wire.Success(m.ID, toolError(call.Denial("", call.UnknownTool, "identity", why).Message()))
 }

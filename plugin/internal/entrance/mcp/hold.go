@@ -69,8 +69,7 @@ func stillHeld(m *wire.Message, hold string, progress float64) *wire.Message {
 	}
 	params := wire.Object{}.With("progressToken", token).With("progress", progress).
 		With("message", "Groundwall is waiting for an approver (hold "+hold+").")
-	notice, _ := wire.Parse(wire.Object{}.With("jsonrpc", "2.0").With("method", "notifications/progress").With("params", params).Bytes())
-	return notice
+	return wire.Request(nil, "notifications/progress", params)
 }
 
 // untilCancelled returns a context that ends when the client cancels the request.

@@ -10,11 +10,8 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/registry"
 )
 
-// Refusal returns the text in which a model reads why its call did not run.
-func Refusal(v call.Verdict) string { return v.Message() }
-
-// refusal is [Refusal] with what only this entrance knows: the names under
-// which its client has the tools, and how a task can be given.
+// refusal is a verdict's message with what only this entrance knows: the names
+// under which its client has the tools, and how a task can be given.
 func (x *Exchange) refusal(v call.Verdict) string {
 	v.Suggestions = slices.Clone(v.Suggestions)
 	for i, id := range v.Suggestions {
@@ -24,12 +21,12 @@ func (x *Exchange) refusal(v call.Verdict) string {
 	}
 	switch {
 	case !v.Has(call.NoTask) || x.taskToken() != "":
-		return Refusal(v)
+		return v.Message()
 	case x.guard.opt.Entrance != EntranceProxy:
-		return Refusal(v) + "\nRetrying will not help. The application must open a task with the user's request, " +
+		return v.Message() + "\nRetrying will not help. The application must open a task with the user's request, " +
 			"and send its token in the " + wire.HeaderTask + " header."
 	}
-	return Refusal(v) + "\nRetrying will not help. Tell the user that whoever set this up must do one of these:\n" +
+	return v.Message() + "\nRetrying will not help. Tell the user that whoever set this up must do one of these:\n" +
 		`- start groundwall proxy with --task "what the user wants done";` + "\n" +
 		"- have the application open a task, and send its token in the " + wire.HeaderTask +
 		` header or as _meta["` + wire.MetaKey(wire.HeaderTask) + `"];` + "\n" +

@@ -28,7 +28,7 @@ const visitTimeout = 2 * time.Minute
 // authorize runs the SDK's flow, with the redirect on a loopback port. The new
 // grant keeps the scopes of the former.
 func (a *Account) authorize(ctx context.Context, former grant, refusal *http.Response) (g grant, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, visitTimeout, fmt.Errorf("nobody signed in within %v", visitTimeout))
 	defer cancel()
 	back := &callback{answers: make(chan url.Values, 1)}
 	listener, err := entrance.Listener{Addr: "127.0.0.1:" + strconv.Itoa(a.Client.Port), Failed: func(error) { cancel() }}.Serve(ctx, back)
@@ -97,10 +97,14 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 // await returns the answer to the request on page. The SDK checks its state and its issuer.
 func (c *callback) await(ctx context.Context, page string, visit func(string)) (*auth.AuthorizationResult, error) {
+	// The server chose the page, and the system would open a file or another program just as well.
+	if !strings.HasPrefix(page, "https://") && !strings.HasPrefix(page, "http://") {
+		return nil, fmt.Errorf("the page on which to sign in, %.80q, is no web page", page)
+	}
 	visit(page)
 	select {
 	case <-ctx.Done():
-		return nil, fmt.Errorf("nobody signed in within %v", visitTimeout)
+		return nil, context.Cause(ctx)
 	case answer := <-c.answers:
 		if answer.Has("error") {
 			return nil, fmt.Errorf("the answer was %.80q", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
@@ -88,8 +87,7 @@ func (v *visit) mayReturnTo(to *url.URL) bool {
 	if to.Scheme != "http" && to.Scheme != "https" {
 		return to.Scheme != "" && to.Opaque == "" // such as vscode://, but not javascript:
 	}
-	addr, err := netip.ParseAddr(to.Hostname())
-	return strings.EqualFold(to.Hostname(), "localhost") || err == nil && addr.IsLoopback() || v.relay.listed(to.Scheme+"://"+to.Host)
+	return entrance.IsLoopback(to.Host) || v.relay.listed(to.Scheme+"://"+to.Host)
 }
 
 func (v *visit) token() error {

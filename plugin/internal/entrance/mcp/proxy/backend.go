@@ -10,6 +10,7 @@ import (
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/memo"
+	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/oauth"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
@@ -106,18 +107,11 @@ func asCaller(h http.Header) http.Header {
 
 // endToEnd returns a copy of h without the headers that concern one connection.
 func endToEnd(h http.Header) http.Header {
-	kept := h.Clone()
-	for name := range strings.SplitSeq(strings.Join(h.Values("Connection"), ","), ",") {
-		// The guard has read these, so the server must see the same.
-		if name = http.CanonicalHeaderKey(strings.TrimSpace(name)); !strings.HasPrefix(name, "Mcp-") && name != "Content-Type" {
-			kept.Del(name)
+	kept := entrance.EndToEnd(h)
+	for name, values := range h {
+		if strings.HasPrefix(name, "Mcp-") || name == "Content-Type" { // the guard has read these, so the server must see the same
+			kept[name] = values
 		}
-	}
-	for _, name := range []string{
-		"Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Te", "Trailer",
-		"Transfer-Encoding", "Upgrade", "Http2-Settings", "Expect", "Content-Length", "Alt-Svc",
-	} {
-		kept.Del(name)
 	}
 	return kept
 }

@@ -4,16 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/oauth"
-	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
 // Listener describes where a [Handler] meets its clients.
@@ -41,7 +38,7 @@ func (l Listener) handler(settings config.Proxy, protocol, signIn http.Handler) 
 	for _, path := range []string{"/health", "/metrics", "/v1/groundwall/"} {
 		mux.Handle(path, l.Routes)
 	}
-	return checkOrigin(settings.Origins, isLoopback(l.Addr), mux)
+	return checkOrigin(settings.Origins, entrance.IsLoopback(l.Addr), mux)
 }
 
 // checkOrigin keeps web pages from using the proxy through a visitor's browser.
@@ -53,23 +50,17 @@ func checkOrigin(allowed []string, loopback bool, next http.Handler) http.Handle
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		for _, origin := range req.Header.Values("Origin") {
-			if u, err := url.Parse(origin); !listed(origin) && (err != nil || !isLoopback(u.Host)) {
+			if u, err := url.Parse(origin); !listed(origin) && (err != nil || !entrance.IsLoopback(u.Host)) {
 				refuse(w, http.StatusForbidden, fmt.Errorf("the origin %.100q is not in proxy.origins", origin))
 				return
 			}
 		}
-		if loopback && !isLoopback(req.Host) && !listed("http://"+req.Host) && !listed("https://"+req.Host) {
+		if loopback && !entrance.IsLoopback(req.Host) && !listed("http://"+req.Host) && !listed("https://"+req.Host) {
 			refuse(w, http.StatusForbidden, fmt.Errorf("the host %.100q is not that of an origin in proxy.origins", req.Host))
 			return
 		}
 		next.ServeHTTP(w, req)
 	})
-}
-
-func isLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
 
 func shed(limit entrance.Limit, next http.Handler) http.Handler {
@@ -81,18 +72,4 @@ func shed(limit entrance.Limit, next http.Handler) http.Handler {
 		defer limit.Leave()
 		next.ServeHTTP(w, req)
 	})
-}
-
-func refuse(w http.ResponseWriter, status int, cause error) {
-	reply(w, status, wire.Failure(nil, wire.CodeInvalidRequest, cause.Error()).Raw)
-}
-
-func reply(w http.ResponseWriter, status int, body []byte) {
-	if len(body) > 0 {
-		w.Header().Set("Content-Type", wire.TypeJSON)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-	}
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(status)
-	_, _ = w.Write(body) //nolint:gosec // It is typed as JSON, and browsers are told not to guess.
 }

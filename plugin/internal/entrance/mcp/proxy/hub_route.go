@@ -197,7 +197,8 @@ func (h *hub) question(s *member, p *passage, m *wire.Message) {
 		h.questions[wire.Key(id)] = q
 	})
 	if q == nil {
-		go p.respond(wire.Failure(m.ID, wire.CodeInternal, fmt.Sprintf("%d requests are waiting for the client already", maxQuestions)))
+		// This makes a server wait that asks faster than it reads.
+		p.respond(wire.Failure(m.ID, wire.CodeInternal, fmt.Sprintf("%d requests are waiting for the client already", maxQuestions)))
 		return
 	}
 	h.write(q.sent)

@@ -27,6 +27,8 @@ deny contains "nothing is sent after a read" if {
 	input.tool.name == "send"
 	groundwall.called({"tool": "a/read"})
 }
+
+review contains "that needs a person" if input.arguments.held
 `
 
 // A teamRig is a team of two scripted servers with the same tools: "a" is a command, and "b" a URL.
@@ -268,4 +270,23 @@ func TestEachConnectionWithoutATaskHasAHistory(t *testing.T) {
 	r.b.answers("tools/call", `{"content":[{"type":"image","mimeType":"image/png","data":"AA=="}]}`)
 	r.call("b__read", `{}`)
 	wantRefused(t, send(r.client, "ann@example.com"), "has read more than the gate could")
+}
+
+func TestTeamKeepsAWaitingCallAliveOnHTTP(t *testing.T) {
+	r := startTeam(t, "http", func(_ *teamRig, team *Team) { team.Guard.Wait = 300 * time.Millisecond })
+	_, body := r.post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{`+invoke("a__send", `{"held":true}`)+`}}`, nil)
+	if !strings.HasPrefix(body, ":\n\n") || !strings.Contains(body, "groundwall/hold") {
+		t.Errorf("got %q", body)
+	}
+}
+
+func TestAConnectionThatCannotKeepItsHistoryIsRefused(t *testing.T) {
+	var guard mcp.Options
+	startTeam(t, "stdio", func(_ *teamRig, team *Team) { guard = team.Guard })
+	guard.Token = ""
+	away, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := guard.Connect(away); err == nil {
+		t.Error("it began without one")
+	}
 }

@@ -29,6 +29,9 @@ var (
 // Each session of a legacy client gets a process of its own, as it would have
 // without us. Stateless requests share one, whose session id is "".
 type Bridge struct {
+	// KeepAlive, if set, is how long the response to a tool call stays silent before it gets a comment.
+	KeepAlive time.Duration
+
 	endpoint Endpoint
 	max      int
 	changed  func(session string)
@@ -108,6 +111,9 @@ func (b *Bridge) post(req *http.Request, id string) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.Method == "tools/call" {
+		out.keepAlive = b.KeepAlive
+	}
 	// Clients allow a JSON body more than an event, so stream only if there is a need.
 	var resp *http.Response
 	switch first := out.next(); {
@@ -115,11 +121,11 @@ func (b *Bridge) post(req *http.Request, id string) (*http.Response, error) {
 		return nil, errors.Join(s.conn.Err(), out.Close())
 	case first == nil: // cancelled
 		resp = streaming(out)
-	case first.IsResponse():
+	case first != silence && first.IsResponse():
 		_ = out.Close()
 		resp = whole(http.StatusOK, first)
 	default:
-		out.unread = first.Event()
+		out.take(first)
 		resp = streaming(out)
 	}
 	if opening {

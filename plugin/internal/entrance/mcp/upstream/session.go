@@ -43,7 +43,12 @@ type stream struct {
 	queue    chan *wire.Message
 	unread   []byte
 	answered bool
+	// keepAlive is that of the [Bridge], or 0.
+	keepAlive time.Duration
 }
+
+// silence stands for the comment that keeps a stream alive.
+var silence = new(wire.Message)
 
 func newSession(e Endpoint, shared bool, changed func()) (*session, error) {
 	s := &session{changed: changed, shared: shared, used: time.Now()}
@@ -202,19 +207,31 @@ func (out *stream) Read(p []byte) (int, error) {
 		if m == nil {
 			return 0, io.EOF
 		}
-		out.answered = m.IsResponse()
-		out.unread = m.Event()
+		out.take(m)
 	}
 	n := copy(p, out.unread)
 	out.unread = out.unread[n:]
 	return n, nil
 }
 
+// take makes m the next to be read.
+func (out *stream) take(m *wire.Message) {
+	if out.unread = []byte(":\n\n"); m != silence {
+		out.answered, out.unread = m.IsResponse(), m.Event()
+	}
+}
+
 func (out *stream) next() *wire.Message {
 	if out.answered {
 		return nil
 	}
+	var quiet <-chan time.Time
+	if out.keepAlive > 0 {
+		quiet = time.After(out.keepAlive)
+	}
 	select {
+	case <-quiet:
+		return silence
 	case m := <-out.queue:
 		return m
 	case <-out.ctx.Done():
