@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -12,8 +13,11 @@ import (
 	"time"
 
 	"github.com/groundwall/groundwall/internal/harness"
+	"github.com/groundwall/groundwall/plugin/internal/base/call"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/auth"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
+	"github.com/groundwall/groundwall/plugin/internal/ground/judge"
 )
 
 // together returns how often each status comes from eight requests at once.
@@ -138,6 +142,33 @@ func findEachEvent(t *testing.T, r *rig) {
 		if status, _ := p.do(http.MethodGet, path, nil); status != want {
 			t.Errorf("%s: %d, want %d", path, status, want)
 		}
+	}
+}
+
+func TestATimelineShowsWhatAYesAnswered(t *testing.T) {
+	r := newRig(t)
+	task, p := r.open("Pay my rent", "alice"), r.signedIn()
+	must(0, r.gate.AddTurn(t.Context(), task.ID, gate.Turn{Assistant: "Send <b>900</b> to Landlord?", Request: "Yes"}))
+	for _, path := range []string{"/tasks/" + task.ID, "/activity?q=landlord"} {
+		if page := p.get(path); !strings.Contains(page, "The assistant: Send &lt;b&gt;900") {
+			t.Errorf("%s: %s", path, page)
+		}
+	}
+}
+
+func TestAHoldShowsTheJudgesWordsAsText(t *testing.T) {
+	w, hold := httptest.NewRecorder(), &gate.Hold{Judge: &judge.Ruling{Reason: "<b>Approve\u202e"}}
+	must(0, (&visit{w: w, who: new(session)}).render(http.StatusOK, "hold", "", holdPage{Hold: hold}))
+	if page := w.Body.String(); !strings.Contains(page, "unwarranted") || !strings.Contains(page, `&lt;b&gt;Approve\u202e`) {
+		t.Error(page)
+	}
+}
+
+func TestTheListOfHoldsEndsAtItsLimit(t *testing.T) {
+	r := newRig(t)
+	r.repeat(2*(maxListedHolds+1), func(task gate.Opened) call.Verdict { return r.transfer(task, "Bob", "1200") })
+	if page := r.signedIn().get("/holds"); strings.Count(page, `id="hold-`) != maxListedHolds || !strings.Contains(page, "Newer ones wait") {
+		t.Error(page)
 	}
 }
 

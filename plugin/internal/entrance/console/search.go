@@ -118,7 +118,7 @@ func (q *query) matches(e *timeline.Event) bool {
 		return false
 	}
 	text := strings.Join(slices.Concat(
-		[]string{e.Text(), e.Tool, timeline.JSON(e.Arguments), e.Task, e.Action, e.Hold}, call.Rules(e.Reasons)), "\n")
+		[]string{e.Text(), e.Turn.Assistant, e.Tool, timeline.JSON(e.Arguments), e.Task, e.Action, e.Hold}, call.Rules(e.Reasons)), "\n")
 	return !slices.ContainsFunc(strings.Fields(q.Text), func(word string) bool { return !has(text, word) })
 }
 

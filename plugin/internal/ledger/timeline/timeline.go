@@ -99,7 +99,9 @@ type Step struct {
 	Label, Class          string
 	Task, Principal, Tool string
 	Text, Detail          string
-	Reasons               []call.Reason
+	// Assistant is the message that a turn answers.
+	Assistant string
+	Reasons   []call.Reason
 	// Marked is the turn that reached the tool, cut where the matched words begin and end.
 	Marked     []fragment
 	Mode       string
@@ -118,6 +120,7 @@ func StepOf(e *Event) Step {
 		Detail: Visible(shorten(JSON(e.Arguments))), Mode: e.Evidence.Mode, Confidence: e.Evidence.Confidence,
 	}
 	s.Label, s.Class = label(e)
+	s.Assistant = Visible(shorten(e.Turn.Assistant))
 	if e.Kind == record.KindResult {
 		s.Detail = Visible(shorten(JSON(e.Result)))
 	}
