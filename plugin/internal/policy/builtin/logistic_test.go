@@ -3,7 +3,7 @@ package builtin
 import (
 	"testing"
 
-	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 func TestLogistic(t *testing.T) {
@@ -20,7 +20,11 @@ func TestLogistic(t *testing.T) {
 		`[[[1, "2"]]]`:                 "",
 		`[[[1e300, 1e300, 0]]]`:        "",
 	} {
-		got, err := JSON("groundwall.logistic")(t.Context(), []*ast.Term{ast.MustParseTerm(odds)})
+		argument, err := canon.ParseDocument([]byte(odds))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := JSON("groundwall.logistic")(t.Context(), []any{argument})
 		if string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %s, %v; want %q", odds, got, err, want)
 		}

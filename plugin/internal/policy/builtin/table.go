@@ -55,17 +55,18 @@ func init() {
 	}
 }
 
-// JSON returns one of our builtins, or nil, for a caller that would rather have its answer as text.
-func JSON(name string) func(context.Context, []*ast.Term) ([]byte, error) {
+// JSON returns one of our builtins, or nil, for a caller that has no use for
+// OPA's terms. It takes JSON values, and answers in text.
+func JSON(name string) func(context.Context, []any) ([]byte, error) {
 	for i := range table {
 		if table[i].name == name {
-			return table[i].text
+			return table[i].run
 		}
 	}
 	return nil
 }
 
-func (e *entry) text(ctx context.Context, operands []*ast.Term) ([]byte, error) {
+func (e *entry) call(ctx context.Context, operands []*ast.Term) (*ast.Term, error) {
 	args := make([]any, len(operands))
 	for i, operand := range operands {
 		var err error
@@ -73,11 +74,7 @@ func (e *entry) text(ctx context.Context, operands []*ast.Term) ([]byte, error) 
 			return nil, err
 		}
 	}
-	return e.run(ctx, args)
-}
-
-func (e *entry) call(ctx context.Context, operands []*ast.Term) (*ast.Term, error) {
-	answer, err := e.text(ctx, operands)
+	answer, err := e.run(ctx, args)
 	if err != nil {
 		return nil, err
 	}

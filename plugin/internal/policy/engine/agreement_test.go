@@ -36,6 +36,14 @@ var agreements = []agreement{
 	{name: "a lone surrogate", rules: `main := input == "\ufffd"`, input: `"\ud800"`, want: `true`, deferred: true},
 	{name: "invalid UTF-8", rules: `main := count(input)`, input: "\"a\xc1b\"", want: `3`, deferred: true},
 	{name: "a repeated key", rules: `main := input.a`, input: `{"a":1,"a":2}`, want: `2`, deferred: true},
+	{name: "white space", rules: `main := input`, input: " {\t\"a\" : [ 1 , true\r\n] , \"b\" : { } }\n", want: `{"a":[1,true],"b":{}}`},
+	{name: "escapes at the end of a string", rules: `main := [count(x) | some x in input]`, input: `["\\","\"","\\\""]`, want: `[1,1,2]`},
+	{
+		name:  "keys that begin alike",
+		rules: `main := [input.unse, input.unseen, input.a, input["a\u0000"], [x | x := input.unsealed], [v | some v in input]]`,
+		input: `{"unseen":1,"unse":2,"a\u0000":3,"a":4,"":5}`, want: `[2,1,4,3,[],[5,4,3,2,1]]`,
+	},
+	{name: "an empty key among other kinds", rules: `main := [x | x := {input: 1, null: 2, [1]: 3}[""]]`, input: `0`, want: `[]`},
 	{name: "cut input", rules: `main := true`, input: `{"a":`, want: "error"},
 	{name: "two inputs", rules: `main := true`, input: `1 2`, want: "error"},
 

@@ -127,8 +127,11 @@ func (e *Engine) Eval(ctx context.Context, input []byte) (out []byte, by string,
 func evaluate(ctx context.Context, o Options, m *machine, plan uint32,
 	reference func() (*interpreter, error), input []byte,
 ) (out []byte, by string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
-	defer cancel()
+	if deadline, ok := ctx.Deadline(); !ok || time.Until(deadline) > o.Timeout {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.Timeout)
+		defer cancel()
+	}
 	defer func() {
 		if r := recover(); r != nil {
 			out, err = nil, fmt.Errorf("the policy crashed: %v", r)

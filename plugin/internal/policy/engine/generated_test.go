@@ -191,6 +191,12 @@ func FuzzInput(f *testing.F) {
 	for _, a := range agreements {
 		f.Add([]byte(a.input))
 	}
+	for _, malformed := range []string{
+		"", " ", "[1,]", "[,1]", "[1 2]", "[1}", `{"a":1,}`, `{"a" 1}`, `{"a"}`, "{1:2}", "{a:1}", `["a""b"]`, `"a`, `"a\`, `"\x"`, "\"\n\"",
+		"01", "1.", "-", "+1", ".5", "1e", "0x1", "NaN", "nul", "nulll", `1"a"`, "[1]]", "\v1", strings.Repeat("[", 10_001) + strings.Repeat("]", 10_001),
+	} {
+		f.Add([]byte(malformed))
+	}
 	e := mustCompile(f, program(`main := [input, {x | x := input[_]}, sprintf("%v", [input])]`), Options{})
 	f.Fuzz(func(t *testing.T, input []byte) { new(comparison).run(t, e, input) })
 }

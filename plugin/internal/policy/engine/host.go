@@ -29,13 +29,13 @@ type host struct {
 }
 
 // call implements guest.Builtin. Ours answer in JSON, which the guest reads as it is.
-func (h *host) call(name string, arguments []*ast.Term) (answer guest.Answer, err error) {
+func (h *host) call(name string, arguments guest.Arguments) (answer guest.Answer, err error) {
 	ours := builtin.JSON(name)
 	if ours == nil {
-		answer.Term, err = h.callOPA(name, arguments)
+		answer.Term, err = h.callOPA(name, arguments.Terms())
 		return answer, err
 	}
-	if answer.JSON, err = ours(h.ctx, arguments); err != nil || answer.JSON == nil || h.Cancelled() {
+	if answer.JSON, err = ours(h.ctx, arguments.Values()); err != nil || answer.JSON == nil || h.Cancelled() {
 		return guest.Answer{}, guest.ErrDeferred
 	}
 	return answer, nil

@@ -49,9 +49,29 @@
     (then (return (i32.const 0))))
   (call $item (local.get $v) (i32.add (local.get $i) (i32.eq (i32.load8_u (local.get $v)) (global.get $object)))))
 
-;; $v[$key] for any $v. The interpreter has rules of its own for an index such
-;; as 1.0, and for a number where data has its text, or the reverse.
+;; $v[$key] for any $v. Most are fields of small objects, where going through
+;; the prefixes is quicker than halving. A key of another kind has a word there too.
 (func $get (param $v i32) (param $key i32) (result i32)
+  (local $at i32) (local $end i32) (local $prefix i32)
+  (if (i32.and (i32.and (i32.eq (i32.load8_u (local.get $v)) (global.get $object))
+                        (i32.eq (i32.load8_u (local.get $key)) (global.get $string)))
+               (i32.le_u (i32.load offset=4 (local.get $v)) (i32.const 32)))
+    (then
+      (local.set $prefix (i32.load offset=12 (local.get $key)))
+      (local.set $at (i32.load offset=8 (local.get $v)))
+      (local.set $end (i32.add (local.get $at) (i32.shl (i32.load offset=4 (local.get $v)) (i32.const 3))))
+      (loop $next
+        (if (i32.eq (local.get $at) (local.get $end)) (then (return (i32.const 0))))
+        (if (i32.eq (i32.load offset=12 (i32.load (local.get $at))) (local.get $prefix))
+          (then (if (i32.eqz (call $compare (local.get $key) (i32.load (local.get $at))))
+            (then (return (i32.load offset=4 (local.get $at)))))))
+        (local.set $at (i32.add (local.get $at) (i32.const 8)))
+        (br $next))))
+  (call $index (local.get $v) (local.get $key)))
+
+;; The rest of $get. The interpreter has rules of its own for an index such
+;; as 1.0, and for a number where data has its text, or the reverse.
+(func $index (param $v i32) (param $key i32) (result i32)
   (local $kind i32) (local $index i64)
   (local.set $kind (i32.load8_u (local.get $v)))
   (if (i32.lt_u (local.get $kind) (global.get $array)) (then (return (i32.const 0))))

@@ -35,7 +35,24 @@ func (h *Heap) Result(limit int) (out []byte, err error) {
 }
 
 // A Builtin computes one call.
-type Builtin func(name string, arguments []*ast.Term) (Answer, error)
+type Builtin func(name string, arguments Arguments) (Answer, error)
+
+// Arguments are those of the call being served, in whichever form is asked for.
+type Arguments struct{ heap *Heap }
+
+// Terms returns them as OPA's builtins take them.
+func (a Arguments) Terms() []*ast.Term { return readArguments(a.heap, a.heap.read) }
+
+// Values returns them as JSON values.
+func (a Arguments) Values() []any { return readArguments(a.heap, a.heap.plainValue) }
+
+func readArguments[T any](h *Heap, read func(Value) T) []T {
+	arguments := make([]T, 0, 4)
+	for at := uint32(atArguments); h.word(at) != 0; at += 4 {
+		arguments = append(arguments, read(h.word(at)))
+	}
+	return arguments
+}
 
 // An Answer is a builtin's result in either form. Its zero value is undefined.
 type Answer struct {
@@ -58,12 +75,8 @@ func (h *Heap) Serve(builtin Builtin) (err error) {
 		h.put(atResult, uint32(min(max(order, -1), 1)+1)) //nolint:gosec // 0, 1 or 2
 		return nil
 	default:
-		arguments := make([]*ast.Term, 0, 4)
-		for at := uint32(atArguments); h.word(at) != 0; at += 4 {
-			arguments = append(arguments, h.read(h.word(at)))
-		}
 		name, _ := h.read(request).Value.(ast.String)
-		result, err := builtin(string(name), arguments)
+		result, err := builtin(string(name), Arguments{h})
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@
 //	null       1
 //	boolean    2
 //	number     3               text length  the nearest float64
-//	string     4               length       bytes
+//	string     4               length       bytes          prefix
 //	array      5       flags   elements     values         room, in values
 //	object     6       flags   pairs        keys, values   room, in values
 //	set        7       flags   members      values         room, in values
@@ -18,7 +18,8 @@
 // Kinds are numbered in Rego's order of types. Objects and sets are kept
 // sorted, so they iterate as in the interpreter. There is one null, one false
 // and one true. An integer below 2^53 in its usual spelling has no text; any
-// other number keeps its text right after the cell.
+// other number keeps its text right after the cell. A string's prefix is its
+// first four bytes as a big-endian number, which tells most keys apart.
 //
 // # Memory
 //
@@ -112,7 +113,7 @@ type Heap struct {
 	terms     map[Value]*ast.Term // what was read in this evaluation
 	origins   map[*ast.Term]Value // the reverse, for large values that a builtin may return
 	pending   []Value             // elements of the collections being written
-	input     inputReader
+	pairs     []pair              // of the object being sorted
 }
 
 // NewHeap returns the heap of a fresh instance of a translated module.

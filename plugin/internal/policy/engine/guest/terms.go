@@ -21,6 +21,8 @@ func (h *Heap) text(v Value) []byte {
 	return h.bytes[at : at+h.size(v)]
 }
 
+func (h *Heap) prefix(v Value) uint32 { return h.word(v + 12) }
+
 func (h *Heap) integer(v Value) int64 {
 	return int64(math.Float64frombits(binary.LittleEndian.Uint64(h.bytes[v+8:])))
 }
@@ -123,6 +125,9 @@ func (h *Heap) newCell(kind, size, extra uint32) Value {
 func writeString[S ~string | ~[]byte](h *Heap, s S) Value {
 	v := h.newCell(kindString, length(s), length(s))
 	copy(h.bytes[v+cell:], s)
+	var prefix [4]byte
+	copy(prefix[:], s)
+	h.put(v+12, binary.BigEndian.Uint32(prefix[:]))
 	return v
 }
 
