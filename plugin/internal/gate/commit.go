@@ -103,10 +103,13 @@ func (g *Gate) append(ctx context.Context, h *history, expect map[string]int64, 
 		if h != nil {
 			e.Task = h.id
 		}
-		if e.private != nil {
-			if e.Private, err = json.Marshal(e.private); err != nil {
-				return none, err
-			}
+		if d, ok := e.private.(*record.Decision); ok {
+			e.Private, err = d.Encode()
+		} else if e.private != nil {
+			e.Private, err = json.Marshal(e.private)
+		}
+		if err != nil {
+			return none, err
 		}
 		change.Entries[i] = e.Draft
 	}

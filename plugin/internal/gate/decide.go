@@ -69,8 +69,8 @@ func Decide(ctx context.Context, snap *snapshot.Snapshot, s Situation) (record.O
 		return record.Outcome{}, err
 	}
 
-	var outcome record.Outcome
-	if err := canon.Unmarshal(output, &outcome); err != nil {
+	outcome, err := record.ParseOutcome(output)
+	if err != nil {
 		return record.Outcome{}, fmt.Errorf("the policy's answer has the wrong shape: %w", err)
 	}
 	// An ejected gate is anyone's Rego, so its answer is held to its own terms.
@@ -169,9 +169,8 @@ func (g *Gate) ask(ctx context.Context, p *policy, h *history, d *record.Decisio
 		}
 	}
 	outcome, err := Decide(ctx, p.compiled, s)
-	answers, tapeErr := s.Tape.Answers()
-	d.Outcome, d.Answers, read.volatile = &outcome, answers, s.Tape.Volatile()
-	if err = errors.Join(err, tapeErr); err != nil {
+	d.Outcome, d.Answers, read.volatile = &outcome, s.Tape.Answers(), s.Tape.Volatile()
+	if err != nil {
 		d.Outcome = nil
 		d.Refusal = append(d.Refusal, PolicyFailed(err))
 	}

@@ -159,11 +159,8 @@ func (d *Draft) Rework(ctx context.Context, p Past) (Past, error) {
 	case unproved != "" && unavailableIn(p.Outcome) == "":
 		return p, fmt.Errorf("%w, and %s", builtin.ErrNotRecorded, unproved)
 	}
-	answers, err := tape.Answers()
-	if err == nil {
-		p.Outcome, p.Answers, p.Basis = &outcome, answers, d.Basis
-	}
-	return p, err
+	p.Outcome, p.Answers, p.Basis = &outcome, tape.Answers(), d.Basis
+	return p, nil
 }
 
 // unavailableIn returns what an outcome says of a solver or a database that gave no answer.

@@ -22,6 +22,8 @@ type trial struct {
 	history *history       // nil without a task
 	tool    *registry.Tool // nil unless the call names a pinned tool
 	salt    cert.Salt
+	// argumentsSalt follows from salt, and keys the digest of the arguments.
+	argumentsSalt cert.Salt
 
 	authority record.Authority
 	decision  record.Decision
@@ -73,8 +75,7 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 		t.decision.Salt = t.salt.String()
 	}
 
-	t.authority.Arguments, err = cert.ArgumentsDigest(t.salt.Arguments(), t.decision.Question.Arguments)
-	switch unreadable := errors.Join(r.Unreadable, err); {
+	switch unreadable := errors.Join(r.Unreadable, t.digestArguments()); {
 	case unreadable != nil:
 		t.refuse(call.BadCall, "read", "bad_call", unreadable.Error())
 	case errors.Is(noTask, ErrNoTask):
@@ -83,6 +84,12 @@ func (g *Gate) newTrial(r Request, h *history, noTask error) (*trial, error) {
 		t.fail(errors.Join(noTask, r.Unavailable, g.checkPolicy(p)))
 	}
 	return t, nil
+}
+
+func (t *trial) digestArguments() (err error) {
+	t.argumentsSalt = t.salt.Arguments()
+	t.authority.Arguments, err = cert.ArgumentsDigest(t.argumentsSalt, t.decision.Question.Arguments)
+	return err
 }
 
 // question states a call for the policy.
@@ -175,7 +182,7 @@ func (t *trial) verdict() call.Verdict {
 		letThrough(&v)
 		v.Action = t.authority.Action
 	case v.Decision == call.Allow:
-		v.Action, v.ArgumentsSalt = t.authority.Action, t.salt.Arguments().String()
+		v.Action, v.ArgumentsSalt = t.authority.Action, t.argumentsSalt.String()
 	case v.Decision == call.Review:
 		v.Hold, v.Confirmable = t.authority.Hold, t.confirmable
 		v.Grants = t.decision.Outcome.Grants

@@ -119,7 +119,7 @@ func (t *trial) openCertificate(ctx context.Context, certificate string) (*grant
 			return nil, err
 		}
 		t.decision.Salt = g.decision.Salt
-		if t.authority.Arguments, err = cert.ArgumentsDigest(t.salt.Arguments(), t.decision.Question.Arguments); err != nil {
+		if err := t.digestArguments(); err != nil {
 			return nil, err
 		}
 	}

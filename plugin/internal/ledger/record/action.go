@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
 )
@@ -85,8 +86,6 @@ type Result struct {
 // Decision is all that is needed to decide again, given the snapshot.
 type Decision struct {
 	Question Question `json:"question"`
-	// Answers are those of the impure builtins that the policy called.
-	Answers json.RawMessage `json:"answers,omitempty"`
 	// Outcome is what the policy said. It is absent if the policy was not
 	// reached, or failed.
 	Outcome *Outcome `json:"outcome,omitempty"`
@@ -95,6 +94,20 @@ type Decision struct {
 	Refusal []call.Reason `json:"refusal,omitempty"`
 	// Salt stands in for the task's, when there is no task.
 	Salt string `json:"salt,omitempty"`
+	// Answers are those of the impure builtins that the policy called.
+	Answers json.RawMessage `json:"answers,omitempty"`
+}
+
+// Encode is [json.Marshal] for a decision whose answers are known to be JSON.
+// It does not parse them again, which would double the cost.
+func (d *Decision) Encode() ([]byte, error) {
+	rest := *d
+	rest.Answers = nil
+	text, err := json.Marshal(&rest)
+	if err != nil || len(d.Answers) == 0 {
+		return text, err
+	}
+	return slices.Concat(text[:len(text)-1], []byte(`,"answers":`), d.Answers, []byte("}")), nil
 }
 
 // Reasons returns every reason that the verdict gave.

@@ -3,7 +3,10 @@ package record
 import (
 	"encoding/json"
 
+	strict "github.com/go-json-experiment/json"
+
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // What the policy can be asked.
@@ -114,6 +117,16 @@ type Outcome struct {
 	Grants []call.Grant `json:"grants,omitempty"`
 }
 
+// ParseOutcome reads the policy's answer.
+func ParseOutcome(text []byte) (o Outcome, err error) {
+	// Twice as fast. What it is too strict for is read below.
+	if strict.Unmarshal(text, &o, strict.RejectUnknownMembers(true)) != nil {
+		o = Outcome{}
+		err = canon.Unmarshal(text, &o)
+	}
+	return o, err
+}
+
 // Demand is a claim on a budget, as the policy states it.
 type Demand struct {
 	Name string `json:"name"`
@@ -123,4 +136,10 @@ type Demand struct {
 	Limit  json.Number `json:"limit"`
 	// Window is a duration such as "24h". Without one, nothing is forgotten.
 	Window string `json:"window,omitempty"`
+}
+
+// UnmarshalJSON keeps the numbers exact, whoever reads.
+func (d *Demand) UnmarshalJSON(text []byte) error {
+	type fields Demand
+	return canon.Unmarshal(text, (*fields)(d))
 }

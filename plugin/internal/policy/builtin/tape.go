@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,12 +68,33 @@ func Replay(answers json.RawMessage) (*Tape, error) {
 	return t, nil
 }
 
-// Answers returns what was recorded, or nil.
-func (t *Tape) Answers() (json.RawMessage, error) {
+// Answers returns what was recorded, or nil. Its parts are JSON already, so it only joins them.
+func (t *Tape) Answers() json.RawMessage {
 	if len(t.answers) == 0 {
-		return nil, nil
+		return nil
 	}
-	return json.Marshal(t.answers)
+	var out bytes.Buffer
+	separator := "["
+	for _, a := range t.answers {
+		out.Grow(len(a.Args) + len(a.Answer) + 128)
+		out.WriteString(separator + `{"builtin":` + quote(a.Builtin) + `,"args":`)
+		json.HTMLEscape(&out, a.Args) // as encoding/json has written the rest
+		if len(a.Answer) > 0 {
+			out.WriteString(`,"answer":`)
+			out.Write(a.Answer)
+		}
+		if a.Error != nil {
+			out.WriteString(`,"error":` + quote(*a.Error))
+		}
+		out.WriteByte('}')
+		separator = ","
+	}
+	return append(out.Bytes(), ']')
+}
+
+func quote(s string) string {
+	text, _ := json.Marshal(s) // any string can be written
+	return string(text)
 }
 
 // Volatile reports whether an answer could change by itself.

@@ -24,11 +24,7 @@ func evalOn(t *testing.T, e *Engine, tape *builtin.Tape, input string) (string, 
 // store that indents and escapes JSON its own way.
 func rewound(t *testing.T, tape *builtin.Tape) *builtin.Tape {
 	t.Helper()
-	answers, err := tape.Answers()
-	if err != nil {
-		t.Fatal(err)
-	}
-	stored, err := json.MarshalIndent(answers, "", " ")
+	stored, err := json.MarshalIndent(tape.Answers(), "", " ")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +70,7 @@ func TestReplay(t *testing.T) {
 		if err != nil || !tape.Volatile() || !strings.Contains(want, `"steady":true,"token":[true,`) {
 			t.Fatalf("recorded %s (%v), volatile %v", want, err, tape.Volatile())
 		}
-		if answers, _ := tape.Answers(); bytes.Contains(answers, []byte("secret")) {
+		if answers := tape.Answers(); bytes.Contains(answers, []byte("secret")) {
 			t.Errorf("the tape holds a credential: %s", answers)
 		}
 		for _, other := range Kinds() {
@@ -136,7 +132,7 @@ func TestPureDecisionLeavesTheTapeBlank(t *testing.T) {
 	onEachKind(t, func(t *testing.T, kind string) {
 		tape := new(builtin.Tape)
 		out, err := evalOn(t, mustCompile(t, program(`main := time.date(input)`), Options{Kind: kind}), tape, "0")
-		if answers, _ := tape.Answers(); out != "[1970,1,1]" || answers != nil || tape.Volatile() {
+		if answers := tape.Answers(); out != "[1970,1,1]" || answers != nil || tape.Volatile() {
 			t.Errorf("got %s (%v), with the tape %s", out, err, answers)
 		}
 	})
