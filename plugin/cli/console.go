@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -85,7 +86,11 @@ func runConsole(cmd *cobra.Command, _ []string) (err error) {
 }
 
 func printLink(cmd *cobra.Command, c config.Config, origin string) error {
-	link, err := console.NewLink(c, origin, os.Getenv("USER"))
+	name := os.Getenv("USER")
+	if login, err := user.Current(); name == "" && err == nil { // as in a container, and on Windows
+		name = login.Username
+	}
+	link, err := console.NewLink(c, origin, name)
 	if err != nil {
 		return err
 	}

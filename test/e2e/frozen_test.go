@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -24,18 +23,9 @@ func TestFrozenFormatsStillOpen(t *testing.T) {
 }
 
 func frozenOpens(t *testing.T, folder string) {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(folder)); err != nil {
-		t.Fatal(err)
-	}
+	dir := harness.Frozen(t, filepath.Base(folder))
 	path := func(name string) string { return filepath.Join(dir, name) }
-	read := func(name string) string {
-		text, err := os.ReadFile(path(name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.TrimSpace(string(text))
-	}
+	read := func(name string) string { return strings.TrimSpace(harness.Read(t, path(name))) }
 
 	type tools struct {
 		Tools []struct {
@@ -72,11 +62,7 @@ func frozenOpens(t *testing.T, folder string) {
 // The folder has a ledger with two archive files, and its export. Its six actions
 // include two of the three refunds that a budget allows, both archived.
 func TestFrozenArchivesStillOpen(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/frozen/archived-1")); err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(dir)
+	t.Chdir(harness.Frozen(t, "archived-1"))
 	verify := func(flag, source, actions string) {
 		t.Helper()
 		out := harness.Must(t, "audit", "verify", flag, source, "--jwks", "first-keys.json", "--checkpoint", "checkpoint")
@@ -136,4 +122,52 @@ func TestFrozenLabelsStillCount(t *testing.T) {
 	if !slices.Equal(labels, []any{false, true, nil}) {
 		t.Errorf("got %v", labels)
 	}
+}
+
+// The ledger has a gateway's conversations: bookmarks, branches, and turns that answer the assistant.
+func TestFrozenConversationsStillReplay(t *testing.T) {
+	state := filepath.Join(harness.Frozen(t, "gateway-1"), "state")
+	harness.Must(t, "audit", "verify", "--state", state)
+	if out := harness.Must(t, "audit", "replay", "--state", state); !strings.Contains(out, " 12 the same, 0 different, 0 could not tell") {
+		t.Error(out)
+	}
+}
+
+// The folder lay at /tmp/frozen. A client's settings were adopted there, a call was labelled,
+// exported and tuned for, and a coding agent got three grants, of which one was revoked.
+func TestAFrozenDesktopStillOpens(t *testing.T) {
+	dir := harness.Frozen(t, "desktop-1")
+	t.Chdir(dir)
+	t.Setenv("TZ", "UTC")
+	for name, value := range map[string]string{"STATE": "state", "MATCHER": "lexical", "ENGINE": "interpreter"} {
+		t.Setenv("GROUNDWALL_"+name, value)
+	}
+	want := func(text string, args ...string) {
+		t.Helper()
+		if out := harness.Run(t, "", args...); !strings.Contains(out.Stdout+out.Stderr, text) {
+			t.Errorf("%v: got %+v, want %q", args, out, text)
+		}
+	}
+	want("23 entries, 0 faults", "audit", "verify")
+	want("6 the same, 0 different, 0 could not tell", "audit", "replay")
+	want("GRANT\n/home/dev/shop  2026-12-30  command  gh pr create\n/home/dev/shop  2026-12-30  read     /srv/docs\n", "grants", "list")
+
+	// What today's grounding makes of these calls is not frozen.
+	want("2 decisions replayed", "audit", "replay", "--bundle", "bundle", "--cases", "recorded.jsonl")
+	want("good call 06hcbag4k2fgfbynkjb048xfj7vr65vk", "cases", "bundle", "-v")
+	harness.Must(t, "pin", "--bundle", "bundle", "--server", "shop", "tools.json")
+	if specs := harness.Read(t, "bundle/groundwall/toolspecs/shop/data.yaml"); !strings.Contains(specs, "{depot: id} # corrected") {
+		t.Errorf("pin has lost a correction:\n%s", specs)
+	}
+
+	const kept = "state/adopted/0a7397831b10/"
+	for _, name := range []string{"mcp.json", "before.json", kept + "servers.json", kept + "backup.json"} {
+		harness.Write(t, name, strings.ReplaceAll(harness.Read(t, name), "/tmp/frozen", dir))
+	}
+	if want("is as it was before", "adopt", "--undo", "mcp.json"); harness.Read(t, "mcp.json") != harness.Read(t, "before.json") {
+		t.Errorf("the settings are now %s", harness.Read(t, "mcp.json"))
+	}
+
+	t.Setenv("GROUNDWALL_KEYS", "state/keys") // this state folder had mounted keys, and has lost its database
+	want("sqlite.origin shows that there was one", "verify", "--state", "mounting", "--bundle", "bundle", `{"tool":"list_depots"}`)
 }

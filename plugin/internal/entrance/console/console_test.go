@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -50,6 +51,15 @@ func TestALinkSignsInOnce(t *testing.T) {
 		if status, _ := r.stranger().do(http.MethodGet, path, nil); status != http.StatusUnauthorized {
 			t.Errorf("%s: %d", path, status)
 		}
+	}
+}
+
+func TestAFrozenLinkStillSignsIn(t *testing.T) {
+	dir := harness.Frozen(t, "desktop-1") // the copy's time is now
+	r := newRig(t)
+	must(0, os.Rename(filepath.Join(dir, "state", "console-links"), filepath.Join(r.gate.Config().State, "console-links")))
+	if page := r.stranger().get(strings.TrimSpace(harness.Read(t, filepath.Join(dir, "link")))); !strings.Contains(page, "dana (sign-in link)") {
+		t.Error(page)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/groundwall/groundwall/internal/harness"
 	"github.com/groundwall/groundwall/plugin/cert"
 )
 
@@ -98,5 +99,13 @@ func TestWhatTheHookDidNotSeeMakesTheHistoryPartial(t *testing.T) {
 		if got.Evidence.History != c.want {
 			t.Errorf("%s after %s: the history is %s", c.agent, c.source, got.Evidence.History)
 		}
+	}
+}
+
+func TestAFrozenSessionStillOpens(t *testing.T) {
+	s := must(openSession(filepath.Join(harness.Frozen(t, "desktop-1"), "state"), "claude", "s"))
+	ran, asked := must(s.take(&Event{CallID: "u1"})), must(s.take(&Event{CallID: "u2"}))
+	if s.Task.Token == "" || s.Task.Project != "/home/dev/shop" || ran.Action == "" || ran.Since.IsZero() || asked.AskedIn != "/home/dev/shop" {
+		t.Errorf("got %+v, with %+v and %+v", s.Task, ran, asked)
 	}
 }

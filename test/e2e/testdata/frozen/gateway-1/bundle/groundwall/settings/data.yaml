@@ -1,0 +1,2 @@
+matcher: lexical
+user_confirms: any

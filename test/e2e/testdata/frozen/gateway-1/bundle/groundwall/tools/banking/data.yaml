@@ -1,0 +1,1 @@
+tools: {transfer: {budgets: [{name: spending, sum: amount, limit: 1000, per: task}]}}
