@@ -118,11 +118,13 @@ func nesting(text []byte) (deepest int) {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case c == '\\':
+		case c == '\\' && quoted:
 			i++
 		case c == '"', c == '\n':
 			quoted = c == '"' && !quoted
 		case quoted:
+		case c == '/':
+			i += commentLength(text[i:]) - 1
 		case c == '[', c == '{':
 			depth++
 			deepest = max(deepest, depth)
@@ -131,6 +133,17 @@ func nesting(text []byte) (deepest int) {
 		}
 	}
 	return deepest
+}
+
+// commentLength measures the comment that text begins with. It is 1 if there is none.
+func commentLength(text []byte) int {
+	for start, end := range map[string]string{"//": "\n", "/*": "*/"} {
+		if rest, ok := bytes.CutPrefix(text, []byte(start)); ok {
+			_, rest, _ = bytes.Cut(rest, []byte(end))
+			return len(text) - len(rest)
+		}
+	}
+	return 1
 }
 
 func (f *File) findTables(root *hujson.Object) error {

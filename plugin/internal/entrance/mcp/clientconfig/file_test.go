@@ -168,3 +168,11 @@ func TestLimits(t *testing.T) {
 		{What: "bytes", Most: 64 << 20, Past: "limit of 64 MiB", Long: true, Try: func(n int) error { return try("{}" + strings.Repeat(" ", n-2)) }},
 	})
 }
+
+func TestACommentHidesNoNesting(t *testing.T) {
+	for _, level := range []string{`/*"*/[/*"*/`, `[/*]*/`, "[//]\n"} {
+		if _, err := Parse("mcp.json", []byte(strings.Repeat(level, maxNesting+1))); err == nil || !strings.Contains(err.Error(), "nested deeper") {
+			t.Errorf("%q: %v", level, err)
+		}
+	}
+}
