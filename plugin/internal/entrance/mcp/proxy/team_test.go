@@ -290,3 +290,23 @@ func TestAConnectionThatCannotKeepItsHistoryIsRefused(t *testing.T) {
 		t.Error("it began without one")
 	}
 }
+
+func TestAServerThatAsksTooMuchIsRefusedAndGoesOn(t *testing.T) {
+	r := startTeam(t, "stdio", nil)
+	r.a.on("tools/call", func(m *wire.Message, send func(string)) {
+		r.a.on("", func(refusal *wire.Message, _ func(string)) { send(result(m, text(refusal.Error.Text("message")))) })
+		for id := range maxQuestions + 1 {
+			send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"roots/list"}`, id))
+		}
+	})
+	r.begin("tools/call", invoke("a__read", `{}`))
+	for range maxQuestions {
+		wantHas(t, r.await(), "roots/list")
+	}
+	wantRan(t, r.await(), "1024 requests are waiting")
+	go func() { // the questions are withdrawn when the server stops
+		for range maxQuestions {
+			<-r.inbox
+		}
+	}()
+}
