@@ -13,8 +13,13 @@ import (
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
-// backlogStep is how many holds are looked up together.
-const backlogStep = 128
+const (
+	// backlogStep is how many holds are looked up together.
+	backlogStep = 128
+	unhurried   = time.Duration(math.MaxInt64)
+)
+
+var errUnfinished = errors.New("there are more holds to read")
 
 // A backlog has every hold up to a position that was not seen to be over, so
 // that one which is over is looked at once. Any process may add or settle holds.
@@ -37,12 +42,17 @@ type pending struct {
 }
 
 // Holds returns the calls that wait for a person, oldest first.
-func (g *Gate) Holds(ctx context.Context) ([]Hold, error) { return g.OldestHolds(ctx, math.MaxInt) }
+func (g *Gate) Holds(ctx context.Context) ([]Hold, error) {
+	holds, _, err := g.OldestHolds(ctx, math.MaxInt, unhurried)
+	return holds, err
+}
 
 // OldestHolds returns the first n of [Gate.Holds], and does not look at newer ones.
-func (g *Gate) OldestHolds(ctx context.Context, n int) ([]Hold, error) {
+// If it has not got through the holds that are new to this gate within patience,
+// it returns those so far as unfinished, and the next call goes on from there.
+func (g *Gate) OldestHolds(ctx context.Context, n int, patience time.Duration) (_ []Hold, unfinished bool, _ error) {
 	holds := []Hold{}
-	err := g.eachPending(ctx, func(p pending) (bool, error) {
+	err := g.eachPending(ctx, patience, func(p pending) (bool, error) {
 		switch hold, err := g.Hold(ctx, p.id); {
 		case errors.Is(err, ErrNoHold):
 		case err != nil:
@@ -52,13 +62,16 @@ func (g *Gate) OldestHolds(ctx context.Context, n int) ([]Hold, error) {
 		}
 		return len(holds) < n, nil
 	})
-	return holds, err
+	if errors.Is(err, errUnfinished) {
+		return holds, true, nil
+	}
+	return holds, false, err
 }
 
 // CountHolds returns how many calls wait for a person, and when the first of
 // them was held. It reads no text, so it can count a call whose text was erased.
 func (g *Gate) CountHolds(ctx context.Context) (n int, oldest time.Time, _ error) {
-	err := g.eachPending(ctx, func(p pending) (bool, error) {
+	err := g.eachPending(ctx, unhurried, func(p pending) (bool, error) {
 		if n++; n == 1 {
 			oldest = p.held
 		}
@@ -68,7 +81,8 @@ func (g *Gate) CountHolds(ctx context.Context) (n int, oldest time.Time, _ error
 }
 
 // eachPending visits the holds that are not over, oldest first, for as long as visit wants more.
-func (g *Gate) eachPending(ctx context.Context, visit func(pending) (more bool, _ error)) error {
+func (g *Gate) eachPending(ctx context.Context, patience time.Duration, visit func(pending) (more bool, _ error)) error {
+	start := time.Now()
 	if err := g.refresh(ctx); err != nil {
 		return err
 	}
@@ -80,8 +94,11 @@ func (g *Gate) eachPending(ctx context.Context, visit func(pending) (more bool, 
 		b.holds = slices.DeleteFunc(b.holds, func(p pending) bool { return p.over })
 		g.backlog.Store(b)
 	}()
-	for next := 0; ; {
+	for next, known := 0, len(b.holds); ; {
 		if next == len(b.holds) {
+			if next >= known+backlogStep && time.Since(start) > patience { // each look gets somewhere
+				return errUnfinished
+			}
 			if err := b.extend(ctx, g.ledger.Reader); err != nil || next == len(b.holds) {
 				return err
 			}

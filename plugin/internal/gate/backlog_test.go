@@ -67,8 +67,11 @@ func TestTheOldestHoldsAreFoundWithoutTheRest(t *testing.T) {
 			f.must(f.EndTask(t.Context(), task.ID))
 		}
 	}
-	holds, err := f.OldestHolds(t.Context(), 3)
-	if kept := len(f.backlog.Load().holds); err != nil || len(holds) != 3 || kept != backlogStep {
+	if holds, unfinished, err := f.OldestHolds(t.Context(), 3, 0); len(holds) > 0 || !unfinished {
+		t.Errorf("without patience, got %d holds, and %v", len(holds), err)
+	}
+	holds, unfinished, err := f.OldestHolds(t.Context(), 3, 0)
+	if kept := len(f.backlog.Load().holds); unfinished || len(holds) != 3 || kept != backlogStep {
 		t.Errorf("got %d holds, with %d in the backlog, and %v", len(holds), kept, err)
 	}
 	if n, _, err := f.CountHolds(t.Context()); err != nil || n != 2*backlogStep {

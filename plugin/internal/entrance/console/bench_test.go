@@ -97,7 +97,15 @@ func BenchmarkPages(b *testing.B) {
 	r.holdMany(recentHolds)
 	hold := r.transfer(oldest, "Needle", "1200").Hold
 	p, link := r.stranger(), r.link()
-	b.Run("first-holds", func(*testing.B) { p.get(link) }) // where a sign-in leads
+	b.Run("first-holds", func(b *testing.B) { // where a sign-in leads
+		var slowest time.Duration
+		for path, reading := link, true; reading; path = "/holds" {
+			start := time.Now()
+			reading = strings.Contains(p.get(path), "still being read")
+			slowest = max(slowest, time.Since(start))
+		}
+		b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+	})
 	b.Run("first-tuning", func(b *testing.B) {
 		for strings.Contains(p.get("/tuning"), "being read") {
 			continue

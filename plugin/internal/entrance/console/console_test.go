@@ -177,7 +177,11 @@ func TestAHoldShowsTheJudgesWordsAsText(t *testing.T) {
 func TestTheListOfHoldsEndsAtItsLimit(t *testing.T) {
 	r := newRig(t)
 	r.repeat(2*(maxListedHolds+1), func(task gate.Opened) call.Verdict { return r.transfer(task, "Bob", "1200") })
-	if page := r.signedIn().get("/holds"); strings.Count(page, `id="hold-`) != maxListedHolds || !strings.Contains(page, "Newer ones wait") {
+	p, page := r.signedIn(), "still being read"
+	for strings.Contains(page, "still being read") {
+		page = p.get("/holds")
+	}
+	if strings.Count(page, `id="hold-`) != maxListedHolds || !strings.Contains(page, "Newer ones wait") {
 		t.Error(page)
 	}
 }

@@ -20,17 +20,18 @@ const (
 )
 
 type holdsPage struct {
-	Holds    []gate.Hold
-	More     bool
-	Answered string
+	Holds []gate.Hold
+	// More says that others wait behind these, and Unfinished that some may.
+	More, Unfinished bool
+	Answered         string
 }
 
 func (c *console) holds(v *visit) error {
-	holds, err := c.gate.OldestHolds(v.Context(), maxListedHolds+1)
+	holds, unfinished, err := c.gate.OldestHolds(v.Context(), maxListedHolds+1, readFor)
 	if err != nil {
 		return err
 	}
-	page := holdsPage{Holds: holds, More: len(holds) > maxListedHolds, Answered: v.URL.Query().Get("answered")}
+	page := holdsPage{Holds: holds, More: len(holds) > maxListedHolds, Unfinished: unfinished, Answered: v.URL.Query().Get("answered")}
 	title := "Holds"
 	if page.More {
 		page.Holds, title = holds[:maxListedHolds], fmt.Sprintf("(%d+) Holds", maxListedHolds)
