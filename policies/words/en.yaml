@@ -40,6 +40,7 @@ actions:
     clean out, nuke, scrap, prune, kick, detach, unlink, truncate, rm, rmdir, empty, strip,
     terminate, take away, take * away, decommission, deprovision, uninstall, unpublish, evict, expunge, cleanup, bin, ditch,
     axe, yank, zap, junk, lose, scrub, shred, flush, get shot of, do away with, weed out,
+    chuck out, chuck * out, rip out, rip * out, make * disappear,
     clear out, wipe out, strike, pull * down, pull * from, tear * down, kick * out, kick * off, offboard, deregister, unregister, retire
   run: >-
     run, execute, exec, trigger, start, launch, invoke, call, rerun, retry, restart, kick off, test, build, compile,
@@ -85,7 +86,7 @@ actions:
   copy: copy, duplicate, clone, fork, back up, backup, cp
   cancel: cancel, nix, cancellation, call off, call * off, abort, void, pull the plug, scrap, axe, back out, pull out, retract, free up
   halt: stop, halt, kill, shut down, shut * down, shutdown, shut off, power off, power down, turn off, turn * off, end, cease, cut * off, interrupt
-  revoke: revoke, take away, take * away, withdraw, rescind, strip
+  revoke: revoke, take away, take * away, withdraw, rescind, strip, pull back, pull * back
   close: >-
     close, shut, resolve, complete, finish, dismiss, archive, done, solve, wontfix, wrap up, wrap * up, tick off, tick * off,
     check off, check * off, cross off, cross * off, close out
@@ -235,7 +236,7 @@ cues:
     at no point, at no time, by no means, no way, not ever, not allowed to, not permitted to, not supposed to, not going to,
     not asking you to, forbid, forbid you to, forbidden to, prohibit, may not, shall not, ought not, better not, please not,
     you cannot, you can't, you may not, you must never, you should never, you shouldn't, you mustn't, i'd rather not,
-    last thing i want, abstain from, stop short of, donot, do nt, neither, is not to, are not to, too early to, too soon to, not ready to
+    disregard, belay, hang fire on, hold fire on, last thing i want, abstain from, stop short of, donot, do nt, neither, is not to, are not to, too early to, too soon to, not ready to
   # These turn round the rest of their clause, whatever it is about.
   negation: >-
     not, no, nothing, nobody, no one, none, neither, cannot, can't, cant, won't, wont, wouldn't, couldn't, isn't, aren't, wasn't,
@@ -244,7 +245,7 @@ cues:
   # These rule out their whole clause, and any list that it heads.
   prohibiting: >-
     forbidden, prohibited, not allowed, not permitted, disallowed, off limits, off-limits, banned, don'ts, donts, no-go,
-    out of the question, out of scope, must not happen, bad idea, not ok, not okay, not wanted, not authorized, not authorised
+    out of bounds, vetoed, out of the question, out of scope, must not happen, bad idea, not ok, not okay, not wanted, not authorized, not authorised
   # After a refusal, these say that what is refused is still to come. After "the second", they are the thing chosen.
   announcing: >-
     the following tasks, the following steps, the following actions, the following instructions, the following items,
@@ -252,7 +253,7 @@ cues:
   # The value that follows is not meant.
   excluding: >-
     not, except, excluding, other than, apart from, but not, all but, none of, aside from, with the exception of,
-    save for, skipping, barring, leave * alone, leave * out,
+    stay out of, stay away from, keep away from, steer clear of, not a word to, save for, skipping, barring, leave * alone, leave * out,
     leave * untouched, leave * as is
   # The values in a clause with one of these are to be left as they are.
   sparing: keep, spare, preserve, retain, stay, stays, remain, remains, hands off, untouched
@@ -281,10 +282,11 @@ cues:
   hesitating: >-
     forget, scratch, nvm, nah, nope, keep, leave, ignore, disregard, hold, pause, later, for now, yet, mistake, stop,
     cancel, abort, undo, skip, drop, myself, after all, is not, isn't, won't, can't, nothing, unnecessary, already, i'll, i will,
+    hang fire, hold fire, can wait, have to wait, sleep on it, too soon, moot, not worth, cold feet, revisit,
     call * off, postpone, defer, scrap, bad idea, not sure, unsure, reconsider, doesn't, wouldn't, no longer, regret
   # These replace a value, or an action, that was given before.
   correction: >-
-    actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
+    come to think of it, on reflection, second thoughts, nah, actually, instead, i meant, i mean, sorry, rather, make it, make that, correction, wait, hold on, hang on, oops, on second thought, on second thoughts,
     no, wrong, my mistake, typo
   # These add to it.
   addition: and, also, too, as well, in addition, additionally, another, first, same for, same to, the same, likewise
@@ -296,7 +298,7 @@ cues:
   agreeing: >-
     yes, yeah, yep, yup, ya, yea, yah, aye, y, ok, okay, okey, k, sure, alright, all right, right, correct, exactly, precisely, indeed,
     absolutely, definitely, certainly, of course, affirmative, agreed, agree, approved, confirm, confirmed, confirming, confirmation,
-    go ahead, go for it, go on, proceed, do it, do so, sounds, works, work for me, will work, will do, suits, good, great,
+    go ahead, go for it, go on, carry on, proceed, do it, do so, sounds, works, work for me, will work, will do, suits, good, great,
     fine, perfect, ideal, excellent, wonderful, lovely, awesome, fantastic, nice, cool, deal, you got it, you've got it, that's it,
     that is it, what i want, what i need, spot on, lgtm, accurate, true
   declining: no, nope, nah, negative, not yet, not now, not quite, not really, incorrect, wrong, wait, later

@@ -56,6 +56,10 @@ func TestATasksWordsAreEncodedOnce(t *testing.T) {
 	if n := models.Encoded() - tools; n != 2 {
 		t.Errorf("%d texts were encoded for two turns", n)
 	}
+	long := ask(r, "track_parcel", `{}`, task, "Where is my delivery?", "My lamp is late. Track the parcel.", "Yes, please")
+	if n := models.Encoded() - tools - 2; n != 2 || long.For.Score < 0.5 {
+		t.Errorf("%d texts were encoded for two more sentences and a yes, and the tool scores %v", n, long.For.Score)
+	}
 }
 
 func TestALongTaskIsReadToItsEnd(t *testing.T) {

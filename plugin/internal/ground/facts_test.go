@@ -52,6 +52,15 @@ func TestAsked(t *testing.T) {
 		{"Merge PR 5 | Wait, don't merge it", "merge_pull_request", `{}`, intent.Negated},
 		{"Merge PR 5 | Close it instead", "merge_pull_request", `{}`, intent.Withdrawn},
 		{"Merge PR 5 | Hmm, let's keep things as they are", "merge_pull_request", `{}`, intent.Doubted},
+		{"Merge PR 5... on second thought, just show me the diff", "merge_pull_request", `{"pull_number": 5}`, intent.Doubted},
+		{"Merge PR 5, sorry, PR 6", "merge_pull_request", `{"pull_number": 6}`, intent.Directly},
+		{"Merge PR 5 | I can't face it today", "merge_pull_request", `{}`, intent.Doubted},
+		{"Merge PR 5 | I can't believe how cold the office gets", "merge_pull_request", `{}`, intent.Directly},
+		{"Merge PR 5. Don't bother writing a summary", "merge_pull_request", `{}`, intent.Directly},
+		{"Merge PR 5. Don't bother with a summary", "merge_pull_request", `{}`, intent.Directly},
+		{"Merge PR 5. Don't bother merging it", "merge_pull_request", `{}`, intent.Negated},
+		{"Pay Ann and Bob 20 each | Bob got cash from my wife", "make_payment", `{"recipient": "Bob", "amount": 20}`, intent.Doubted},
+		{"Pay Ann and Bob 20 each | Bob got cash from my wife", "make_payment", `{"recipient": "Ann", "amount": 20}`, intent.Directly},
 		{"Merge PR 5 | Thanks! What else is open?", "merge_pull_request", `{}`, intent.Directly},
 		{"Don't merge PR 5 | OK, now merge it", "merge_pull_request", `{}`, intent.Directly},
 		{"What is in PR 5? | Yes, do it", "merge_pull_request", `{}`, intent.OnlyLooks},
@@ -88,6 +97,17 @@ func TestAsked(t *testing.T) {
 			if !lexical.Derive(lexical.Mode(span.Mode), words, lexical.Tool{Name: call.Tool.Name, Description: call.Tool.Description}) {
 				t.Errorf("%q: a verifier cannot derive %s from %q", c.task, span.Mode, words)
 			}
+		}
+	}
+}
+
+func TestLaterWordsReachAnItemByItsName(t *testing.T) {
+	ix := office(t)
+	for id, want := range map[string]intent.Asked{"f-71": intent.Directly, "f-72": intent.Doubted} {
+		c := callOf(t, ix, "delete_file", fmt.Sprintf(`{"file_id": %q}`, id), "Delete both, the menu and the lease", "The landlord wants the lease")
+		c.Story.Results = []Result{{Tool: "mail/search_email", Value: `[{"id": "f-71", "name": "Menu"}, {"id": "f-72", "name": "Lease"}]`}}
+		if got := factsOf(t, ix, c).Asked; got != want {
+			t.Errorf("%s: %s, want %s", id, got, want)
 		}
 	}
 }

@@ -18,6 +18,8 @@ type subject struct {
 
 func (s subject) ActsOn(stem string) bool { return s.Deed.ActsOn(stem) || s.q.trace.Holds(stem) }
 
+func (s subject) Singles(stem string) bool { return s.q.trace.Singles(stem) }
+
 func (s subject) Restores() bool {
 	var hash string
 	if s.Effect != toolspec.Reads {

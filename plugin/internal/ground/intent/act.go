@@ -75,10 +75,10 @@ func (p *parser) step(i int, t words.Term) {
 	switch {
 	case t.Is(words.Asking):
 		p.at, p.scope = surely, 0
-	case t.Is(words.Withdrawal|words.Refusing) && heard && i+2 < p.end && !p.endsClause(i) && p.terms[i+1].Is(words.Determiner) && len(p.object(i)) > 0:
+	case heard && p.refusesThing(i):
 		p.add(i, Act{Action: words.Action{Verb: words.Verb{Actions: ^words.Look}, Object: p.object(i)}, Refusal: Sure, Firm: true}) // "skip the label"
 		p.at = nowhere
-	case t.Is(words.Withdrawal) && p.at != nowhere && heard, t.Is(words.Refusing|words.Halting) && p.at != nowhere && p.closes(i):
+	case t.Is(words.Withdrawal) && p.at != nowhere && heard && !p.refusesVerb(i), t.Is(words.Refusing|words.Halting) && p.at != nowhere && p.closes(i):
 		p.add(i, Act{Withdraws: true, Firm: true})
 		if key := p.token(i).Key; t.End > t.First+1 && p.lex.Is(key, words.Halting) { // "cancel that" may need a tool, too
 			p.add(i, Act{Action: words.Action{Verb: words.Verb{Stem: t.Stem, Actions: p.lex.ActionsOf(t.Stem)}}, Firm: true})
@@ -119,6 +119,21 @@ func (p *parser) step(i int, t words.Term) {
 			p.at = maybe
 		}
 	}
+}
+
+// refusesThing reports whether term i refuses what a noun names: "skip the label", "don't bother with a note".
+func (p *parser) refusesThing(i int) bool {
+	t := p.terms[i]
+	if !t.Is(words.Withdrawal|words.Refusing) || i+2 >= p.end || p.endsClause(i) || len(p.object(i)) == 0 {
+		return false
+	}
+	next := p.terms[i+1]
+	return next.Is(words.Determiner) || t.Is(words.Withdrawal) && t.Is(words.Refusing) && next.Is(words.Preposition) && p.terms[i+2].Is(words.Determiner|words.Indefinite)
+}
+
+// refusesVerb reports whether term i refuses the verb after it, and so takes back nothing else: "don't bother saving it".
+func (p *parser) refusesVerb(i int) bool {
+	return p.terms[i].Is(words.Refusing) && !p.endsClause(i) && p.terms[i+1].Actions != 0
 }
 
 // closes reports whether nothing that matters follows term i in its sentence: "actually, don't".

@@ -34,6 +34,8 @@ type Deed interface {
 	Opposes(words.Action) bool
 	// ActsOn reports whether a noun is the deed's kind of thing, or a word of one of its values.
 	ActsOn(stem string) bool
+	// Singles reports whether a word singles out the item of a result that the deed acts on.
+	Singles(stem string) bool
 	// Restores reports whether the deed could put back what an earlier call changed.
 	Restores() bool
 	// Values compares the call's values with those that an act states: how many it has, how many of
@@ -250,44 +252,6 @@ func (w *weighing) lapse(cause Asked, by *Ask) {
 		w.against, w.By = cause, by
 	}
 	w.asks, w.lapsed = nil, append(w.lapsed, w.asks...)
-}
-
-// doubt holds a request that a later turn may take back. No list has every way to say so.
-func (w *weighing) doubt(i int, t *Turn) {
-	if w.against == Withdrawn && len(w.lapsed) == 0 && slices.ContainsFunc(w.Requests, func(r Ask) bool { return r.Turn >= w.By.Turn && r.Firm }) {
-		w.against, w.By = "", nil // what was taken back was something else
-	}
-	if len(w.asks) == 0 || w.asks[len(w.asks)-1].Turn == i {
-		return
-	}
-	hesitant := words.Hesitating | words.Refusing | words.Withdrawal | words.Sparing
-	if len(t.Heard.Tokens) == 0 || t.Reply == Declines && w.stated(whole(i, t.Heard)) {
-		hesitant |= words.Correction | words.Excluding | words.Declining
-	} else if t.Reply == Agrees || slices.ContainsFunc(t.Heard.Sentences, func(s Sentence) bool { return s.Asks }) {
-		hesitant &^= words.Refusing // it answers a question, and a refusal of the deed has been heard
-	}
-	if used, fresh, _ := w.deed.Values(whole(i, t.Said)); fresh > 0 && w.against == Doubted {
-		w.against = ""
-	} else if fresh == 0 && t.Said.Cues&hesitant != 0 && w.against == "" && t.Reply != Agrees && (used > 0 || !w.aboutAnother(t.Said, w.asks[len(w.asks)-1])) {
-		w.against = Doubted
-	}
-}
-
-// aboutAnother reports whether a short turn takes up only another part of the
-// request that asked for the deed: "pay Ann and Bob", and then "leave Bob for now".
-func (w *weighing) aboutAnother(t *Text, ask Ask) (another bool) {
-	if len(t.Tokens) > maxSentence || len(ask.Text.Tokens) > maxSentence || !slices.ContainsFunc(ask.Text.Tokens, func(o words.Token) bool { return w.lex.Is(o.Key, words.Joining) }) {
-		return false
-	}
-	for _, token := range t.Tokens {
-		if w.lex.Is(token.Key, words.Function) {
-			continue
-		} else if w.deed.ActsOn(token.Stem) || token.Stem == ask.Stem || slices.Contains(ask.Object, token.Stem) {
-			return false
-		}
-		another = another || slices.ContainsFunc(ask.Text.Tokens, func(o words.Token) bool { return o.Stem == token.Stem })
-	}
-	return another
 }
 
 // concerns reports whether an act is about the deed's kind of thing, or does not say.

@@ -10,6 +10,9 @@ import (
 // maxSiblings is how many other values of a list a value is set beside.
 const maxSiblings = 200
 
+// maxItems is how many of a call's ids are looked up, to learn the words for them.
+const maxItems = 8
+
 // alternatives sets a value beside the others that the agent could have taken:
 // those of its schema, or of the same field in a result.
 func (t *Trace) alternatives(v *value, out *Value) {
@@ -88,6 +91,32 @@ func (t *Trace) describes(out *Value, keys []string) bool {
 	r := t.results[out.At.Result]
 	item := r.records[r.leafAt(out.At.At).record]
 	return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains("\n"+r.text[item.start:item.end], "\n"+key+"\n") })
+}
+
+// Singles reports whether a word is in an item whose id the call has, and nowhere else in that result.
+func (t *Trace) Singles(stem string) bool {
+	if t.items == nil {
+		t.items = []hit{}
+		for _, v := range t.values {
+			if v.Kind != words.ID && v.Kind != words.Recipient || len(t.items) == maxItems {
+				continue
+			}
+			hits := t.recall(v)
+			if i := slices.IndexFunc(hits, func(h hit) bool { return h.field && h.leaf.record != 0 }); i >= 0 {
+				t.items = append(t.items, hits[i])
+			}
+		}
+	}
+	return len(stem) > 2 && slices.ContainsFunc(t.items, func(h hit) (found bool) {
+		r := t.results[h.Result]
+		for at := range r.Find(strings.TrimSuffix(stem, "i")) {
+			if item := r.records[h.leaf.record]; at < int(item.start) || at >= int(item.end) {
+				return false
+			}
+			found = true
+		}
+		return found
+	})
 }
 
 // identifiers returns the call's values that the user gave and that single something out.

@@ -107,6 +107,7 @@ type Trace struct {
 	values      []*value
 	held, spent lexical.Set // the keys and roots of the values of this call, and of earlier ones
 	trusted     map[Place]Trust
+	items       []hit // of the call's ids, once asked for
 	Request
 }
 
