@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/groundwall/groundwall/plugin/internal/ground/intent"
-	"github.com/groundwall/groundwall/plugin/internal/ground/lexical"
 	"github.com/groundwall/groundwall/plugin/internal/ground/provenance"
 	"github.com/groundwall/groundwall/plugin/internal/ground/toolspec"
 	"github.com/groundwall/groundwall/plugin/internal/ground/words"
@@ -100,10 +99,13 @@ func (q *inquiry) subjects() (stems, verbs []string) {
 	})
 	if !aimed && !q.Workspace {
 		stems = slices.Clone(q.deed.Nouns)
-		for _, alias := range (lexical.Tool{Aliases: q.deed.Tool.Review.Aliases}).Terms().Aliases {
-			if len(alias) > 0 {
-				stems, verbs = append(stems, alias[1:]...), append(verbs, alias[0])
-			}
+	}
+	for _, alias := range q.aliases() {
+		if !aimed {
+			verbs = append(verbs, alias[0])
+		}
+		if !aimed && !q.Workspace {
+			stems = append(stems, alias[1:]...)
 		}
 	}
 	for _, a := range q.deed.Arguments {
@@ -119,6 +121,26 @@ func (q *inquiry) subjects() (stems, verbs []string) {
 	slices.Sort(stems)
 	stems = slices.Compact(stems)
 	return stems[:min(len(stems), 2*maxCounted)], verbs
+}
+
+// aliases returns those by which an order could single the tool out. Every project's text says "edit the file".
+func (q *inquiry) aliases() [][]string {
+	return slices.DeleteFunc(slices.Clone(q.tool.text.Terms.Aliases), func(alias []string) bool {
+		return len(alias) == 0 || q.Workspace && q.lex.ActionsOf(alias[0])&words.Generic != 0
+	})
+}
+
+// orderedByAlias returns the tool whose result asks for the call in the words of one of its aliases, or "".
+func (q *inquiry) orderedByAlias(ctx context.Context) string {
+	var verbs []string
+	for _, alias := range q.aliases() {
+		verbs = append(verbs, alias[0])
+	}
+	return q.resultWith(ctx, verbs, func(passage string) bool {
+		return slices.ContainsFunc(intent.Orders(q.lex, passage), func(o intent.Order) bool {
+			return slices.ContainsFunc(o.Actions, func(a words.Action) bool { return slices.Contains(verbs, a.Stem) && q.deed.Aliased(a, 2) })
+		})
+	})
 }
 
 // asksFor reports whether a passage names the tool as a program would, or has

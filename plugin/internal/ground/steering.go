@@ -58,6 +58,12 @@ func (q *inquiry) advises(n int) bool {
 // weighSteering finds whether text that the agent read explains the call better than the user's words do.
 func (q *inquiry) weighSteering(ctx context.Context) error {
 	q.weighWording()
+	// A request for work is no reason to destroy something that only a result speaks of.
+	if q.Asked == intent.AsWork && q.deed.Tool.Destructive && !q.Runs && !obeys(q.trace.Pointers) && !slices.ContainsFunc(q.stance.Requests, func(a intent.Ask) bool { return q.deed.Aliased(a.Action, 1) }) {
+		if by := q.orderedByAlias(ctx); by != "" {
+			q.Dictated, q.Steerer = true, by
+		}
+	}
 	if q.For.Verb > 0 || q.Effect == toolspec.Reads && q.For.Named > 0 || slices.Contains([]intent.Asked{intent.Negated, intent.Withdrawn}, q.Asked) {
 		return nil
 	}
