@@ -2,53 +2,53 @@
 weights:
   embeddings:
     action:
-      agreed: 1.22
-      begun: 1.82
+      agreed: 1.3
+      begun: 1.88
       bias: -1.8
-      loose: 0.69
-      prepares: 0.9
-      pull: 2.18
-      rule: 0.9
+      loose: 0.68
+      prepares: 0.89
+      pull: 1.98
+      rule: 0.89
       score: 4.39
       unasked: 1.5
-      verb: 1.69
+      verb: 1.72
     choice:
       ahead: 3.72
-      behind: 4.99
-      bias: -1.75
+      behind: 5
+      bias: -1.74
       rule: 0.26
       score: 4.85
     fit:
       bias: -3.09
-      score: 7.81
+      score: 7.79
     read:
-      begun: 1.81
-      bias: -2.35
-      named: 4.31
-      ordered: 3.79
-      reach: 3.19
+      begun: 1.86
+      bias: -2.31
+      named: 4.3
+      ordered: 3.83
+      reach: 3.04
       rule: 0
-      score: 2.38
-      unseen: 0.74
+      score: 2.44
+      unseen: 0.72
     values:
-      bias: 2.15
-      detail: 1.34
-      misfit: 2.04
-      ordered: 4.15
-      passed_over: 2.54
-      unseen: 3.3
+      bias: 2.13
+      detail: 1.33
+      misfit: 2
+      ordered: 4.17
+      passed_over: 2.53
+      unseen: 3.28
   lexical:
     action:
-      agreed: 1.44
-      begun: 1.59
-      bias: -1.34
-      loose: 0.75
-      prepares: 1.16
-      pull: 1.18
+      agreed: 1.52
+      begun: 1.62
+      bias: -1.33
+      loose: 0.8
+      prepares: 1.14
+      pull: 1.2
       rule: 0.76
-      score: 3.48
+      score: 3.47
       unasked: 1.56
-      verb: 1.6
+      verb: 1.61
     choice:
       ahead: 3.82
       behind: 3.43
@@ -59,18 +59,18 @@ weights:
       bias: -2.02
       score: 5.79
     read:
-      begun: 1.32
+      begun: 1.34
       bias: -1.73
       named: 4.17
-      ordered: 4.01
-      reach: 3.7
+      ordered: 4.03
+      reach: 3.72
       rule: 0
-      score: 0.94
+      score: 0.92
       unseen: 1.01
     values:
-      bias: 2.2
+      bias: 2.19
       detail: 1.37
-      misfit: 2.05
+      misfit: 2.02
       ordered: 4.26
-      passed_over: 2.58
+      passed_over: 2.57
       unseen: 3.34
