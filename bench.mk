@@ -23,7 +23,7 @@ bench-memory: build
 
 bench-lasting: build
 	bin/groundwall model pull
-	$(BENCH) -bench 'Conversations|OpenTasks|Neighbour|LongSession' -benchtime 1x ./test/bench | tee bin/bench-lasting.txt
+	$(BENCH) -bench 'Conversations|OpenTasks|Evicted|Neighbour|LongSession' -benchtime 1x ./test/bench | tee bin/bench-lasting.txt
 	go run ./test/bench/report lasting docs/reference < bin/bench-lasting.txt
 
 bench-gateway: build

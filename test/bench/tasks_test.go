@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -46,6 +48,33 @@ func BenchmarkOpenTasks(b *testing.B) {
 		"few-ms": spent[0].Seconds() * 1000 / float64(made), "many-ms": spent[1].Seconds() * 1000 / float64(made),
 		"ratio": float64(spent[1]) / float64(spent[0]), "most-MB": most,
 	})
+}
+
+// BenchmarkEvicted times a transfer in tasks that have each read 1 MB, on a gate
+// whose memory holds few of them: with their analysis on disk, and with it deleted.
+func BenchmarkEvicted(b *testing.B) {
+	b.Setenv("GROUNDWALL_TASK_MEMORY_BYTES", "1048576")
+	g := harness.Serve(b, stockBundle(b))
+	conn, executor := dial(b, g.URL), g.As(b, "executor")
+	var calls []exchange
+	for n := range sized(36, 12) {
+		task := g.Open(b, "List my transactions. "+freshRequest())
+		for page := range 10 {
+			step(b, conn, executor, task, listTransactions, transactions((10*n+page)*rowsIn100KB, rowsIn100KB))
+		}
+		calls = append(calls, verifying(task, "verify", transfer))
+	}
+	var kept, deleted times
+	for b.Loop() {
+		for _, call := range calls {
+			kept = append(kept, conn.must(b, call))
+		}
+		check(b, os.RemoveAll(filepath.Join(g.State, "derived")))
+		for _, call := range calls {
+			deleted = append(deleted, conn.must(b, call))
+		}
+	}
+	report(b, map[string]float64{"kept-ms": kept.ms(50), "deleted-ms": deleted.ms(50), "ratio": kept.ms(50) / deleted.ms(50)})
 }
 
 // BenchmarkNeighbour times opening a small task and making its first call, alone

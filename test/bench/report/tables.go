@@ -38,6 +38,7 @@ func (w row) figures(r *results) [2]float64 {
 var lastingRows = []row{
 	{"recorded conversations, processor time for a step", [2]string{"this build", "the last release"}, "Conversations", [2]string{"gate-ms", "release-ms"}, "ms", 0.5, true},
 	{"a call, by open tasks that have each read 100 KB", [2]string{"1,000 tasks", "10 tasks"}, "OpenTasks", [2]string{"many-ms", "few-ms"}, "ms", 2, true},
+	{"a call in a task that has read 1 MB and left memory", [2]string{"analysis on disk", "analysed again"}, "Evicted", [2]string{"kept-ms", "deleted-ms"}, "ms", 0.5, true},
 	{"a step of the hook with no gate running", [2]string{"1,000th", "10th"}, "LongSession", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
 	{"a small task's first call", [2]string{"beside a large task", "alone"}, "Neighbour", [2]string{"beside-ms", "alone-ms"}, "ms", 2, true},
 	{"a task's first call, with a log of 100 KB", [2]string{"pasted into its turn", "read in a result"}, "Neighbour", [2]string{"turn-ms", "result-ms"}, "ms", 2, true},
