@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,7 @@ type Gate struct {
 	longest  atomic.Int64
 	backlog  atomic.Pointer[backlog]
 
+	crowd      crowd
 	announcing errgroup.Group
 }
 
@@ -124,6 +126,7 @@ func Open(ctx context.Context, c config.Config, hooks Hooks) (*Gate, error) {
 		tasks:     newTaskCache(c.TaskMemoryBytes),
 		tokens:    memo.New[string](memo.Options[tokenClaims]{Capacity: cachedTokens}),
 	}
+	g.crowd.processors = int64(runtime.GOMAXPROCS(0))
 	g.announcing.SetLimit(maxAnnouncements)
 	if err := g.refresh(ctx); err != nil {
 		return nil, errors.Join(err, g.Close())

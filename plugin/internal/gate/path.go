@@ -133,6 +133,8 @@ func (t *trial) run(ctx context.Context, entries ...entry) error {
 // step that fails denies.
 func (g *Gate) try(ctx context.Context, step string, r Request, take func(*trial) error) call.Verdict {
 	start := g.hooks.Now()
+	g.crowd.join()
+	defer g.crowd.leave()
 	task, noTask := g.taskOf(ctx, r.Token)
 	var t *trial
 	err := g.consistently(ctx, task, func(h *history, first bool) (err error) {
