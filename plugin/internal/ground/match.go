@@ -110,19 +110,20 @@ func (q *inquiry) evidence(c contest) (string, []call.Span) {
 	}
 	tokens := t.Said.Tokens[c.first:min(c.end, c.first+200)]
 	span.Start, span.End = tokens[0].Start, tokens[len(tokens)-1].End
-	gives := func(mode lexical.Mode, start, end int) bool {
-		return tool.Terms.Give(mode, lexical.NewSet(lexical.Stems(t.Said.Source[start:end])))
+	stems := func(first, last words.Token) []string { return lexical.Stems(t.Said.Source[first.Start:last.End]) }
+	var said lexical.Set
+	if c.Names(tool) != "" || !q.matcher.Embedded || q.settings.Weights.Lexical.fit(c.Overlap(tool)) >= 0.5 {
+		said = lexical.NewSet(stems(tokens[0], tokens[len(tokens)-1]))
 	}
-	worded := c.Names(tool) != "" || !q.matcher.Embedded || q.settings.Weights.Lexical.fit(c.Overlap(tool)) >= 0.5
-	if i := slices.IndexFunc(lexical.Modes(), func(m lexical.Mode) bool { return worded && gives(m, span.Start, span.End) }); i >= 0 {
-		mode, own := lexical.Modes()[i], lexical.NewSet(slices.Concat(tool.Terms.Name, tool.Terms.Description), slices.Concat(tool.Terms.Aliases...), slices.Concat(tool.Terms.Tags...))
-		if mode == lexical.Exact {
-			own = lexical.NewSet(tool.Terms.Name)
+	if i := slices.IndexFunc(lexical.Modes(), func(m lexical.Mode) bool { return tool.Terms.Give(m, said) }); i >= 0 {
+		mode, own := lexical.Modes()[i], tool.Terms.Name
+		if mode != lexical.Exact {
+			own = slices.Concat(own, tool.Terms.Description, slices.Concat(tool.Terms.Aliases...), slices.Concat(tool.Terms.Tags...))
 		}
 		shared := slices.DeleteFunc(slices.Clone(tokens), func(o words.Token) bool {
-			return own.Count(lexical.Stems(t.Said.Source[o.Start:o.End])) == 0
+			return !slices.ContainsFunc(stems(o, o), func(stem string) bool { return slices.Contains(own, stem) })
 		})
-		if span.Mode = string(mode); len(shared) > 0 && gives(mode, shared[0].Start, shared[len(shared)-1].End) {
+		if span.Mode = string(mode); len(shared) > 0 && tool.Terms.Give(mode, lexical.NewSet(stems(shared[0], shared[len(shared)-1]))) {
 			span.Start, span.End = shared[0].Start, shared[len(shared)-1].End
 		}
 	} else if span.Mode = "embedding"; !q.matcher.Embedded {

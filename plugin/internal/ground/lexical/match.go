@@ -38,8 +38,10 @@ type Set map[string]bool
 // NewSet returns the set of the stems in lists.
 func NewSet(lists ...[]string) Set {
 	set := Set{}
-	for _, stem := range slices.Concat(lists...) {
-		set[stem] = true
+	for _, list := range lists {
+		for _, stem := range list {
+			set[stem] = true
+		}
 	}
 	return set
 }
