@@ -8,8 +8,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,13 +40,12 @@ func openEntry(cacheDir string, p Program) *entry {
 	if cacheDir == "" || memo.Build() == "" {
 		return nil
 	}
-	sources := make(map[string][]byte, len(p.Modules)) // as strings, JSON would mend bad UTF-8
-	for name, source := range p.Modules {
-		sources[name] = []byte(source)
-	}
 	key := sha256.New()
-	if json.NewEncoder(key).Encode([]any{memo.Build(), p.Query, p.StrictOrder, sources, p.Data}) != nil {
+	if json.NewEncoder(key).Encode([]any{memo.Build(), p.Query, p.StrictOrder, p.Data}) != nil {
 		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Modules)) { // JSON would mend bad UTF-8
+		_, _ = fmt.Fprintf(key, "%q %d %s", name, len(p.Modules[name]), p.Modules[name])
 	}
 	path := filepath.Join(cacheDir, "wasm")
 	if os.MkdirAll(path, 0o700) != nil {
