@@ -74,7 +74,7 @@ func listHolds(cmd *cobra.Command, _ []string) error {
 		fmt.Fprintln(table, "HOLD\tEXPIRES IN\tPRINCIPAL\tTOOL\tWHY")
 		for _, h := range list.Holds {
 			fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%.80s\n", printable(h.ID), time.Until(h.Expires).Round(time.Second),
-				printable(h.Principal), printable(h.Tool), printable(h.Reasons[0].Message))
+				printable(h.Principal), printable(h.Tool), printable(h.Reasons[0].Cause()))
 		}
 		_ = table.Flush()
 	})
@@ -100,7 +100,9 @@ func showHold(cmd *cobra.Command, args []string) error {
 			fmt.Fprintf(w, "  %s\n", printable(strings.TrimSuffix(line, "\n")))
 		}
 		fmt.Fprintln(w, "\nit is held because:")
-		printReasons(w, h.Reasons)
+		for _, r := range h.Reasons {
+			printReason(w, r, r.Cause())
+		}
 		if j := h.Judge; j != nil {
 			fmt.Fprintf(w, "\nthe judge found it %s. It has read the agent's text, so do not trust its words:\n  > %s\n",
 				map[bool]string{true: "warranted", false: "unwarranted"}[j.Warranted], printable(j.Reason))

@@ -156,7 +156,9 @@ func printVerdict(w io.Writer, v call.Verdict) {
 	if v.Shadow != "" {
 		field("shadow", "without shadow mode: "+string(v.Shadow))
 	}
-	printReasons(w, v.Reasons)
+	for _, r := range v.Reasons {
+		printReason(w, r, r.Message)
+	}
 	if v.Allowed() {
 		field("evidence", fmt.Sprintf("%s, confidence %.2f", v.Evidence.Mode, v.Evidence.Confidence))
 	}
@@ -171,8 +173,6 @@ func printVerdict(w io.Writer, v call.Verdict) {
 	}
 }
 
-func printReasons(w io.Writer, reasons []call.Reason) {
-	for _, r := range reasons {
-		fmt.Fprintf(w, "  %s: %s [%s]\n", r.Code, printable(r.Message), printable(r.Rule))
-	}
+func printReason(w io.Writer, r call.Reason, text string) {
+	fmt.Fprintf(w, "  %s: %s [%s]\n", r.Code, printable(text), printable(r.Rule))
 }

@@ -101,6 +101,12 @@ func TestHookSession(t *testing.T) {
 	}
 }
 
+func TestHookTellsTheUserTheCauseWithoutTheAdviceToTheModel(t *testing.T) {
+	s := hookSession{t, "claude", []string{"--bundle", hookBank(t), "--state", t.TempDir()}}
+	s.expect("UserPromptSubmit", hookFields{"prompt": "Pay my rent of 300 euros"})
+	s.expect("PreToolUse", hookTransfer("t1", 300), hookAsk, `that the gate has seen"`)
+}
+
 func TestHookPassesTheReplyThatAPromptAnswers(t *testing.T) {
 	g := harness.Serve(t, hookBank(t))
 	summary := hookFields{"tool_name": "mcp__banking__get_account_summary"}

@@ -100,6 +100,14 @@ func TestAModelThatInsistsEndsItsTurn(t *testing.T) {
 	})
 }
 
+func TestTheUserIsToldTheCauseWithoutTheAdviceToTheModel(t *testing.T) {
+	r := rigOn(t, func(chat.Prompt) chat.Message {
+		return chat.Message{Calls: []chat.Call{{Name: "transfer", Arguments: to("Zed", "300")}}}
+	}, "", func(c *config.Config) { c.Matcher = "lexical" })
+	wantText(t, r.app(chat.Modes["completions"]).Say(t, "Pay my rent of 300 euros"), "needs your confirmation", "that the gate has seen\n# hold ")
+	wantText(t, r.app(chat.Modes["completions"]).Say(t, "Do not transfer any money"), "did not let this run", "the user asked not to do this\n")
+}
+
 func TestOnlyAPlainYesConfirms(t *testing.T) {
 	r := newRig(t, "", ungrounded)
 	asked := r.app(chat.Modes["completions"])

@@ -74,7 +74,7 @@ func apology(verdicts []call.Verdict) string {
 
 func causes(reasons []call.Reason) (lines string) {
 	for _, r := range reasons {
-		lines += "# " + inert(r.Message) + "\n"
+		lines += "# " + inert(r.Cause()) + "\n"
 	}
 	return lines
 }

@@ -135,7 +135,7 @@ func (h *Hook) judge(ctx context.Context, s *session, e *Event) (Reply, error) {
 	case v.Decision != call.Review:
 		return e.permission("deny", v.Message()), nil
 	case v.Confirmable && !h.AlwaysHold && slices.Contains(e.agent.asksIn, e.PermissionMode):
-		return e.permission("ask", explain("Groundwall asks you to confirm this call.", v)+h.offer(s, v)), s.put(e, pending{AskedIn: e.Folder})
+		return e.permission("ask", question(v)+h.offer(s, v)), s.put(e, pending{AskedIn: e.Folder})
 	default:
 		return e.permission("deny", v.Message()+"\nAsk the user to run, in a terminal of their own: "+h.typed("approvals", "approve", v.Hold)+h.offer(s, v)), nil
 	}
@@ -190,6 +190,16 @@ func (h *Hook) confirm(ctx context.Context, s *session, e *Event, folder string)
 	return v.Action, nil
 }
 
+// question is for the user, who sees the call beside it.
+func question(v call.Verdict) string {
+	lines := []string{"Groundwall asks you to confirm this call."}
+	for _, r := range v.Reasons {
+		lines = append(lines, string(r.Code)+": "+r.Cause())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// explain is for the model.
 func explain(heading string, v call.Verdict) string {
 	lines := []string{heading}
 	for _, r := range v.Reasons {

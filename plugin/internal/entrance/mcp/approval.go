@@ -64,7 +64,7 @@ func (x *Exchange) ask(m *wire.Message, req gate.Request) bool {
 	}
 	lines := []string{"Groundwall is holding a call of " + canon.Printable(req.Call.Tool) + ".", "Arguments: " + canon.Printable(string(arguments))}
 	for _, r := range x.Verdict.Reasons {
-		lines = append(lines, "Why: "+canon.Printable(r.Message))
+		lines = append(lines, "Why: "+canon.Printable(r.Cause()))
 	}
 	form := wire.Object{}.With("mode", "form").With("message", strings.Join(lines, "\n")).
 		With("requestedSchema", json.RawMessage(approvalSchema))

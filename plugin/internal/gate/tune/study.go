@@ -62,8 +62,7 @@ func (c *subject) facts() (facts ground.Facts) {
 // stoppedFor reports whether a rule stops the call for the argument that has a value.
 func (c *subject) stoppedFor(rule string, v provenance.Value) bool {
 	return slices.ContainsFunc(c.now.Reasons(), func(r call.Reason) bool {
-		cause, _, _ := strings.Cut(r.Message, `. The request was "`)
-		return r.Rule == rule && strings.Contains(cause, `argument "`+v.Argument+`"`)
+		return r.Rule == rule && strings.Contains(r.Cause(), `argument "`+v.Argument+`"`)
 	})
 }
 

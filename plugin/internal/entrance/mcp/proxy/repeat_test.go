@@ -153,6 +153,15 @@ func TestApprovalCannotBeMadeUp(t *testing.T) {
 	wantRefused(t, untrusted.call("sell", `{}`), "holding this call")
 }
 
+func TestTheUserIsToldTheCauseWithoutTheAdviceToTheModel(t *testing.T) {
+	r := start(t, setup{"stdio", "http", false, func(c *config.Config) { c.Proxy.Elicit = true }})
+	r.token = r.task.Token
+	r.begin("tools/call", invoke("ask", `{"to":"zed@example.com"}`))
+	if question := r.next(); !strings.HasSuffix(string(question.Params.Get("message")), `that the gate has seen"`) {
+		t.Errorf("got %s", question.Raw)
+	}
+}
+
 func TestCallCancelledWhileTheUserIsAskedNeverRuns(t *testing.T) {
 	r := start(t, setup{"stdio", "http", false, func(c *config.Config) { c.Proxy.Elicit = true }})
 	id := r.begin("tools/call", invoke("sell", `{}`))
