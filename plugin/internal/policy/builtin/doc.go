@@ -12,9 +12,10 @@
 // An access is {op, path, glob, tree}, where op is list, read, write or remove.
 //
 // groundwall.shell takes the options edition, directory, home, temp, trust, looks,
-// runners, granted, work and disposable. Without edition 2 it does not look through
-// runners. It answers programs (name, group), accesses, handed (to trusted programs),
-// sweeps, deeds, grantable, interactive, network, processes, secrets and unknown.
+// runners, granted, work and disposable. It answers programs (name, group), accesses,
+// handed (to trusted programs), sweeps, deeds, grantable, interactive, network,
+// processes, secrets and unknown. Without edition 2 it also gives whatever the
+// coarser analysis of the first release finds.
 // groundwall.asked_for takes one of those deeds, as {kind, command, targets}.
 //
 // groundwall.paths takes directory, home, op, tree, syntax and deep. The syntax is

@@ -74,7 +74,7 @@ var parserBuiltins = []entry{
 	},
 }
 
-func analyzeShell(_ context.Context, _ *Scene, args []any) (any, error) {
+func analyzeShell(ctx context.Context, _ *Scene, args []any) (any, error) {
 	var given struct {
 		shell.Options
 		Edition int `json:"edition"`
@@ -82,13 +82,21 @@ func analyzeShell(_ context.Context, _ *Scene, args []any) (any, error) {
 	if err := canon.Bind(args[1], &given); err != nil {
 		return nil, err
 	}
-	options := given.Options
-	options.Former = given.Edition < 2
-	if command, ok := args[0].(string); ok {
-		return shell.Analyze(command, options), nil
+	analyze := func(former bool) shell.Facts {
+		given.Former = former
+		if command, ok := args[0].(string); ok {
+			return shell.Analyze(command, given.Options)
+		}
+		argv, _ := stringList(args[0])
+		return shell.AnalyzeArgv(argv, given.Options)
 	}
-	argv, _ := stringList(args[0])
-	return shell.AnalyzeArgv(argv, options), nil
+	if given.Edition >= 2 {
+		return analyze(false), nil
+	}
+	_, tape := from(ctx)
+	first := analyze(true)
+	mended, differs := first.Mended(analyze(false))
+	return tape.correct("groundwall.shell", args, first, mended, differs)
 }
 
 // stringList returns v if it is a list of strings.

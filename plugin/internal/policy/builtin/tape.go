@@ -143,6 +143,21 @@ func (t *Tape) play(builtin string, p purity, args any, ask func() ([]byte, erro
 	return a.Answer, a.err
 }
 
+// correct chooses between the first release's answer of a pure builtin and its
+// correction. A new decision gets the correction, which is recorded if it
+// differs. So a replay that finds no record gives the first. t may be nil.
+func (t *Tape) correct(builtin string, args, first, corrected any, differs bool) (any, error) {
+	if t == nil || !t.replaying && !differs {
+		return corrected, nil
+	}
+	answer, err := t.play(builtin, recorded, args, func() ([]byte, error) { return json.Marshal(corrected) })
+	if t.missed {
+		t.missed = false
+		return first, nil
+	}
+	return json.RawMessage(answer), err
+}
+
 // run answers a call of e as JSON.
 func (e *entry) run(ctx context.Context, args []any) ([]byte, error) {
 	scene, tape := from(ctx)
