@@ -87,7 +87,7 @@ func (p *opaPlugin) activateStored(ctx context.Context, g *gate.Gate, again chan
 	}
 	if err != nil && source != nil {
 		// After a restart, the last good policy is the ledger's.
-		if resumed := g.Resume(ctx, source.Name); resumed != nil && !errors.Is(resumed, gate.ErrNoPolicy) {
+		if resumed := g.FallBack(ctx, source.Name); resumed != nil && !errors.Is(resumed, gate.ErrNoPolicy) {
 			time.AfterFunc(healthInterval, func() { ring(again) }) // the ledger is away
 		}
 	}

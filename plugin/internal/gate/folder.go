@@ -25,7 +25,7 @@ func (g *Gate) Load(ctx context.Context) (follow func(ctx context.Context, repor
 	}
 	if err = g.Activate(ctx, source); errors.Is(err, ErrSuperseded) {
 		g.hooks.Warn(err)
-		err = g.Resume(ctx, source.Name)
+		err = g.FallBack(ctx, source.Name)
 	}
 	if err != nil {
 		return nil, err

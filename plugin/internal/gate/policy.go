@@ -118,6 +118,31 @@ func (g *Gate) Resume(ctx context.Context, bundle string) error {
 	return err
 }
 
+// FallBack is [Gate.Resume] for a gate whose own bundle was refused. A snapshot
+// with older facts could decide nothing, so the bundle in it is activated again.
+func (g *Gate) FallBack(ctx context.Context, bundle string) error {
+	if err := g.Resume(ctx, bundle); err != nil {
+		return err
+	}
+	p := g.policy.Load()
+	if p == nil || !p.compiled.Outdated() {
+		return nil
+	}
+	last, stored, err := g.lastPolicy(ctx, p.Bundle)
+	if err != nil || last.seq != p.seq { // another gate has activated one meanwhile
+		return err
+	}
+	source, err := snapshot.SourceOf(stored)
+	if err != nil {
+		return err
+	}
+	source.Name, source.Revision, source.Sequence = p.Bundle, p.Revision, p.Sequence
+	if err := g.Activate(ctx, source); err != nil && !errors.Is(err, ErrSuperseded) {
+		return fmt.Errorf("the bundle in force does not load in this release: %w", err)
+	}
+	return nil
+}
+
 // policyOf returns the policy in force for a bundle, which need not be the gate's own.
 func (g *Gate) policyOf(ctx context.Context, bundle string) (*policy, error) {
 	head, err := g.ledger.Head(ctx, record.SnapshotStream(bundle))

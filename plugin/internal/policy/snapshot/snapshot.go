@@ -140,6 +140,15 @@ func Thaw(ctx context.Context, stored []byte, o Options) (*Snapshot, error) {
 	return snap, err
 }
 
+// SourceOf returns the user's bundle in a stored snapshot, without its name and manifest.
+func SourceOf(stored []byte) (*Source, error) {
+	var f frozen
+	if err := canon.Unmarshal(stored, &f); err != nil {
+		return nil, fmt.Errorf("stored snapshot: %w", err)
+	}
+	return &Source{Modules: f.Bundle.Modules, Data: f.Bundle.Data}, nil
+}
+
 func (s *Source) freeze() (*frozen, *registry.Registry, error) {
 	f, tools, err := s.assemble()
 	if err != nil {
@@ -244,6 +253,9 @@ func (s *Snapshot) Subset(names []string) (*Snapshot, error) {
 	subset.Registry, subset.Ground = tools, s.Ground.Subset(tools)
 	return &subset, nil
 }
+
+// Outdated reports whether s was made for older facts than this binary's.
+func (s *Snapshot) Outdated() bool { return s.Facts < ground.FactsVersion }
 
 // CheckFacts returns why this binary cannot decide new calls under s, or nil.
 func (s *Snapshot) CheckFacts() error {
