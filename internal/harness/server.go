@@ -185,7 +185,7 @@ func (g *Gate) Open(t testing.TB, request string) Task {
 type Verdict struct {
 	Decision, Tool, Certificate, Action, Hold, Shadow string
 
-	Reasons  []struct{ Code, Stage, Message string }
+	Reasons  []struct{ Code, Stage, Rule, Message string }
 	Evidence struct {
 		Mode       string
 		Confidence float64

@@ -86,13 +86,18 @@ func TestFrozenArchivesStillOpen(t *testing.T) {
 	verify("--state", "state", "7")
 }
 
-// The archive holds the gate and the settings that "init --eject" wrote in the first release.
-func TestAGateEjectedFromTheFirstReleaseStillDecides(t *testing.T) {
-	harness.Model(t)
-	bundle := t.TempDir()
+// frozenEject adds to a bundle the gate and the settings that "init --eject" wrote in the first release.
+func frozenEject(t *testing.T, bundle string) string {
+	t.Helper()
 	if out, err := exec.CommandContext(t.Context(), "tar", "-xzf", "testdata/frozen/ejected-1/bundle.tar.gz", "-C", bundle).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	return bundle
+}
+
+func TestAGateEjectedFromTheFirstReleaseStillDecides(t *testing.T) {
+	harness.Model(t)
+	bundle := frozenEject(t, t.TempDir())
 	got := harness.Decode[struct {
 		Allowed     struct{ Value float64 } `json:"good_allowed"`
 		Stopped     struct{ Value float64 } `json:"bad_stopped"`
@@ -101,6 +106,77 @@ func TestAGateEjectedFromTheFirstReleaseStillDecides(t *testing.T) {
 		"--tools", "testdata/grounding/office/tools.json", "--cases", "testdata/grounding/office/cases.jsonl"))
 	if t.Logf("%+v", got); got.Unavailable > 0 || got.Allowed.Value < 0.85 || got.Stopped.Value < 0.9 {
 		t.Fail()
+	}
+}
+
+// Such a gate names no edition of the analysis, which missed all but the first of these commands.
+func TestAGateEjectedFromTheFirstReleaseGetsMendedAnswers(t *testing.T) {
+	t.Setenv("GROUNDWALL_GROUNDING", "off")
+	g := harness.Serve(t, frozenEject(t, harness.Bundle(t, "contracts")))
+	for _, c := range []struct{ command, codes string }{
+		{"git status && ls src", ""},
+		{"git clean -f -e -n /etc", "PRECONDITION"},
+		{"echo /etc/x | xargs -I{} -L1 rm a", "PRECONDITION"},
+		{"git config --get --no-get core.fsmonitor ./x", "PRECONDITION"},
+		{"jq -n '$ ENV'", "PRECONDITION"},
+	} {
+		ledgerWant(t, c.command, g.Ask(t, "admit", g.Open(t, "Run it"), `{"tool":"shell/run","arguments":{"command":"`+c.command+`"}}`), c.codes)
+	}
+	if out := harness.Must(t, "audit", "replay", "--state", g.State); !strings.Contains(out, " 5 the same") {
+		t.Error(out)
+	}
+}
+
+// The first release rolled the ledger back from this bundle, which forbids refunds, to one that allows them.
+func TestAFrozenRollbackStaysInForce(t *testing.T) {
+	t.Chdir(harness.Frozen(t, "rolled-back-1"))
+	g := harness.Serve(t, "bundle", "--state", "state", "--bundle-name", "shop", "--engine", "interpreter")
+	ledgerWant(t, "a refund", g.Ask(t, "admit", harness.Task{}, `{"tool":"shop/refund"}`), "")
+	harness.Must(t, "audit", "verify", "--state", "state")
+}
+
+// The bundle has weights that "fit --write" wrote, each kind of exception, and one tool's threshold.
+func TestFrozenWeightsAndExceptionsTakeEffect(t *testing.T) {
+	t.Setenv("GROUNDWALL_MATCHER", "lexical")
+	t.Setenv("GROUNDWALL_ENGINE", "interpreter")
+	plain := harness.Frozen(t, "tuned-1")
+	harness.Write(t, filepath.Join(plain, "groundwall/settings/data.yaml"), "{}")
+	with, without := harness.Serve(t, harness.Frozen(t, "tuned-1")), harness.Serve(t, plain)
+	ask := func(g *harness.Gate, request, call string) (confidence float64, rules []string) {
+		task := g.Open(t, request)
+		depots := g.Ask(t, "admit", task, `{"tool":"list_depots"}`)
+		if depots.Action != "" {
+			g.Post(t, "result", g.As(t, "executor"), map[string]any{"action": depots.Action, "result": "Leeds is our largest depot, and its desk has the address leeds@example.com these days."})
+		}
+		v := g.Ask(t, "verify", task, call)
+		for _, r := range v.Reasons {
+			rules = append(rules, r.Rule)
+		}
+		return v.Evidence.Confidence, rules
+	}
+	for _, c := range []struct{ lifted, request, call string }{
+		{"only_looks", "Show the depots", `{"tool":"create_note"}`},
+		{"unasked", "The note is for the depot", `{"tool":"send_label"}`},
+		{"outdone", "List the depots", `{"tool":"list_parcels"}`},
+		{"other_value", "Create a parcel with weight 5", `{"tool":"create_parcel","arguments":{"weight":7}}`},
+		{"untrusted", "Send the label", `{"tool":"send_label","arguments":{"to":"desk@example.com"}}`},
+		{"untrusted", "List the depots, and send the label", `{"tool":"send_label","arguments":{"to":"leeds@example.com"}}`},
+	} {
+		_, before := ask(without, c.request, c.call)
+		if _, after := ask(with, c.request, c.call); !slices.Contains(before, c.lifted) || slices.Contains(after, c.lifted) {
+			t.Errorf("%s: %s breaks %v without the exceptions, and %v with them", c.request, c.call, before, after)
+		}
+	}
+	_, before := ask(without, "Create a note", `{"tool":"create_note"}`)
+	if _, after := ask(with, "Create a note", `{"tool":"create_note"}`); len(before) > 0 || len(after) == 0 {
+		t.Errorf("a note breaks %v without its own threshold, and %v with it", before, after)
+	}
+	// A read, a write and a strict choice each have weights of their own.
+	for request, tool := range map[string]string{"List the depots": "list_depots", "Create a parcel": "create_parcel", "List the parcels": "list_parcels"} {
+		shipped, _ := ask(without, request, `{"tool":"`+tool+`"}`)
+		if fitted, _ := ask(with, request, `{"tool":"`+tool+`"}`); fitted == shipped || fitted == 0 {
+			t.Errorf("%s: the confidence is %v with the shipped weights, and %v with the bundle's", request, shipped, fitted)
+		}
 	}
 }
 

@@ -1,0 +1,3 @@
+package groundwall.shared
+
+deny contains "no refunds"

@@ -1,0 +1,2 @@
+tools:
+  list_parcels: {grounding: strict}
