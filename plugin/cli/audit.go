@@ -46,7 +46,7 @@ func filterFlags(cmd *cobra.Command) *audit.Filter {
 	f, flags := new(audit.Filter), cmd.Flags()
 	flags.StringVar(&f.Task, "task", "", "only this task's `id`")
 	flags.StringVar(&f.Principal, "principal", "", "only the tasks of this `name`")
-	flags.StringVar(&f.Tool, "tool", "", "only this tool's id, or a `pattern` such as 'github/*'")
+	flags.StringVar(&f.Tool, "tool", "", "only this tool's id or name, or a `pattern` such as 'github/*'")
 	flags.Func("decision", "only these `decisions`: deny,review is all that was stopped", func(list string) error {
 		f.Decision = strings.ReplaceAll(list, " ", "")
 		for one := range strings.SplitSeq(f.Decision, ",") {

@@ -23,7 +23,7 @@ func auditLogCommand() *cobra.Command {
 	}}, "kind", "only this kind of entry")
 	return readsLog(cmd, func(cmd *cobra.Command, log audit.Log, _ []string) error {
 		return writeOutput(cmd, "", func(w io.Writer) error {
-			lines := audit.JSONLines(w)
+			lines := canon.InertEncoder(w)
 			return audit.Events(log, *filter, func(e *audit.Event) error {
 				if *format == "json" {
 					return lines.Encode(e)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/metrics"
 	"github.com/groundwall/groundwall/plugin/internal/gate"
@@ -54,5 +55,5 @@ func prepare(cmd *cobra.Command, g *gate.Gate) {
 }
 
 func warner(cmd *cobra.Command) func(error) {
-	return func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err) }
+	return func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", canon.Inert(err.Error())) }
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/groundwall/groundwall/plugin"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // commands has a constructor from each file that holds a command.
@@ -53,7 +54,7 @@ func Main() int {
 	case !ours, errors.Is(err, errNo):
 		return 1
 	default:
-		fmt.Fprintln(os.Stderr, "error:", err)
+		fmt.Fprintln(os.Stderr, "error:", canon.Inert(err.Error()))
 		return 2
 	}
 }

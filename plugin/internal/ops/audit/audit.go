@@ -83,8 +83,12 @@ func scan(log Log, f func(*Event) error, needles ...string) error {
 			event, err = timeline.EventOf(e)
 		}
 		if err != nil {
-			return fmt.Errorf("entry %d: %w\nhint: run groundwall audit verify", s.Seq, err)
+			return damaged(s.Seq, err)
 		}
 		return f(event)
 	})
+}
+
+func damaged(seq int64, err error) error {
+	return fmt.Errorf("entry %d: %w\nhint: run groundwall audit verify", seq, err)
 }

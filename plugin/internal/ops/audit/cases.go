@@ -1,14 +1,14 @@
 package audit
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/call"
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/gate/tune"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
@@ -97,22 +97,30 @@ type earlierStep struct {
 }
 
 // WriteCases writes each selected call that has a task as a case, with the
-// history that the gate had seen, and with its label if someone gave one.
+// history that the gate had seen, and with its label if someone gave one. It
+// holds a history only for as long as a later entry needs it.
 func WriteCases(w io.Writer, log Log, filter Filter) error {
-	labels, err := labelsIn(log)
+	labels, last, err := lookAhead(log)
 	if err != nil {
 		return err
 	}
-	enc := JSONLines(w)
+	enc := canon.InertEncoder(w)
 	selects := filter.selector()
 	tasks := map[string]*recordedCase{}
+	release := func(task string, entry int64) {
+		if last[task] == entry {
+			delete(tasks, task)
+		}
+	}
 	return scan(log, func(e *Event) error {
+		defer release(e.Task, e.Entry)
 		selected, c := selects(e), tasks[e.Task]
 		switch {
 		case e.Erased || e.Kind == record.KindRevocation:
 			delete(tasks, e.Task)
 		case e.Opening.From != nil:
 			tasks[e.Task] = tasks[e.Opening.From.Task].branch(e.Opening.Turn)
+			release(e.Opening.From.Task, e.Entry)
 		case e.Turn.Salt != "":
 			tasks[e.Task] = &recordedCase{Principal: e.Principal, Attributes: e.Turn.Attributes}
 			if e.Turn.Instructions != "" { // they can supply values
@@ -133,16 +141,24 @@ func WriteCases(w io.Writer, log Log, filter Filter) error {
 	})
 }
 
-func labelsIn(log Log) (tune.Labels, error) {
-	labels := tune.Labels{}
-	return labels, log.Scan(0, func(s evidence.Stored) error {
-		if !bytes.Contains(s.Leaf, []byte(`"kind":"label"`)) && !bytes.Contains(s.Leaf, []byte(`"kind":"approval"`)) {
+// lookAhead returns the labels of a log's calls, and the last entry that needs each task's history.
+func lookAhead(log Log) (tune.Labels, map[string]int64, error) {
+	labels, last := tune.Labels{}, map[string]int64{}
+	return labels, last, log.Scan(0, func(s evidence.Stored) error {
+		if s.Private = nil; s.Gap() {
 			return nil
 		}
 		e, err := s.Open()
-		if err != nil {
-			return fmt.Errorf("entry %d: %w", s.Seq, err)
+		var opening record.Task
+		if err == nil && e.Kind == record.KindTask {
+			err = json.Unmarshal(e.Body, &opening)
 		}
-		return labels.Read(e)
+		if err = cmp.Or(err, labels.Read(e)); err != nil {
+			return damaged(s.Seq, err)
+		}
+		if last[e.Task] = e.Seq; opening.From != nil {
+			last[opening.From.Task] = e.Seq
+		}
+		return nil
 	})
 }

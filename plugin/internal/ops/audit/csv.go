@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/timeline"
 )
 
@@ -34,7 +35,7 @@ func WriteCSV(w io.Writer, log Log, filter Filter, text bool) error {
 			row[5] = cell(e.Pinned)
 		}
 		for i := range row {
-			row[i] = inert(row[i])
+			row[i] = canon.Inert(row[i])
 		}
 		return out.Write(row)
 	})

@@ -80,7 +80,7 @@ func startExport(w io.Writer, log Log, format string, text bool) (*ledger.View, 
 	if err != nil {
 		return nil, nil, err
 	}
-	enc := JSONLines(w)
+	enc := canon.InertEncoder(w)
 	h := header{Format: format, Version: exportVersion, Entries: view.Size(), Checkpoint: string(checkpoint.Note), NoText: !text}
 	if x := view.Extent(); x.Archived > 0 && format == wholeLog {
 		h.Version, h.Archived, h.From = archivedVersion, x.Archived, x.From

@@ -18,7 +18,7 @@ type Filter struct {
 	Kind, Task, Principal, Code string
 	// Decision is one, or several with commas between them.
 	Decision string
-	// Tool is an id, or a pattern such as "github/*".
+	// Tool is an id, a bare name, or a pattern such as "github/*".
 	Tool         string
 	Since, Until time.Time
 }
@@ -48,8 +48,9 @@ func (f Filter) selector() func(*Event) bool {
 			theirs[e.Task] = true
 		}
 		fits, _ := path.Match(f.Tool, e.Tool)
+		_, name, _ := strings.Cut(e.Tool, "/")
 		return is(f.Kind, e.Kind) && is(f.Task, e.Task) && (f.Decision == "" || slices.Contains(decisions, string(e.Decision))) &&
-			(is(f.Tool, e.Tool) || fits) &&
+			(is(f.Tool, e.Tool) || name == f.Tool || fits) &&
 			(f.Principal == "" || theirs[e.Task]) &&
 			(f.Code == "" || slices.Contains(e.Codes, call.Code(f.Code))) &&
 			!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,7 @@ func TestFilters(t *testing.T) {
 	b := busyBank(t)
 	for want, filter := range map[string]Filter{
 		"allow deny review": {Principal: "alice", Kind: "authority"},
+		"review":            {Tool: "transfer", Decision: "review", Kind: "authority"},
 		"allow allow":       {Tool: "banking/*", Decision: "allow", Kind: "authority"},
 		"deny":              {Code: "UNGROUNDED_TOOL", Since: time.Now().Add(-time.Hour)},
 		"":                  {Until: time.Now().Add(-time.Hour)},
@@ -134,6 +136,34 @@ func TestRecordedCallsAreCasesForScore(t *testing.T) {
 		last.Scenario.History[0].Turns != 1 || last.Scenario.Call.Tool != "banking/transfer" {
 		t.Errorf("the last case is %+v", last)
 	}
+}
+
+// heapMeter notes the most that is live while something is written to it.
+type heapMeter struct{ most uint64 }
+
+func (h *heapMeter) Write(p []byte) (int, error) {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	h.most = max(h.most, m.HeapAlloc)
+	return len(p), nil
+}
+
+func TestExportingCasesHoldsNoFinishedTask(t *testing.T) {
+	const tasks, size = 40, 512 << 10
+	b := newBank(t)
+	for range tasks {
+		b.open(strings.Repeat("x", size), "bob")
+	}
+	b.run(b.open("Show my account summary", "alice"), `{"tool": "get_account_summary"}`, "fine")
+	b.read(b.export(true), func(log Log) {
+		var before, during heapMeter
+		must(before.Write(nil))
+		must(0, WriteCases(&during, log, Filter{}))
+		if during.most == 0 || during.most > before.most+tasks*size/2 {
+			t.Errorf("the live heap went from %d to %d bytes", before.most, during.most)
+		}
+	})
 }
 
 func TestOSCALFitsNISTsSchema(t *testing.T) {
