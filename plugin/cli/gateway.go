@@ -83,7 +83,9 @@ func gatewayPinCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			plan, err := planSeen(cmd, since)
 			if err == nil && !check {
+				known := len(plan.Notes)
 				err = plan.Write()
+				printNotes(cmd, plan.Notes[known:])
 			}
 			if err != nil {
 				return err

@@ -54,13 +54,11 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 			if err != nil {
 				return err
 			}
-			for _, note := range plan.Notes {
-				cmd.PrintErrln("warning:", printable(note))
-			}
 			if !check {
-				if err := writePlan(cmd, plan, review || scope.Folders != nil || scope.Sites != nil, scope); err != nil {
-					return err
-				}
+				err = writePlan(cmd, plan, review || scope.Folders != nil || scope.Sites != nil, scope)
+			}
+			if printNotes(cmd, plan.Notes); err != nil {
+				return err
 			}
 			err = report(cmd, plan, func(w io.Writer) { printPlan(w, plan, check) })
 			if err == nil && check && plan.Drift {
@@ -81,6 +79,12 @@ in JSON or YAML. Only files under groundwall/pins are replaced.`,
 	flags.StringArrayVar(&scope.Sites, "site", nil, "write that review, and keep the server to this `site`")
 	signInFlags(cmd, &signIn.Client)
 	return cmd
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		cmd.PrintErrln("warning:", printable(note))
+	}
 }
 
 // writePlan pins the tools, and writes or offers the review that ships for them.

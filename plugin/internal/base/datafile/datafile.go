@@ -14,8 +14,6 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 )
 
 // With returns a copy of data that has value at path.
@@ -54,7 +52,7 @@ func Set(name string, text []byte, path []string, value any) ([]byte, error) {
 }
 
 func (c Change) apply(name string, text []byte) ([]byte, error) {
-	old, err := canon.ParseFile(text)
+	old, err := Parse(name, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	} else if !utf8.Valid(text) {
@@ -65,14 +63,14 @@ func (c Change) apply(name string, text []byte) ([]byte, error) {
 
 	body, marked := strings.CutPrefix(strings.ReplaceAll(string(text), "\r\n", "\n"), byteOrderMark)
 	if filepath.Ext(name) == ".json" {
-		body, err = asJSON(data)
+		body, err = AsJSON(data)
 	} else {
 		body, err = setYAML(body, c.Path, c.Comment, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if got, err := canon.ParseFile([]byte(body)); err != nil || !reflect.DeepEqual(got, any(data)) {
+	if got, err := Parse(name, []byte(body)); err != nil || !reflect.DeepEqual(got, any(data)) {
 		return nil, fmt.Errorf("%s: %s cannot be set by itself, as where anchors or aliases share it", name, strings.Join(c.Path, "."))
 	}
 	if bytes.Contains(text, []byte("\r\n")) {
@@ -84,7 +82,8 @@ func (c Change) apply(name string, text []byte) ([]byte, error) {
 	return []byte(body), nil
 }
 
-func asJSON(data map[string]any) (string, error) {
+// AsJSON returns the text of a data.json.
+func AsJSON(data any) (string, error) {
 	var out strings.Builder
 	enc := json.NewEncoder(&out)
 	enc.SetIndent("", "  ")
@@ -108,7 +107,7 @@ func setYAML(text string, path []string, comment string, data map[string]any) (s
 	}
 	mapping := document.Content[0]
 	if !isBlock(mapping) {
-		return asJSON(data)
+		return AsJSON(data)
 	}
 	depth := 0
 	key, value := find(mapping, path[0])

@@ -27,6 +27,29 @@ func Read(dir, folder string) (name string, text []byte, err error) {
 	return path.Join(folder, Names[0]), nil, nil
 }
 
+// Parse reads the text of a data file as OPA does, by its name.
+func Parse(name string, text []byte) (any, error) {
+	text, err := canon.Text(text)
+	if err != nil {
+		return nil, err
+	} else if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" {
+		return canon.ParseYAML(text)
+	}
+	return canon.ParseDocument(text)
+}
+
+// Load returns what [Read] finds, parsed. Without a file that is nil.
+func Load(dir, folder string) (file string, v any, err error) {
+	name, text, err := Read(dir, folder)
+	if file = filepath.Join(dir, name); err != nil || text == nil {
+		return file, nil, err
+	}
+	if v, err = Parse(name, text); err != nil {
+		err = fmt.Errorf("%s: %w", file, err)
+	}
+	return file, v, err
+}
+
 // Edit makes all of changes or none to the data file of a folder below dir, and
 // returns its path. A file in UTF-16 becomes UTF-8.
 func Edit(dir, folder string, changes ...Change) (string, error) {

@@ -28,7 +28,7 @@ func (s *study) patch(ctx context.Context, dir string, source *snapshot.Source, 
 		if err != nil {
 			return "", err
 		}
-		own, _ := canon.ParseFile(text) // the source has been read from it
+		own, _ := datafile.Parse(name, text) // the source has been read from it
 		if !reflect.DeepEqual(datafile.At(own, e.path...), e.in(source)) {
 			return "", fmt.Errorf("the bundle sets %s in another file than %s: move it there", strings.Join(e.path, "."), name)
 		}

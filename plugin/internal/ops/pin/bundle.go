@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
@@ -49,25 +50,34 @@ func (b bundle) pins(server string) (*registry.Pins, error) {
 	return pins, nil
 }
 
-// mentions returns a function that finds the review or the contract of a tool.
+// mentions returns a function that finds a review, contract or setting that names a tool.
+// A broken file is for the loader to report.
 func (b bundle) mentions(server string) func(tool string) (path string) {
-	reviews := map[string]string{}
-	for _, name := range datafile.Names {
-		path := b.path("groundwall", "tools", server, name)
-		v, _ := readValue(path) // a broken review is for the loader to report
-		file, _ := v.(object)
-		tools, _ := file["tools"].(object)
-		for tool := range tools {
-			reviews[tool] = path
-		}
-	}
+	reviewFile, review, _ := datafile.Load(string(b), "groundwall/tools/"+server)
+	settingsFile, settings, _ := datafile.Load(string(b), "groundwall/settings")
+	reviewed, _ := datafile.At(review, "tools").(object)
 	contracts, _ := os.ReadDir(b.path("groundwall", "contracts", server))
-	for _, entry := range contracts {
-		if reviews[entry.Name()] == "" {
-			reviews[entry.Name()] = b.path("groundwall", "contracts", server, entry.Name())
+	return func(tool string) string {
+		switch _, isReviewed := reviewed[tool]; {
+		case isReviewed:
+			return reviewFile
+		case slices.ContainsFunc(contracts, func(entry fs.DirEntry) bool { return entry.Name() == tool }):
+			return b.path("groundwall", "contracts", server, tool)
+		case names(settings, server+"/"+tool):
+			return settingsFile
+		}
+		return ""
+	}
+}
+
+// names reports whether id is a key or a string anywhere in v.
+func names(v any, id string) bool {
+	for key, member := range members(v) {
+		if key == id || names(*member, id) {
+			return true
 		}
 	}
-	return func(tool string) string { return reviews[tool] }
+	return v == any(id)
 }
 
 func readValue(path string) (any, error) {
@@ -80,6 +90,7 @@ func readValue(path string) (any, error) {
 
 // Write pins the list. It touches only generated files and a review that was
 // accepted, and replaces each atomically, once all of them are safely on disk.
+// It adds a note for each correction of a toolspec that this undoes.
 func (p *Plan) Write() error {
 	if p.Listed == 0 {
 		return errors.New("the list has no tools, so nothing was pinned")
@@ -97,7 +108,7 @@ func (p *Plan) Write() error {
 			return err
 		}
 		files[p.bundle.pinsFile(server)] = text
-		if files[p.bundle.toolspecsFile(server)], err = p.bundle.toolspecs(server, pins); err != nil {
+		if err := p.addToolspecs(files, server); err != nil {
 			return err
 		}
 	}

@@ -118,8 +118,8 @@ func (p *Plan) compareServer(server string, keepPrevious, partial bool) error {
 			continue
 		}
 		change := Change{ID: server + "/" + name, Status: Removed}
-		// A bundle is refused whole if a review or a contract names no pinned
-		// tool, and those are not ours to delete.
+		// A bundle is refused whole if a review, contract or setting names no
+		// pinned tool, and those are not ours to delete.
 		if file := mentions(name); file != "" {
 			change.Kept = file + " names it; remove it there and pin again"
 		} else if keepPrevious {

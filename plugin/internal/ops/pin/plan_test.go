@@ -95,6 +95,9 @@ func TestWhatPeopleWroteKeepsItsTool(t *testing.T) {
 	for file, text := range map[string]string{
 		"groundwall/tools/bank/data.yaml":             "# mine\ntools:\n  pay: {risk: high}\n",
 		"groundwall/contracts/bank/pay/contract.rego": "package groundwall.contracts.bank.pay\n",
+		"groundwall/tools/bank/data.yml":              "{tools: {pay: {risk: high}}}",
+		"groundwall/settings/data.yaml":               "exceptions: {bank/send: {arguments: {to: {from: [bank/pay]}}}}",
+		"groundwall/settings/data.json":               `{"thresholds": {"tools": {"bank/pay": 0.4}}}`,
 	} {
 		dir := t.TempDir()
 		write(t, compare(t, dir, false, pay, send))

@@ -107,14 +107,10 @@ func (s *Source) readFile(name string, size int64) error {
 		s.Modules[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
 		return nil
 	}
-	parse := canon.ParseDocument
-	if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" {
-		parse = canon.ParseYAML
-	}
 	if strings.HasPrefix(name, root+"/") && strings.TrimSpace(string(text)) == "" {
 		s.warnings = append(s.warnings, s.path(name)+" is empty, so no review, contract, budget or setting that it had applies: restore it, or delete it")
 	}
-	v, err := parse(text)
+	v, err := datafile.Parse(name, text)
 	if err != nil || v == nil {
 		return err
 	}
