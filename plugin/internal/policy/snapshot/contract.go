@@ -145,11 +145,8 @@ func (c *contractCheck) argument(entry any) error {
 func propertiesOf(schema map[string]any) map[string]any {
 	properties := map[string]any{}
 	maps.Copy(properties, object(schema, "properties"))
-	for _, key := range []string{"allOf", "anyOf", "oneOf"} {
-		alternatives, _ := schema[key].([]any)
-		for _, alternative := range alternatives {
-			maps.Copy(properties, propertiesOf(object(alternative)))
-		}
+	for _, alternative := range alternatives(schema) {
+		maps.Copy(properties, propertiesOf(alternative))
 	}
 	return properties
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
@@ -31,7 +30,11 @@ type flow struct {
 	uses    map[string]use // by the name of an origin
 	clashes []clash
 
-	contract *registry.Tool // whose contract is being followed, if one is
+	reached  map[string]bool // the data that rules come to, by name
+	absences map[string]absence
+
+	file     string         // of the module that is being followed
+	contract *registry.Tool // whose contract that is, if it is one
 	misspelt map[string]bool
 }
 
@@ -53,6 +56,7 @@ type use int
 const (
 	tested    use = 1 << iota // its type or its value
 	converted                 // from a string
+	defaulted                 // it has a stand-in
 )
 
 var usesOf = map[string]use{
@@ -135,6 +139,7 @@ func (f *flow) call(e *ast.Expr, vars variables) {
 		} else {
 			result = f.below(result, terms[1])
 		}
+		f.note(defaulted, result)
 		result = slices.Concat(result, operands[2])
 	default:
 		f.note(usesOf[name], slices.Concat(operands...))
@@ -233,7 +238,8 @@ func (f *flow) below(origins []origin, key *ast.Term) (found []origin) {
 			child := origin{name: o.name, kind: kindOf(value), value: value, oneOfMany: o.oneOfMany || !constant}
 			if o.path != nil {
 				child.path = append(slices.Clip(o.path), step)
-				child.name = "data." + strings.Join(child.path, ".")
+				child.name = dataName(child.path)
+				f.reached[child.name] = true
 			}
 			if f.steps--; f.steps >= 0 {
 				found = append(found, child)
@@ -255,6 +261,8 @@ func (f *flow) below(origins []origin, key *ast.Term) (found []origin) {
 			for _, name := range slices.Sorted(maps.Keys(fields)) {
 				add(name, fields[name])
 			}
+		default:
+			found = append(found, f.miss(o, key)...)
 		}
 		for i, item := range items {
 			if index := strconv.Itoa(i); !constant || index == step {

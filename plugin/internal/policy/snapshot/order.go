@@ -16,11 +16,11 @@ import (
 // A decision fails where it orders a number against a value of another type
 // (see builtin.OrderStrictly). checkOrderings finds that at load, as far as
 // the bundle shows it, and names the place where the value was typed. On
-// its way it meets the fields of arguments that contracts misspell.
-func (s *Source) checkOrderings(sources map[string]string, tools *registry.Registry) error {
+// its way it meets the names of arguments and of data that are misspelt.
+func (s *Source) checkOrderings(sources map[string]string, tools *registry.Registry) (warnings []string, _ error) {
 	isContract := func(name string) bool { return strings.HasPrefix(name, root+"/contracts/") }
-	if !slices.ContainsFunc(slices.Collect(maps.Values(sources)), mayOrder) && !slices.ContainsFunc(slices.Collect(maps.Keys(sources)), isContract) {
-		return nil
+	if !slices.ContainsFunc(slices.Collect(maps.Values(sources)), mayErr) && !slices.ContainsFunc(slices.Collect(maps.Keys(sources)), isContract) {
+		return nil, nil
 	}
 	modules := map[string]*ast.Module{}
 	for name, text := range sources {
@@ -30,12 +30,15 @@ func (s *Source) checkOrderings(sources map[string]string, tools *registry.Regis
 	}
 	compiler := ast.NewCompiler()
 	if compiler.Compile(modules); compiler.Failed() {
-		return nil // the engine reports it
+		return nil, nil // the engine reports it
 	}
-	f := &flow{compiler: compiler, data: s.Data, steps: maxFlowSteps, uses: map[string]use{}, misspelt: map[string]bool{}}
+	f := &flow{
+		compiler: compiler, data: s.Data, steps: maxFlowSteps,
+		uses: map[string]use{}, reached: map[string]bool{}, absences: map[string]absence{}, misspelt: map[string]bool{},
+	}
 	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
 		m := module{compiler.Modules[name], names(compiler.Modules[name].Package.Path)[1:]}
-		f.tools, f.rules = m.tools(tools), map[*ast.Rule][]origin{}
+		f.file, f.tools, f.rules = s.path(name), m.tools(tools), map[*ast.Rule][]origin{}
 		if f.contract = nil; m.in("contracts") && len(f.tools) == 1 {
 			f.contract = f.tools[0]
 		}
@@ -44,24 +47,25 @@ func (s *Source) checkOrderings(sources map[string]string, tools *registry.Regis
 		}
 	}
 	var problems []error
+	if f.steps >= 0 { // or else it is not known what the rules reach
+		warnings, problems = s.checkAbsences(f)
+	}
 	for _, problem := range slices.Sorted(maps.Keys(f.misspelt)) {
 		problems = append(problems, errors.New(problem))
 	}
 	reported := map[string]bool{}
 	for _, c := range f.clashes {
-		if !reported[c.name] && c.isMistake(f.uses[c.name]) {
+		if !reported[c.name] && c.kind != absent && c.isMistake(f.uses[c.name]&^defaulted) {
 			reported[c.name], problems = true, append(problems, s.describe(c))
 		}
 	}
-	return errors.Join(problems[:min(len(problems), maxClashes)]...)
+	return warnings, errors.Join(problems[:min(len(problems), maxClashes)]...)
 }
 
 const maxClashes = 20
 
-// mayOrder spares most bundles the time to compile their Rego twice.
-func mayOrder(text string) bool {
-	return strings.ContainsAny(text, "<>") || strings.Contains(text, "min(") || strings.Contains(text, "max(")
-}
+// mayErr spares most bundles the time to compile their Rego twice.
+var mayErr = regexp.MustCompile(`[<>]|\b(min\(|max\(|data\.)`).MatchString
 
 // tools returns those whose calls the module's rules are asked about.
 func (m module) tools(all *registry.Registry) []*registry.Tool {

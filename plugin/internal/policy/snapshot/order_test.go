@@ -71,6 +71,30 @@ func TestALimitIsFollowedThroughTheRules(t *testing.T) {
 	}
 }
 
+func TestALimitUnderAMistypedKey(t *testing.T) {
+	const over, listed = `deny contains "x" if input.arguments.amount > limits.at_most`, `deny contains "x" if input.arguments.to in limits.blocked`
+	for _, c := range []struct{ limits, rules, refusal, warning string }{
+		{"at_mots: 2500", over, `data.yaml:1: no rule names "at_mots", and `, ""},
+		{"other: 1\natMost: 2500", over, `data.yaml:2: no rule names "atMost"`, ""},
+		{"at_most:2500", over, "a space must follow", ""},
+		{"bloked: [eve]", listed, `no rule names "bloked"`, ""},
+		{"at_mots: 2500", `deny contains "x" if input.arguments.amount > object.get(limits, "at_most", 9000)`, `no rule names "at_mots"`, ""},
+		{"ceiling: 2500", over, "", "contract.rego:3 reads data.groundwall.limits.at_most, which is not there"},
+		{"at_must: 2500", over + "\n" + `review contains "x" if input.arguments.amount > limits.at_must`, "", "limits.at_most, which is not there"},
+		{"other: 1", `deny contains "x" if input.arguments.amount > object.get(limits, "at_most", 9000)`, "", ""},
+		{"other: 1", `deny contains "x" if limits.closed`, "", ""},
+		{"by: {a: {max: 1}, b: {}}", `deny contains "x" if input.arguments.amount > limits.by[input.arguments.to].max`, "", ""},
+		{"other: 1", `deny contains "x" if input.arguments.amount > data.groundwall.settings.borderline`, "", ""},
+	} {
+		f, _, err := bank(t, c.limits, c.rules).freeze()
+		if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%s, for %s: %v", c.limits, c.rules, err)
+		} else if warned := strings.Join(f.warnings, "\n"); err == nil && ((warned == "") != (c.warning == "") || !strings.Contains(warned, c.warning)) {
+			t.Errorf("%s, for %s: the warnings are %q", c.limits, c.rules, warned)
+		}
+	}
+}
+
 func TestSoundOrderingsLoad(t *testing.T) {
 	const limits = "max: 2500\nquoted: '2500'\nnone: unlimited\nunset:\nuntil: 2026-01-01\nrules: [{max: 5}, {max: 2026-01-01}]\n"
 	for _, rules := range []string{

@@ -15,7 +15,9 @@ import (
 func tracker(t *testing.T, name, text string) (*Snapshot, error) {
 	dir := t.TempDir()
 	list, err := toollist.Read([]byte(`{"tools": [{"name": "create", "inputSchema": {"type": "object", "properties": {"body": {"type": "object", "properties": {
-		"assignee": {"type": "string"}, "links": {"type": "array", "items": {"properties": {"target": {"type": "string"}}}}}}}}}]}`))
+		"assignee": {"type": "string"}, "links": {"type": "array", "items": {"properties": {"target": {"type": "string"}}}}}},
+		"issue": {"anyOf": [{"$ref": "#/$defs/issue"}, {"type": "null"}]}},
+		"$defs": {"issue": {"allOf": [{"properties": {"folder": {"type": "string"}}}, {"properties": {"parent": {"$ref": "#/$defs/issue"}}}]}}}}]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,6 +42,10 @@ func TestAMisspeltFieldOfAnArgumentIsRefused(t *testing.T) {
 		`{ body := input.arguments.body; body.asignee }`:                 `no field "asignee"`,
 		`{ some link in input.arguments.body.links; link.taget == "x" }`: `no field "taget"`,
 		`input.arguments.body.assignee == "x"`:                           "",
+		`input.arguments.issue.parent.foldr`:                             `the argument issue.parent of tracker/create has no field "foldr"`,
+		`input.arguments.issue.parent.folder`:                            "",
+		`{ given := input.arguments; given.isue }`:                       `tracker/create has no argument "isue"`,
+		`object.get(input.arguments, "isue", false)`:                     `has no argument "isue"`,
 		`input.arguments.body.is_admin`:                                  "",
 	} {
 		_, err := tracker(t, "groundwall/contracts/tracker/create/contract.rego", "package groundwall.contracts.tracker.create\ndeny contains \"no\" if "+body)
@@ -52,6 +58,9 @@ func TestAMisspeltFieldOfAnArgumentIsRefused(t *testing.T) {
 func TestSlipsInAReview(t *testing.T) {
 	const review = "groundwall/tools/tracker/data.yaml"
 	if _, err := tracker(t, review, "tools: {create: {contract: {files: {sandbox: [/tmp], write: [body]}}}}"); err == nil || !strings.Contains(err.Error(), `unknown key "write" (did you mean "writes"?)`) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := tracker(t, review, "tools: {create: {contract: {files: {sandbox: [/tmp], writes: [issue.foldr]}}}}"); err == nil || !strings.Contains(err.Error(), `data.yaml:1: files.writes: the argument issue of tracker/create has no field "foldr"`) {
 		t.Errorf("got %v", err)
 	}
 	for text, warnings := range map[string]int{"": 1, "\r\n": 1, "# Nothing to review.\n": 0} {

@@ -72,6 +72,7 @@ type frozen struct {
 	Versions map[string]string `json:"versions"`
 
 	builtInWords bool // it has this binary's word lists, and no others
+	warnings     []string
 }
 
 type part struct {
@@ -114,7 +115,7 @@ func (s *Source) Compile(ctx context.Context, o Options) (_ *Snapshot, stored []
 	if err := cmp.Or(encoding.Wait(), s.locate(err)); err != nil {
 		return nil, nil, err
 	}
-	snap.Hash, snap.warnings = hash, s.warnings
+	snap.Hash, snap.warnings = hash, slices.Concat(s.warnings, f.warnings)
 	return snap, stored, nil
 }
 
@@ -154,7 +155,8 @@ func (s *Source) freeze() (*frozen, *registry.Registry, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return f, tools, s.checkOrderings(f.Bundle.Modules, tools)
+	f.warnings, err = s.checkOrderings(f.Bundle.Modules, tools)
+	return f, tools, cmp.Or(err, s.locate(checkContractFields(tools)))
 }
 
 // assemble makes only the checks that every release has made.
@@ -175,7 +177,7 @@ func (s *Source) assemble() (*frozen, *registry.Registry, error) {
 		gate.Modules = map[string]string{}
 	}
 	gate.Data = merge(gate.Data, map[string]any{root: map[string]any{"loaded": map[string]any{"shared": shared}}})
-	return &frozen{frozenVersion, ground.FactsVersion, bundle, gate, versions, object(bundle.Data, root, "words") == nil}, tools, nil
+	return &frozen{frozenVersion, ground.FactsVersion, bundle, gate, versions, object(bundle.Data, root, "words") == nil, nil}, tools, nil
 }
 
 func (f *frozen) encode() ([]byte, error) {
