@@ -34,7 +34,7 @@ nothing. The exit status is 1 if a gate would refuse calls for lack of something
 			return err
 		},
 	}
-	settingFlags(cmd, "bundle", "ledger", "engine", "grounding", "matcher")
+	settingFlags(cmd, "bundle", "ledger", "archive", "engine", "grounding", "matcher")
 	formatFlag(cmd)
 	return cmd
 }
@@ -48,7 +48,7 @@ func printDiagnosis(w io.Writer, findings []doctor.Finding) {
 			label = "\t"
 		}
 		if f.Mend != "" {
-			fmt.Fprintf(table, "\t\thint: %s\n", f.Mend)
+			fmt.Fprintf(table, "\t\thint: %s\n", printable(f.Mend))
 		}
 	}
 	_ = table.Flush() // into memory

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/evidence"
 )
@@ -41,8 +42,8 @@ func startPublisher(o Options) (*publisher, error) {
 	}
 	p := &publisher{warn: o.Warn, wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
 	if strings.Contains(o.Checkpoints, "://") {
-		to, err := url.Parse(o.Checkpoints)
-		if err != nil || to.Host == "" || to.Scheme != "https" && to.Scheme != "http" {
+		to := config.WebURL(o.Checkpoints)
+		if to == nil {
 			return nil, errors.New("checkpoints must be a folder, or an https:// or http:// URL")
 		}
 		p.send = func(c evidence.Checkpoint) error { return post(to, c) }

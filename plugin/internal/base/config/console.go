@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strings"
 	"time"
 )
@@ -24,9 +23,7 @@ type Console struct {
 }
 
 func (c Console) validate() error {
-	switch u, err := url.Parse(c.URL); {
-	case c.URL == "":
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || !strings.EqualFold(strings.TrimSuffix(c.URL, "/"), u.Scheme+"://"+u.Host):
+	if u := WebURL(c.URL); c.URL != "" && (u == nil || !strings.EqualFold(strings.TrimSuffix(c.URL, "/"), u.Scheme+"://"+u.Host)) {
 		return fmt.Errorf("console.url is %q, but must be an origin such as https://groundwall.example.com, with no path", c.URL)
 	}
 	if c.ClientSecret != "" && c.ClientID == "" {
@@ -37,7 +34,7 @@ func (c Console) validate() error {
 
 // ConsoleURL returns the console's origin, or "" if the settings do not tell it.
 func (c Config) ConsoleURL() string {
-	if u, err := url.Parse(c.Console.URL); err == nil && u.Host != "" {
+	if u := WebURL(c.Console.URL); u != nil {
 		return u.Scheme + "://" + u.Host
 	}
 	host, port, err := net.SplitHostPort(Loopback(c.Console.Addr))

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -31,9 +30,9 @@ func (g Gateway) validate() error {
 	if g.Retries < 0 || g.Retries > 10 {
 		errs = append(errs, fmt.Errorf("gateway.retries is %d, but must be from 0 to 10", g.Retries))
 	}
-	switch u, err := url.Parse(g.Upstream); {
+	switch u := WebURL(g.Upstream); {
 	case g.Upstream == "":
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+	case u == nil:
 		errs = append(errs, errors.New("gateway.upstream must be an http or https URL, such as https://api.openai.com"))
 	case u.User != nil || u.RawQuery != "":
 		errs = append(errs, errors.New("gateway.upstream holds a credential or a query, but the gateway has no key of its own: each application sends its own"))

@@ -9,6 +9,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,16 +57,16 @@ func Load(from Sources) (Config, error) {
 	c := Default()
 	var seen mapstructure.Metadata
 	err = v.Unmarshal(&c,
-		viper.DecodeHook(mapstructure.ComposeDecodeHookFunc(readDuration, mapstructure.StringToSliceHookFunc(","))),
+		viper.DecodeHook(mapstructure.ComposeDecodeHookFunc(readDuration, readCount, mapstructure.StringToSliceHookFunc(","))),
 		func(d *mapstructure.DecoderConfig) { d.Metadata = &seen })
 	if err != nil {
 		return Config{}, fmt.Errorf("settings: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	if unknown := slices.Concat(seen.Unused, strangers(file), strangers(from.Values)); len(unknown) > 0 {
+	if unknown := slices.Concat(seen.Unused, strangers("", file), strangers("", from.Values)); len(unknown) > 0 {
 		slices.Sort(unknown)
 		return Config{}, fmt.Errorf("settings: unknown key %s", strings.Join(slices.Compact(unknown), ", "))
 	}
-	if err := c.validate(); err != nil {
+	if err := errors.Join(c.resolveFolders(), c.validate()); err != nil {
 		return Config{}, fmt.Errorf("settings: %w", err)
 	}
 	return c, nil
@@ -94,14 +95,30 @@ func (from Sources) readFile() (map[string]any, error) {
 	return values, nil
 }
 
-// strangers returns the unknown keys at the top of values. Viper passes over those that are empty.
-func strangers(values map[string]any) (unknown []string) {
-	for name := range values {
-		if !slices.ContainsFunc(Keys(), func(key string) bool { return strings.HasPrefix(key+".", strings.ToLower(name)+".") }) {
-			unknown = append(unknown, name)
+// strangers returns the unknown keys of a section. Viper passes over those that are empty.
+func strangers(section string, values map[string]any) (unknown []string) {
+	keys := Keys()
+	for name, v := range values {
+		switch key := section + strings.ToLower(name); {
+		case slices.Contains(keys, key):
+		case slices.ContainsFunc(keys, func(known string) bool { return strings.HasPrefix(known, key+".") }):
+			inner, _ := v.(map[string]any)
+			unknown = append(unknown, strangers(key+".", inner)...)
+		default:
+			unknown = append(unknown, section+name)
 		}
 	}
 	return unknown
+}
+
+// readCount says how to write a size, where the decoder would only quote its parser.
+func readCount(_, to reflect.Type, v any) (any, error) {
+	if text, ok := v.(string); ok && text != "" && (to.Kind() == reflect.Int || to == reflect.TypeFor[int64]()) {
+		if _, err := strconv.ParseInt(text, 0, 64); err != nil {
+			return nil, fmt.Errorf("%q is not a whole number: write plain digits, with no commas or unit", text)
+		}
+	}
+	return v, nil
 }
 
 // readDuration demands a unit, since a bare 30 would mean nanoseconds.

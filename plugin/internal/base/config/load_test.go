@@ -43,12 +43,27 @@ func TestStrongerSourcesWin(t *testing.T) {
 	}
 }
 
+func TestATildeIsHomeUnlessAFolderHasThatName(t *testing.T) {
+	inFolderWith(t, "archive: ~/old\nstate: ~/gate")
+	t.Setenv("HOME", "/home/ann")
+	if err := os.MkdirAll("~/gate", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := Load(Sources{}); err != nil || c.Archive != "/home/ann/old" || c.State != "~/gate" {
+		t.Errorf("archive %q, state %q: %v", c.Archive, c.State, err)
+	}
+}
+
 func TestBadSettingsNameTheCause(t *testing.T) {
 	for settings, want := range map[string]string{
 		"stat: x":                            "unknown key stat",
 		"stat:":                              "unknown key stat",
 		"stat: {}":                           "unknown key stat",
 		"tls: {crt: x}":                      "unknown key tls.crt",
+		"retention: {txt: }":                 "unknown key retention.txt",
+		"task_memory_bytes: 256 MiB":         "plain digits",
+		"checkpoints: ${HOME}/kept":          "not expanded",
+		"archive: s3://bucket/gate":          "archive is a URL",
 		"task_ttl: 30":                       "not a duration",
 		"task_ttl: -1s":                      "above zero",
 		"grounding: loose":                   "balanced, strict, off",

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 )
 
@@ -61,7 +60,7 @@ func (m Models) validate() error {
 }
 
 func (e Endpoint) validate(key string) error {
-	if u, err := url.Parse(e.URL); e.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if e.URL != "" && WebURL(e.URL) == nil {
 		return fmt.Errorf("%s.url must be an http or https URL, such as http://localhost:8080/v1", key)
 	}
 	return errors.Join(positive(key+".timeout", e.Timeout), positive(key+".concurrency", e.Concurrency))

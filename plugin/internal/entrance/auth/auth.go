@@ -74,6 +74,22 @@ func New(c config.Config) (Checker, error) {
 	return files, nil
 }
 
+// Examine returns why [New]'s checker could not check credentials. It makes no file.
+func Examine(ctx context.Context, c config.Config) error {
+	if c.Identity.Issuer != "" {
+		if err := (&keySet{source: c.Identity.JWKS}).fetch(ctx); err != nil {
+			return fmt.Errorf("the identity provider's keys: %w", err)
+		}
+		return nil
+	}
+	for _, role := range roles {
+		if _, err := ReadToken(TokenPath(c.State, role)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // TokenPath returns the file that holds a role's credential.
 func TokenPath(state string, role Role) string { return filepath.Join(state, string(role)+".token") }
 

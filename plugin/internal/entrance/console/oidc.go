@@ -33,6 +33,12 @@ type provider struct {
 	endpoint atomic.Pointer[oauth2.Endpoint]
 }
 
+// Examine returns why a console with these settings would have no way to sign in.
+func Examine(c config.Config) error {
+	_, err := newProvider(c)
+	return err
+}
+
 // newProvider returns nil if the settings name none.
 func newProvider(c config.Config) (*provider, error) {
 	switch {

@@ -6,12 +6,8 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/registry"
@@ -49,7 +45,7 @@ func Examine(ctx context.Context, c config.Config, load error, environ []string)
 	if load == nil {
 		v.state()
 		v.ledger(ctx)
-		v.tls()
+		v.entrances(ctx)
 		v.bundle(ctx)
 	}
 	return v.findings
@@ -86,40 +82,4 @@ func (v *visit) variables(environ []string) {
 			v.note("variables", Warning, name+" is not a setting"+registry.Nearest(name, slices.Values(known)), "rename or unset it")
 		}
 	}
-}
-
-func (v *visit) tls() {
-	const mend = "set tls.cert and tls.key to a current certificate and its key, in PEM"
-	server, err := v.TLS.Server()
-	if server == nil && err == nil {
-		return
-	}
-	var certificate *x509.Certificate
-	if err == nil {
-		certificate, err = leaf(server)
-	}
-	if err != nil {
-		v.note("tls", Failure, err.Error(), mend)
-		return
-	}
-	detail := fmt.Sprintf("the certificate ends on %s", certificate.NotAfter.Format(time.DateOnly))
-	switch left := time.Until(certificate.NotAfter); {
-	case left < 0:
-		v.note("tls", Failure, detail, mend)
-	case left < 7*24*time.Hour:
-		v.note("tls", Warning, detail, "renew it")
-	default:
-		v.note("tls", OK, detail, "")
-	}
-}
-
-func leaf(server *tls.Config) (*x509.Certificate, error) {
-	if server.GetCertificate == nil {
-		return server.Certificates[0].Leaf, nil
-	}
-	pair, err := server.GetCertificate(&tls.ClientHelloInfo{})
-	if err != nil {
-		return nil, err
-	}
-	return pair.Leaf, nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
 	"github.com/groundwall/groundwall/plugin/internal/ledger"
 )
@@ -21,7 +22,11 @@ func (v *visit) state() {
 	if err := writable(v.Cache); err != nil {
 		v.note("cache", Warning, err.Error(), "set cache to a folder that this user can write to, or each start compiles again")
 	}
-	if v.Checkpoints != "" && !strings.Contains(v.Checkpoints, "://") {
+	switch {
+	case v.Checkpoints == "" || config.WebURL(v.Checkpoints) != nil:
+	case strings.Contains(v.Checkpoints, "://"):
+		v.note("checkpoints", Failure, notWebURL, "set checkpoints to one, or to a folder")
+	default:
 		v.judge("checkpoints", writable(v.Checkpoints), v.Checkpoints, "set checkpoints to a folder that this user can write to")
 	}
 	if v.Archive != "" && v.Retention.Entries > 0 {
