@@ -97,6 +97,13 @@ func testLostDatabase(t *testing.T, at place) {
 		_, err := Open(t.Context(), o)
 		wantError(t, err, ErrLost)
 	}
+	// A new container has nothing of the old one but the archives.
+	o := at(t)
+	o.Archive = t.TempDir()
+	ok(t, os.WriteFile(filepath.Join(o.Archive, "000000000000-000000000009-00.archive.gz"), nil, 0o600))
+	_, err := Open(t.Context(), o)
+	wantError(t, err, ErrLost)
+	wantText(t, err, o.Archive)
 }
 
 func TestRefusesToWriteToAnEmptiedFile(t *testing.T) {
@@ -106,6 +113,22 @@ func TestRefusesToWriteToAnEmptiedFile(t *testing.T) {
 	_, err := l.Append(t.Context(), spendOnce("s"))
 	wantError(t, err, ErrLost)
 	wantError(t, l.Ping(t.Context()), ErrLost)
+}
+
+func TestRefusesToWriteWithoutItsWriteAheadLog(t *testing.T) {
+	for _, suffix := range []string{"-wal", "-shm"} {
+		o := onSQLite(t)
+		l := open(t, o)
+		must(l.Append(t.Context(), spendOnce("before")))(t)
+		ok(t, os.Remove(filepath.Join(o.State, databaseFile+suffix)))
+		_, err := l.Append(t.Context(), spendOnce("after"))
+		wantText(t, err, suffix+" was removed")
+		wantText(t, l.Ping(t.Context()), suffix+" was removed")
+		ok(t, l.Close())
+		if head := must(open(t, o).Head(t.Context(), "before"))(t); head == None {
+			t.Errorf("without %s, a commit was lost", suffix)
+		}
+	}
 }
 
 func TestAnOldCopyNeedsARecordedRestore(t *testing.T) {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/durable"
+	"github.com/groundwall/groundwall/plugin/internal/ledger/archive"
 	"github.com/groundwall/groundwall/plugin/internal/ledger/record"
 )
 
@@ -55,6 +57,9 @@ func (o Options) trace() string {
 	}
 	if _, err := os.Stat(o.originFile()); err == nil && len(keys) > 0 {
 		return o.originFile()
+	}
+	if files, _ := archive.List(o.archiveFolder(), math.MaxInt64); len(files) > 0 {
+		return o.archiveFolder()
 	}
 	_, path := o.published()
 	return path

@@ -31,6 +31,7 @@ type sqliteStore struct {
 	path    string
 	file    os.FileInfo // that was opened
 	filled  atomic.Bool // it has been seen to hold something
+	log     writeAheadLog
 	db      *sql.DB
 	writer  chan *sqliteConn // a nil connection is one that is not open yet
 	readers chan *sqliteConn
@@ -128,6 +129,9 @@ func (s *sqliteStore) begin(ctx context.Context, m mode) (tx, error) {
 		t.end()
 		return nil, fmt.Errorf("%s: %w", s.path, err)
 	}
+	if m >= writing {
+		s.log.follow(s.path, t.conn)
+	}
 	if m == writing {
 		t.deadline = time.Now().Add(lockHold)
 	}
@@ -146,7 +150,7 @@ func (s *sqliteStore) inPlace() error {
 	case s.filled.Load():
 		return fmt.Errorf("%w: %s was emptied while it was open", ErrLost, s.path)
 	}
-	return nil
+	return s.log.inPlace()
 }
 
 func (s *sqliteStore) usable() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,6 +13,7 @@ import (
 type sqliteConn struct {
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	closed   atomic.Bool
 }
 
 func (c *sqliteConn) run(each func(scanner) error, query string, args ...any) (err error) {
@@ -44,6 +46,7 @@ func (c *sqliteConn) close() {
 	if c == nil {
 		return
 	}
+	c.closed.Store(true)
 	for _, statement := range c.prepared {
 		_ = statement.Close()
 	}
@@ -66,7 +69,7 @@ func (t *sqliteTx) start(db *sql.DB, m mode) error {
 		if err != nil {
 			return err
 		}
-		t.conn = &sqliteConn{conn, map[string]*sql.Stmt{}}
+		t.conn = &sqliteConn{conn: conn, prepared: map[string]*sql.Stmt{}}
 	}
 	if m == reading {
 		return nil
