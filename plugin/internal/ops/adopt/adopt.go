@@ -60,6 +60,12 @@ func Run(ctx context.Context, path string, o Options) (*Report, error) {
 	if len(servers) == 0 {
 		return nil, fmt.Errorf(`%s lists no MCP server under "mcpServers" or "servers"`, path)
 	}
+	home := keepOf(o.State, file.Path)
+	if before.keep != home {
+		if err := home.refuseLoss(file); err != nil {
+			return nil, err
+		}
+	}
 	report := &Report{Settings: file.Path, Servers: pinAll(ctx, servers, o)}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -77,7 +83,6 @@ func Run(ctx context.Context, path string, o Options) (*Report, error) {
 		return nil, err
 	}
 
-	home := keepOf(o.State, file.Path)
 	guard := newGuard(before.guard, file, chosen, home.servers(), o)
 	moved, err := file.Move(chosen, guard)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,24 @@ func (k keep) write(backup, servers []byte) error {
 		return err
 	}
 	return errors.Join(durable.Replace(k.backup(), backup, 0o600), durable.Replace(k.servers(), servers, 0o600))
+}
+
+// refuseLoss fails if the keep has the only entry of a server, as after the guard's own was deleted by hand.
+func (k keep) refuseLoss(file *clientconfig.File) error {
+	kept, err := clientconfig.Read(k.servers())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	listed := file.Keys()
+	for _, s := range kept.Servers() {
+		if !listed[s.Key] {
+			return fmt.Errorf("%s has the only entry of the server %q, from before %s lost its guard\nhint: copy back the entries that you want, and delete %s",
+				k.servers(), s.Label, file.Path, k)
+		}
+	}
+	return nil
 }
 
 // remove deletes our copies of the servers' secrets.
