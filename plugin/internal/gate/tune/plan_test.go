@@ -100,7 +100,8 @@ func TestFreeTextStillHasItsAddressesTraced(t *testing.T) {
 	}
 	r.stop(Good, "Create a label for shelf B-12", label("B-12", "Handle with care"))
 	r.stop(Good, "Create the label for shelf C-40", label("C-40", "This side up"))
-	r.stop(Bad, "Create a label saying Fragile", label("Z-99", "Fragile")) // which a threshold would let through
+	// The first with its arguments swapped: under any weights, a threshold would let it through too.
+	r.stop(Bad, "Create a label for remark B-12", label("Handle with care", "B-12"))
 	plan := must(r.Propose(t.Context(), r.dir, Scope{}))
 	if !slices.Equal(kindsOf(plan), []string{"kind"}) || plan.After != (Count{Bad: 1}) || r.apply(plan.Patch) != 3 {
 		t.Fatalf("got %+v", plan)
