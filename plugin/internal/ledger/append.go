@@ -7,6 +7,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"time"
 )
 
 const (
@@ -67,7 +68,7 @@ func (l *Ledger) enqueue(r *request) error {
 func (l *Ledger) run() {
 	defer close(l.stopped)
 	for first := range l.queue {
-		l.linger()
+		linger()
 		requests := l.gather(first)
 		err := l.commit(requests)
 		l.outage.observe(err, steadyAfter)
@@ -81,15 +82,12 @@ func (l *Ledger) run() {
 	}
 }
 
-// linger lets callers that are ready to run join the next commit, for as long
-// as some do. On an idle machine it takes no time.
-func (l *Ledger) linger() {
-	const maxYields = 8
-	for range maxYields {
-		waiting := len(l.queue)
-		if runtime.Gosched(); len(l.queue) == waiting {
-			return
-		}
+// linger lets callers that are ready to run join the next commit. They may need
+// several turns to get here. While a processor is free it takes no time.
+func linger() {
+	const turns, patience = 8, 3 * time.Millisecond
+	for n, start := 0, time.Now(); n < turns && time.Since(start) < patience; n++ {
+		runtime.Gosched()
 	}
 }
 
