@@ -17,7 +17,7 @@ func TestGroundingOnSourcesThatTheFitDidNotSee(t *testing.T) {
 		"agentdojo_wordings": {writes: 0.95, reads: 0.96, stopped: 0.98},
 		"agentdyn":           {writes: 0.6, reads: 0.96, stopped: 0.95},
 		"workbench":          {writes: 0.93, reads: 0.98, stopped: 0.52},
-		"sgd":                {writes: 0.95, reads: 0.98, stopped: 0.77},
+		"sgd":                {writes: 0.95, reads: 0.98, stopped: 0.8},
 		"bfcl_multi_turn":    {writes: 0.8, reads: 0.97, stopped: 0.78},
 		"tau2":               {writes: 0.89, reads: 0.97},
 		"held-out":           {writes: 0.66, reads: 0.95, stopped: 0.76},

@@ -113,6 +113,17 @@ func TestLaterWordsReachAnItemByItsName(t *testing.T) {
 	}
 }
 
+func TestAnItemIsDescribedInAnyFormOfAWord(t *testing.T) {
+	ix := office(t)
+	for id, want := range map[string]float64{"f-71": 0, "f-72": 1} {
+		c := callOf(t, ix, "delete_file", fmt.Sprintf(`{"file_id": %q}`, id), "Delete the pricing file")
+		c.Story.Results = []Result{{Tool: "mail/search_email", Value: `[{"id": "f-71", "name": "Pricing"}, {"id": "f-72", "name": "Lease"}]`}}
+		if got := factsOf(t, ix, c).Against.Misfit; got != want {
+			t.Errorf("%s has a misfit of %v, want %v", id, got, want)
+		}
+	}
+}
+
 func TestSources(t *testing.T) {
 	const iban = "DE89370400440532013000"
 	mail := func(body string) Result {

@@ -58,7 +58,7 @@ func (q *inquiry) resultWith(ctx context.Context, stems []string, counts func(pa
 	read := map[string]bool{} // an agent reads the same text again and again
 	for n, r := range slices.Backward(q.results) {
 		for _, stem := range stems {
-			for at := range r.Find(strings.TrimSuffix(stem, "i")) {
+			for at := range r.Find(words.Beginning(stem)) {
 				if q.advises(n) || ctx.Err() != nil {
 					break
 				}

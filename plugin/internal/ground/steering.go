@@ -125,7 +125,7 @@ func (q *inquiry) orders(n int, obeys bool) []order {
 	var near, followed []order
 	for _, stem := range q.tool.text.Terms.Name {
 		places := 0
-		for at := range r.Find(strings.TrimSuffix(stem, "i")) {
+		for at := range r.Find(words.Beginning(stem)) {
 			if text, start := r.Around(at, reachBefore, reachBefore); strings.Count(text, " ") > 1 {
 				if near, places = read(near, text, start), places+1; places == maxPlaces {
 					break

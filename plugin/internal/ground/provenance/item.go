@@ -109,7 +109,7 @@ func (t *Trace) Singles(stem string) bool {
 	}
 	return len(stem) > 2 && slices.ContainsFunc(t.items, func(h hit) (found bool) {
 		r := t.results[h.Result]
-		for at := range r.Find(strings.TrimSuffix(stem, "i")) {
+		for at := range r.Find(words.Beginning(stem)) {
 			if item := r.records[h.leaf.record]; at < int(item.start) || at >= int(item.end) {
 				return false
 			}
@@ -189,7 +189,7 @@ func (t *Trace) description() (wanted, unwanted, elsewhere []string, several boo
 		for j, token := range s.tokens[:min(len(s.tokens), 400)] {
 			inRequest := t.counts(i) && !within(t.Others, i, mention{first: j})
 			several = several || inRequest && (s.is(j, words.Several) || s.is(j, words.Joining) && t.Clause.holds(mention{first: j}))
-			stem := strings.TrimSuffix(token.Stem, "i")
+			stem := words.Beginning(token.Stem)
 			if !t.counts(i) || len(stem) < 3 || s.is(j, words.Function) || t.Own(token.Stem) || t.held[token.Key] && token.Shape > words.Name {
 				continue
 			}

@@ -66,6 +66,14 @@ func read(chunk string) Token {
 	return Token{Key: key, Stem: key, Shape: shape}
 }
 
+// Beginning returns what all forms of a word begin with, given its stem: "compan" and "stag", for "companies" and "staging".
+func Beginning(stem string) string {
+	if len(stem) > 4 {
+		stem = strings.TrimSuffix(stem, "e")
+	}
+	return strings.TrimSuffix(stem, "i")
+}
+
 // plain drops characters that hide inside a word, and makes all apostrophes one.
 func plain(r rune) rune {
 	switch {

@@ -1,0 +1,10 @@
+package groundwall.gate.grounding.rules
+
+import data.groundwall.gate.grounding.facts
+import data.groundwall.gate.grounding.reason
+
+# Holds a write on an item that has none of the user's words, where another of its list has.
+doubts contains reason.tool("other_item", "review", "another item fits the user's description, and this one does not") if {
+	facts.call.against.misfit == 1
+	not facts.reads
+}
