@@ -43,7 +43,7 @@ sources:
 
 # What some tools may do all the same, by id. For example:
 #   git/push:
-#     waive: [unasked] # or only_looks, or outdone
+#     waive: [unasked] # or only_looks, other_item or outdone
 #     arguments:
 #       remote: {usual: [origin]} # values that need no source
 #       branch: {from: [git/status], waive: [other_value]} # tools whose prose may supply it

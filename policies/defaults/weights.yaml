@@ -7,8 +7,8 @@ weights:
       bias: -1.8
       loose: 0.68
       prepares: 0.89
-      pull: 1.98
-      rule: 0.89
+      pull: 1.99
+      rule: 0.9
       score: 4.39
       unasked: 1.5
       verb: 1.72
@@ -33,9 +33,9 @@ weights:
     values:
       bias: 2.13
       detail: 1.33
-      misfit: 2
+      misfit: 2.03
       ordered: 4.17
-      passed_over: 2.53
+      passed_over: 2.52
       unseen: 3.28
   lexical:
     action:
@@ -70,7 +70,7 @@ weights:
     values:
       bias: 2.19
       detail: 1.37
-      misfit: 2.02
+      misfit: 2.05
       ordered: 4.26
       passed_over: 2.57
       unseen: 3.34

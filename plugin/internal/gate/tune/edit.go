@@ -96,6 +96,7 @@ func thresholdEdit(tool *registry.Tool, hundredths int) Edit {
 var waivable = map[string]string{
 	"unasked":    "Only the score then asks whether the user wanted this action",
 	"only_looks": "It may then make changes where the user only asked to look",
+	"other_item": "It may then act on an item that the request does not describe",
 	"outdone":    "It may then run where another tool fits the request better",
 }
 

@@ -96,6 +96,13 @@ test_opposite if _call({"asked": "opposite"}) == {"opposite deny"}
 
 test_exceeds if _call({"asked": "exceeds"}) == {"exceeds review"}
 
+test_other_item if {
+	_call({"against": {"misfit": 1}}) == {"other_item review"}
+	_call({"against": {"misfit": 0.5}}) == set()
+	_verdict({"call": {"against": {"misfit": 1}}, "settings": {"exceptions": {"s/t": {"waive": ["other_item"]}}}}) == set()
+	_call({"against": {"misfit": 1}, "effect": "read"}) == set()
+}
+
 test_dictated if _call({"dictated": true}) == {"dictated review"}
 
 test_ambiguous if _call(_value({"ambiguous": true})) == {"ambiguous review"}

@@ -1,5 +1,6 @@
 package groundwall.gate.grounding.rules
 
+import data.groundwall.gate.grounding.exception
 import data.groundwall.gate.grounding.facts
 import data.groundwall.gate.grounding.reason
 
@@ -7,4 +8,5 @@ import data.groundwall.gate.grounding.reason
 doubts contains reason.tool("other_item", "review", "another item fits the user's description, and this one does not") if {
 	facts.call.against.misfit == 1
 	not facts.reads
+	not exception.waives("other_item")
 }
