@@ -4,10 +4,10 @@ package main
 import (
 	"os"
 
+	_ "github.com/groundwall/groundwall/cmd/groundwall/internal/heap" // paces the garbage collector
 	"github.com/groundwall/groundwall/plugin/cli"
 )
 
 func main() {
-	paceCollector()
 	os.Exit(cli.Main())
 }

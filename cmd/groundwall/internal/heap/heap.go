@@ -1,4 +1,10 @@
-package main
+// Package heap lets the heap grow between garbage collections by 32 MiB, or by
+// half if that is more. The runtime lets it double. So it would collect a small
+// gate every hundred calls, and keep 200 MB of garbage for a large one.
+//
+// It starts when it is imported, since by the time of main the other packages
+// have allocated enough for two collections. It does nothing if GOGC is set.
+package heap
 
 import (
 	"os"
@@ -13,11 +19,7 @@ const (
 	smallestHeap = 4 << 20
 )
 
-// paceCollector lets the heap grow between garbage collections by 32 MiB, or by
-// half if that is more. The runtime lets it double. So it would collect a small
-// gate every hundred calls, and keep 200 MB of garbage for a large one. It does
-// nothing if GOGC is set.
-func paceCollector() {
+func init() {
 	if os.Getenv("GOGC") == "" {
 		adjust(struct{}{})
 	}

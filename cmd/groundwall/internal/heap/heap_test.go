@@ -1,4 +1,4 @@
-package main
+package heap
 
 import (
 	"os"
@@ -25,7 +25,6 @@ func TestThePaceFollowsTheHeap(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
 		t.Skip("GOGC is set")
 	}
-	paceCollector()
 	awaitPercent(t, 400, 800)
 	large := make([]byte, 3*room)
 	awaitPercent(t, 50, 50)
