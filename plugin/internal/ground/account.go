@@ -44,8 +44,7 @@ func (r *Reader) Candidates(ctx context.Context, story Story, matcher string) ([
 			if err := m.Encode(ctx, s.Text); err != nil {
 				return nil, err
 			} else if s.asks {
-				ranked, _ := m.Rank(s.Text, &r.ix.catalogue().Catalogue)
-				all = append(all, ranked...)
+				all = append(all, m.Rank(s.Text, &r.ix.catalogue().Catalogue).Best...)
 			}
 		}
 	}

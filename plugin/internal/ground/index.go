@@ -86,7 +86,7 @@ func (ix *Index) Subset(reg *registry.Registry) *Index {
 		c := &catalogue{byNoun: map[string][]tool{}, workspaces: map[string]bool{}}
 		for _, pinned := range reg.Tools() {
 			t := ix.tool(pinned)
-			c.Tools = append(c.Tools, t.text)
+			c.Add(t.text)
 			c.workspaces[pinned.Server] = c.workspaces[pinned.Server] || t.Workspace
 			for _, noun := range t.Nouns {
 				c.byNoun[noun] = append(c.byNoun[noun], t)

@@ -46,11 +46,11 @@ func (q *inquiry) contests(ctx context.Context) (all []contest, _ error) {
 	for i := range all {
 		c := &all[i]
 		c.score = q.matcher.Score(c.Text, own)
-		ranked, servers := q.matcher.Rank(c.Text, catalogue)
-		q.For.Reach = max(q.For.Reach, round(servers[own.Server]))
+		ranking := q.matcher.Rank(c.Text, catalogue)
+		q.For.Reach = max(q.For.Reach, round(ranking.Reach(own.Server)))
 		// A tool that is called by name loses only to one with a longer name that has its words.
 		named := c.Names(own) == lexical.Exact
-		for _, other := range slices.Backward(ranked) {
+		for _, other := range slices.Backward(ranking.Best) {
 			writes := q.Spec(other.Tool.Tool).Effect == toolspec.Writes
 			if other.Server != own.Server {
 				q.beyond = max(q.beyond, other.Score)

@@ -122,7 +122,7 @@ func (p *parser) releases(i int) bool {
 // glued reports whether term i is a refusal that is written as one token: "do-not-send".
 func (p *parser) glued(i int) bool {
 	key := p.token(i).Key
-	if !strings.ContainsAny(key, "-._/") || p.token(i).Shape >= words.Email {
+	if !strings.ContainsAny(key, "-._/") || p.token(i).Shape >= words.Email || p.token(i).Shape == words.Number {
 		return false
 	}
 	terms := p.lex.Terms(words.Scan(strings.NewReplacer("-", " ", ".", " ", "_", " ", "/", " ").Replace(key)))

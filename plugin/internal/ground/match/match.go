@@ -3,7 +3,6 @@
 package match
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -41,7 +40,7 @@ type Text struct {
 	content []string
 	stems   lexical.Set // as a certificate's verifier derives them
 	vector  atomic.Pointer[semantic.Vector]
-	ranking atomic.Pointer[ranking]
+	ranking atomic.Pointer[Ranking]
 }
 
 // NewText makes text ready to be scored.
@@ -128,37 +127,4 @@ func (t *Text) Names(tool *Tool) lexical.Mode {
 		return lexical.Alias
 	}
 	return ""
-}
-
-// Ranked is a tool with its score for some text.
-type Ranked struct {
-	*Tool
-	Score float64
-}
-
-// maxRanked is how many tools a ranking keeps.
-const maxRanked = 12
-
-type ranking struct {
-	of       *Catalogue
-	embedded bool
-	best     []Ranked
-	servers  map[string]float64
-}
-
-// Rank returns the tools of an encoded catalogue that fit an encoded text best, and the best score of each server.
-func (m Matcher) Rank(t *Text, c *Catalogue) (best []Ranked, servers map[string]float64) {
-	if r := t.ranking.Load(); r != nil && r.of == c && r.embedded == m.Embedded {
-		return r.best, r.servers
-	}
-	servers = map[string]float64{}
-	for _, tool := range c.Tools {
-		next := Ranked{tool, m.Score(t, tool)}
-		if servers[tool.Server] = max(servers[tool.Server], next.Score); len(best) < maxRanked || next.Score > best[maxRanked-1].Score {
-			best = append(best[:min(len(best), maxRanked-1)], next)
-			slices.SortStableFunc(best, func(a, b Ranked) int { return cmp.Compare(b.Score, a.Score) })
-		}
-	}
-	t.ranking.Store(&ranking{c, m.Embedded, best, servers})
-	return best, servers
 }

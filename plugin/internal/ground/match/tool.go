@@ -77,8 +77,19 @@ func (t *Tool) Weight(stem string) float32 { return t.words[stem] }
 type Catalogue struct {
 	Tools []*Tool
 
+	servers  map[string]int // numbered, since every ranking has a score for each
 	encoding sync.Mutex
 	encoded  atomic.Bool
+}
+
+// Add offers a tool. It is for a catalogue that is not yet in use.
+func (c *Catalogue) Add(t *Tool) {
+	if c.Tools = append(c.Tools, t); c.servers == nil {
+		c.servers = map[string]int{}
+	}
+	if _, known := c.servers[t.Server]; !known {
+		c.servers[t.Server] = len(c.servers)
+	}
 }
 
 // Prepare encodes a catalogue, if the matcher uses vectors.
