@@ -36,7 +36,7 @@ func (w row) figures(r *results) [2]float64 {
 
 // lastingRows are for what real traffic brings: new tasks, many of them, and long ones.
 var lastingRows = []row{
-	{"recorded conversations, processor time for a step", [2]string{"this build", "the last release"}, "Conversations", [2]string{"gate-ms", "release-ms"}, "ms", 0.5, true},
+	{"recorded conversations, processor time for a step", [2]string{"this build", "release aa20211"}, "Conversations", [2]string{"gate-ms", "release-ms"}, "ms", 0.5, true},
 	{"a call, by open tasks that have each read 100 KB", [2]string{"1,000 tasks", "10 tasks"}, "OpenTasks", [2]string{"many-ms", "few-ms"}, "ms", 2, true},
 	{"a call in a task that has read 1 MB and left memory", [2]string{"analysis on disk", "analysed again"}, "Evicted", [2]string{"kept-ms", "deleted-ms"}, "ms", 0.5, true},
 	{"a step of the hook with no gate running", [2]string{"1,000th", "10th"}, "LongSession", [2]string{"late-ms", "early-ms"}, "ms", 2, true},
