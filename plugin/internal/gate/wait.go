@@ -10,8 +10,8 @@ import (
 const (
 	// answerPoll is how often the ledger is asked, since any process may settle a hold.
 	answerPoll = 250 * time.Millisecond
-	// aliveEvery is how often a waiting client hears from us.
-	aliveEvery = 5 * time.Second
+	// AliveEvery is how often a waiting client hears from us.
+	AliveEvery = 5 * time.Second
 )
 
 // AwaitAnswer returns when a call no longer waits for a person, or ctx ends.
@@ -24,7 +24,7 @@ func (g *Gate) AwaitAnswer(ctx context.Context, hold string, alive func()) {
 		if last, err := g.ledger.Last(ctx, record.HoldStream(hold)); err == nil && !g.waiting(last) {
 			return
 		}
-		if time.Since(told) >= aliveEvery {
+		if time.Since(told) >= AliveEvery {
 			told = time.Now()
 			alive()
 		}

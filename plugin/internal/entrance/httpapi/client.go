@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/canon"
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 )
 
 // A Client calls a gate that runs elsewhere. It follows no redirect, so
@@ -20,8 +21,8 @@ type Client struct {
 
 // NewClient returns a client of the gate at address, which it reaches through transport.
 func NewClient(address string, transport http.RoundTripper) (*Client, error) {
-	base, err := url.Parse(address)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
+	base := config.WebURL(address)
+	if base == nil {
 		return nil, fmt.Errorf("the gate's address %q is not a URL such as http://127.0.0.1:8282", address)
 	}
 	return &Client{base.JoinPath("v1/groundwall"), &http.Client{

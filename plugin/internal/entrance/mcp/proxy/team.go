@@ -7,15 +7,13 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"time"
 
 	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/upstream"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
+	"github.com/groundwall/groundwall/plugin/internal/gate"
 )
-
-const keepAliveEvery = 5 * time.Second
 
 // A Team is several servers that a client meets as one.
 type Team struct {
@@ -46,7 +44,7 @@ func (t Team) Stdio(ctx context.Context, in io.Reader, out io.Writer) {
 func (t Team) Handler(life context.Context, l Listener) (_ http.Handler, stop func()) {
 	endpoint := upstream.Endpoint{Local: func(receive func(*wire.Message)) upstream.Link { return newHub(life, t, receive) }}
 	r := teamRelay{t, life, mcp.NewGuard(t.Guard), upstream.NewBridge(endpoint, t.Settings.MaxSessions, func(string) {})}
-	r.bridge.KeepAlive = min(keepAliveEvery, t.Guard.Wait/2) // a hub has no other way to tell that a call waits
+	r.bridge.KeepAlive = min(gate.AliveEvery, t.Guard.Wait/2) // a hub has no other way to tell that a call waits
 	return l.handler(t.Settings, r, http.NotFoundHandler()), r.bridge.Close
 }
 

@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/groundwall/groundwall/plugin/internal/base/config"
 	"github.com/groundwall/groundwall/plugin/internal/entrance/mcp/wire"
 )
 
@@ -52,7 +53,7 @@ func (e Endpoint) Check() error {
 		}
 		return nil
 	}
-	if u, err := url.Parse(e.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if config.WebURL(e.URL) == nil {
 		return errors.New("the server's URL must begin with http:// or https://, and a command must follow --")
 	}
 	return nil
