@@ -118,6 +118,7 @@ func TestSaveThresholds(t *testing.T) {
 			"# why\nmatcher: lexical\nthresholds:\n  strict: {high: 0.9, low: 0.25} # tuned\n", "",
 		},
 		"JSON":          {"data.json", `{"matcher":"lexical"}`, "{\n  \"matcher\": \"lexical\",\n  \"thresholds\": {\n    \"strict\": {\n      \"low\": 0.25\n    }\n  }\n}\n", ""},
+		"flow style":    {"data.yaml", "{thresholds: {strict: {low: 1}}}", "{\n  \"thresholds\": {\n    \"strict\": {\n      \"low\": 0.25\n    }\n  }\n}\n", ""},
 		"set elsewhere": {"../data.yaml", "settings: {thresholds: {strict: {low: 1}}}", "settings: {thresholds: {strict: {low: 1}}}", "another file"},
 	} {
 		t.Run(name, func(t *testing.T) {

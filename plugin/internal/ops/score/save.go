@@ -2,9 +2,7 @@ package score
 
 import (
 	"fmt"
-	"path/filepath"
 
-	"github.com/groundwall/groundwall/plugin/internal/base/canon"
 	"github.com/groundwall/groundwall/plugin/internal/base/datafile"
 	"github.com/groundwall/groundwall/plugin/internal/policy/snapshot"
 )
@@ -24,13 +22,12 @@ func SaveThresholds(dir string, source *snapshot.Source, thresholds []Threshold)
 	if len(changes) == 0 {
 		return "", nil
 	}
-	name, text, err := datafile.Read(dir, settingsFolder)
+	file, own, err := datafile.Load(dir, settingsFolder)
 	if err != nil {
 		return "", err
 	}
-	own, _ := canon.ParseFile(text) // the source has been read from it
 	if datafile.At(own, "thresholds") == nil && datafile.At(source.Data, "groundwall", "settings", "thresholds") != nil {
-		return "", fmt.Errorf("the bundle sets thresholds in another file than %s: move them there", filepath.Join(dir, name))
+		return "", fmt.Errorf("the bundle sets thresholds in another file than %s: move them there", file)
 	}
 	return datafile.Edit(dir, settingsFolder, changes...)
 }
