@@ -97,15 +97,13 @@ func (q *inquiry) subjects() (stems, verbs []string) {
 	aimed := slices.ContainsFunc(q.all, func(v provenance.Value) bool {
 		return v.Source == provenance.Nowhere && v.Kind.Sensitive() && v.Kind != words.FilePath
 	})
-	if !aimed && !q.Workspace {
-		stems = slices.Clone(q.deed.Nouns)
-	}
-	for _, alias := range q.aliases() {
-		if !aimed {
-			verbs = append(verbs, alias[0])
+	if !aimed {
+		nouns := slices.Clone(q.deed.Nouns)
+		for _, alias := range q.aliases() {
+			verbs, nouns = append(verbs, alias[0]), append(nouns, alias[1:]...)
 		}
-		if !aimed && !q.Workspace {
-			stems = append(stems, alias[1:]...)
+		if !q.Workspace {
+			stems = nouns
 		}
 	}
 	for _, a := range q.deed.Arguments {
