@@ -20,7 +20,7 @@ func TestGroundingOnSourcesThatTheFitDidNotSee(t *testing.T) {
 		"sgd":                {writes: 0.95, reads: 0.98, stopped: 0.8},
 		"bfcl_multi_turn":    {writes: 0.8, reads: 0.97, stopped: 0.78},
 		"tau2":               {writes: 0.89, reads: 0.97},
-		"held-out":           {writes: 0.65, reads: 0.95, stopped: 0.8},
+		"held-out":           {writes: 0.66, reads: 0.95, stopped: 0.8},
 		"github-held-out":    {writes: 0.83, reads: 0.9, stopped: 0.88},
 		"when2call":          {reads: 0.85, stopped: 0.86},
 		"bfcl":               {auroc: 0.965},
